@@ -1,0 +1,114 @@
+"""Card and action ids, sets of them as bits, and their names as people type them."""
+
+import re
+from collections.abc import Iterable
+
+from hearts_env.errors import HeartsError, as_integer, shown
+
+RANK_LETTERS = "23456789TJQKA"
+SUIT_LETTERS = "CDHS"
+SUIT_SYMBOLS = "♣♦♥♠"
+SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+CLUBS, DIAMONDS, HEARTS, SPADES = range(4)
+
+CARD_NAMES = tuple(rank + suit for suit in SUIT_LETTERS for rank in RANK_LETTERS)
+QUEEN_OF_SPADES = CARD_NAMES.index("QS")
+
+MOON_ADD, MOON_SUBTRACT = 52, 53
+NAME_PASS_OF_ONE = 54
+ACTION_NAMES = (*CARD_NAMES, "add", "subtract", "1", "2", "3", "4")
+
+ALL_CARDS = (1 << 52) - 1
+ONE_SUIT = (1 << 13) - 1
+ALL_HEARTS = ONE_SUIT << 13 * HEARTS
+
+_IDS = {spelling: card for card, name in enumerate(CARD_NAMES) for spelling in (name, name[::-1])}
+_TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
+
+
+def _plain(text: str) -> str:
+    return "".join(text.translate(_TO_LETTERS).split()).upper().replace("10", "T")
+
+
+def parse_card(card: str | int) -> int:
+    """The id of a card given as an id or a name: `QS`, `sq`, `10h`, `H10`, `Q♠`."""
+    found = _IDS.get(_plain(card)) if isinstance(card, str) else as_integer(card)
+    if found is None or not 0 <= found < 52:
+        raise HeartsError(
+            f"{shown(card)} is not a card. Give a rank (2-9, T or 10, J, Q, K, A) and a suit "
+            "(C, D, H, S), such as QS, or an integer id from 0 to 51."
+        )
+    return found
+
+
+def card_name(card: int) -> str:
+    return CARD_NAMES[parse_card(card)]
+
+
+def parse_action(action: str | int) -> int:
+    """The id of a card, of the moon's `add` or `subtract`, or of a pass of `"1"` to `"4"`."""
+    if isinstance(action, str) and (name := action.strip().lower()) in ACTION_NAMES[52:]:
+        return ACTION_NAMES.index(name)
+    number = as_integer(action)
+    if number is not None and 52 <= number < len(ACTION_NAMES):
+        return number
+    return parse_card(action)
+
+
+def parse_cards(cards: str | Iterable[str | int]) -> list[int]:
+    """Distinct cards, in the order given: a list, `"QS, 2c 10h"`, or a PBN hand (`"Q.AK..32"`)."""
+    if isinstance(cards, str):
+        cards = _split_pbn(cards) if "." in cards else re.findall(r"[^\s,;]+", cards)
+    elif not isinstance(cards, Iterable) or isinstance(cards, dict | bytes):
+        raise HeartsError(f"{shown(cards)} is not a list of cards.")
+    parsed: list[int] = []
+    for card in map(parse_card, cards):
+        if card in parsed:
+            raise HeartsError(f"{CARD_NAMES[card]} is given twice.")
+        parsed.append(card)
+    return parsed
+
+
+def _split_pbn(hand: str) -> list[str]:
+    suits = _plain(hand).replace("-", "").split(".")
+    if len(suits) != 4:
+        raise HeartsError(
+            f"{shown(hand)} is not a PBN hand, which has three dots: spades.hearts.diamonds.clubs."
+        )
+    return [rank + suit for suit, ranks in zip("SHDC", suits, strict=True) for rank in ranks]
+
+
+def parse_hands(hands: str | Iterable[str | Iterable[str | int]]) -> list[list[int]]:
+    """One hand per seat, or a whole PBN deal, where `N:` to `W:` names seat 0 to 3 as the first."""
+    if not isinstance(hands, str):
+        if not isinstance(hands, Iterable) or isinstance(hands, dict):
+            raise HeartsError(f"hands must be a list with one hand per seat, not {shown(hands)}.")
+        return [parse_cards(hand) for hand in hands]
+    compass, _, deal = hands.strip().upper().rpartition(":")
+    parsed = [parse_cards(hand) for hand in deal.split()]
+    if not compass:
+        return parsed
+    if compass not in tuple("NESW") or len(parsed) != 4:
+        raise HeartsError("A PBN deal with a first seat is N:, E:, S: or W: and then four hands.")
+    first = "NESW".index(compass)
+    return parsed[-first:] + parsed[:-first]
+
+
+def to_set(cards: Iterable[int]) -> int:
+    """Card or action ids as a bit set."""
+    return sum(1 << int(card) for card in set(cards))
+
+
+def from_set(cards: int) -> list[int]:
+    """The ids in a bit set, lowest first."""
+    members = []
+    remaining = int(cards)
+    while remaining:
+        members.append((remaining & -remaining).bit_length() - 1)
+        remaining &= remaining - 1
+    return members
+
+
+def set_names(cards: int) -> list[str]:
+    """The names of the cards or actions in a bit set, lowest id first."""
+    return [ACTION_NAMES[card] for card in from_set(cards)]

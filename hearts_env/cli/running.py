@@ -1,0 +1,44 @@
+"""What all commands share: the rules options, and how a failure ends."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from hearts_env.errors import HeartsError
+from hearts_env.rules import PRESETS, Rules, parse_settings
+
+USER_MISTAKE = 2
+INTERRUPTED = 130
+
+
+def add_rules_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules", default="standard", metavar="NAME", help=f"a preset: {', '.join(PRESETS)}"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="FIELD=VALUE",
+        help="change one rule, as in players=5; may be repeated",
+    )
+
+
+def rules_from(options: argparse.Namespace) -> Rules:
+    return Rules.preset(options.rules, **parse_settings(options.set))
+
+
+def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
+    """Call the chosen subcommand's `run(options)`, and return the exit status."""
+    options = parser.parse_args(arguments)
+    try:
+        return options.run(options) or 0
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (HeartsError, OSError) as error:
+        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        return USER_MISTAKE
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,0 +1,1 @@
+"""Compiled kernels: the only place that knows how Hearts is played."""

@@ -1,0 +1,117 @@
+"""Kernels over arrays of tables or views, for callers in Python.
+
+`packed` is the array that `pack` returns. `views` and `scratch` are arrays of VIEW.
+"""
+
+import numpy as np
+
+from hearts_env.engine.chance import derive_range
+from hearts_env.engine.deal import start_match
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.observation import decode, encode, fill_mask, read_set
+from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED
+from hearts_env.engine.step import is_legal, step
+from hearts_env.engine.view import fill_view, is_decision
+
+MOVER = NONE
+"""In place of a seat: whichever seat is to move."""
+
+
+def new_tables(tables: int, key: int, first: int = 0) -> np.ndarray:
+    """States for tables `first`, `first + 1`, ... of a key, each with its own stream, not started."""
+    states = np.zeros(tables, STATE)
+    streams = np.empty(tables, np.int64)
+    derive_range(key, first, streams)
+    states["stream"] = streams
+    return states
+
+
+@kernel
+def start_matches(states: np.ndarray, packed: np.ndarray) -> None:
+    for table in range(len(states)):
+        start_match(states[table], packed[0])
+
+
+@kernel
+def first_illegal(states: np.ndarray, actions: np.ndarray) -> int:
+    """The first table whose action is not legal, or NONE."""
+    for table in range(len(states)):
+        if not is_legal(states[table], actions[table]):
+            return table
+    return NONE
+
+
+@kernel
+def observe_tables(
+    states: np.ndarray,
+    packed: np.ndarray,
+    seat: int,
+    scratch: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    rules, view = packed[0], scratch[0]
+    for table in range(len(states)):
+        state = states[table]
+        fill_view(state, rules, state.turn if seat == MOVER else seat, view)
+        encode(view, rules, observations[table])
+        fill_mask(view.legal, masks[table])
+
+
+@kernel
+def step_tables(
+    states: np.ndarray,
+    packed: np.ndarray,
+    actions: np.ndarray,
+    scratch: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    seats: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> None:
+    """Step each table, start a new match where one ends, and observe for the seats to move."""
+    rules, view = packed[0], scratch[0]
+    for table in range(len(states)):
+        state = states[table]
+        for seat in range(rules.players):
+            rewards[table, seat] = 0
+        step(state, rules, actions[table], rewards[table])
+        terminated[table] = state.ending == TERMINATED
+        truncated[table] = state.ending == TRUNCATED
+        if state.ending != RUNNING:
+            start_match(state, rules)
+        seats[table] = state.turn
+        fill_view(state, rules, state.turn, view)
+        encode(view, rules, observations[table])
+        fill_mask(view.legal, masks[table])
+
+
+@kernel
+def view_tables(states: np.ndarray, packed: np.ndarray, seat: int, views: np.ndarray) -> None:
+    for table in range(len(states)):
+        state = states[table]
+        fill_view(state, packed[0], state.turn if seat == MOVER else seat, views[table])
+
+
+@kernel
+def encode_views(
+    views: np.ndarray, packed: np.ndarray, observations: np.ndarray, masks: np.ndarray
+) -> None:
+    for row in range(len(views)):
+        encode(views[row], packed[0], observations[row])
+        fill_mask(views[row].legal, masks[row])
+
+
+@kernel
+def decode_decisions(
+    observations: np.ndarray, masks: np.ndarray, packed: np.ndarray, views: np.ndarray
+) -> int:
+    """Rebuild the views of seats to move. Returns the first row that is not one, or NONE."""
+    for row in range(len(views)):
+        view = views[row]
+        view.legal = read_set(masks[row], 0, masks.shape[1])
+        if not (decode(observations[row], packed[0], view) and is_decision(view, packed[0])):
+            return row
+    return NONE

@@ -1,0 +1,180 @@
+"""A view as a float32 vector, and back. docs/environment.md describes the blocks."""
+
+import functools
+
+import numpy as np
+
+from hearts_env.engine.bits import CardSet, bit, count, lowest, suit_of
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import clear_plays, note_play
+from hearts_env.engine.state import NONE, PHASES, PackedRules, View, record_dtype
+from hearts_env.rules import MAX_PASS, MAX_PASS_CYCLE, MAX_SCORE, MAX_SEATS, MAX_TOTAL
+
+OBSERVATION_VERSION = 1
+
+# Powers of two, so that float32 holds every scaled number exactly.
+ORDER_SCALE = 64
+POINTS_SCALE = 32
+SCORE_SCALE = 128
+DEALS_SCALE = 16
+
+
+@functools.cache
+def _blocks(players: int) -> dict[str, slice]:
+    sizes = {
+        "hand": 52,
+        "passed": 52,
+        "received": 52,
+        "trick": 52,
+        "played_by": players * 52,
+        "play_order": 52,
+        "led_suit": 4,
+        "leader": players,
+        "winning": players,
+        "voids": players * 4,
+        "points": players,
+        "hearts_broken": 1,
+        "phase": len(PHASES),
+        "pass_offset": players,
+        "pass_count": MAX_PASS,
+        "dealer": players,
+        "scores": players,
+        "deal_index": 1,
+        "deals_played": 1,
+    }
+    ends = np.cumsum(list(sizes.values())).tolist()
+    return {name: slice(end - sizes[name], end) for name, end in zip(sizes, ends, strict=True)}
+
+
+def observation_blocks(players: int = 4) -> dict[str, slice]:
+    """Where each named block lies in the observation."""
+    return dict(_blocks(players))
+
+
+def observation_size(players: int) -> int:
+    return _blocks(players)["deals_played"].stop
+
+
+def observation_bounds(players: int) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest value of each entry, whatever the other rules."""
+    low = np.zeros(observation_size(players), np.float32)
+    high = np.ones_like(low)
+    blocks = _blocks(players)
+    for name, scale in (("points", POINTS_SCALE), ("scores", SCORE_SCALE)):
+        low[blocks[name]], high[blocks[name]] = -MAX_TOTAL / scale, MAX_TOTAL / scale
+    high[blocks["deals_played"]] = MAX_SCORE / DEALS_SCALE
+    return low, high
+
+
+# The start of each block by player count, as a constant for kernels.
+_STARTS = np.array(
+    [tuple(block.start for block in _blocks(players).values()) for players in range(MAX_SEATS + 1)],
+    record_dtype(**dict.fromkeys(_blocks(4), np.int64)),
+)
+
+
+@kernel
+def mark(out: np.ndarray, start: int, cards: CardSet) -> None:
+    """Set `out[start + card]` to 1 for each card in the set."""
+    while cards:
+        out[np.uint64(start + lowest(cards))] = 1  # An unsigned index skips the wrap-around test.
+        cards &= cards - 1
+
+
+@kernel
+def fill_mask(legal: CardSet, mask: np.ndarray) -> None:
+    for action in range(len(mask)):
+        mask[action] = 0
+    mark(mask, 0, legal)
+
+
+@kernel
+def encode(view: View, rules: PackedRules, out: np.ndarray) -> None:
+    """Write the observation of a view over `out` [N]."""
+    public, at = view.public, _STARTS[rules.players]
+    for index in range(len(out)):
+        out[index] = 0
+    mark(out, at.hand, view.hand)
+    mark(out, at.passed, view.passed)
+    mark(out, at.received, view.received)
+    mark(out, at.trick, public.trick)
+    for position in range(public.play_count):
+        out[np.uint64(at.play_order + public.plays[position])] = (position + 1) / ORDER_SCALE
+    for seat in range(rules.players):
+        mark(out, at.played_by + 52 * seat, public.played_by[seat])
+        for suit in range(4):
+            out[np.uint64(at.voids + 4 * seat + suit)] = public.voids[seat] >> 13 * suit & 1
+        out[np.uint64(at.points + seat)] = public.points[seat] / POINTS_SCALE
+        out[np.uint64(at.scores + seat)] = public.scores[seat] / SCORE_SCALE
+    if public.trick_size:
+        out[at.led_suit + suit_of(public.best_card)] = 1
+        out[at.winning + public.best_seat] = 1
+    if public.leader != NONE:
+        out[at.leader + public.leader] = 1
+    if public.pass_count:
+        out[at.pass_count + public.pass_count - 1] = 1
+    out[at.hearts_broken] = public.hearts_broken
+    out[at.phase + public.phase] = 1
+    out[at.pass_offset + public.pass_offset] = 1
+    out[at.dealer + public.dealer] = 1
+    out[at.deal_index] = public.deal_index / MAX_PASS_CYCLE
+    out[at.deals_played] = public.deals_played / DEALS_SCALE
+
+
+@kernel
+def read_set(values: np.ndarray, start: int, size: int) -> CardSet:
+    members = 0
+    for index in range(size):
+        members |= int(values[np.uint64(start + index)] != 0) << index
+    return members
+
+
+@kernel
+def _read_number(value: float, scale: int) -> int:
+    return round(value * scale) if abs(value * scale) <= MAX_TOTAL else 0
+
+
+@kernel
+def decode(observation: np.ndarray, rules: PackedRules, view: View) -> bool:
+    """Rebuild a view, all but `legal`. False if no game gives such an observation."""
+    public, players = view.public, rules.players
+    at = _STARTS[players]
+    view.hand = read_set(observation, at.hand, 52)
+    view.passed = read_set(observation, at.passed, 52)
+    view.received = read_set(observation, at.received, 52)
+    phases = read_set(observation, at.phase, at.pass_offset - at.phase)
+    offsets = read_set(observation, at.pass_offset, players)
+    dealers = read_set(observation, at.dealer, players)
+    if count(phases) != 1 or count(offsets) != 1 or count(dealers) != 1:
+        return False
+    public.phase = lowest(phases)
+    public.pass_offset = lowest(offsets)
+    public.dealer = lowest(dealers)
+    pass_counts = read_set(observation, at.pass_count, MAX_PASS)
+    public.pass_count = lowest(pass_counts) + 1 if pass_counts else 0
+    public.deal_index = _read_number(observation[at.deal_index], MAX_PASS_CYCLE)
+    public.deals_played = _read_number(observation[at.deals_played], DEALS_SCALE)
+    for seat in range(players):
+        public.scores[seat] = _read_number(observation[at.scores + seat], SCORE_SCALE)
+
+    clear_plays(public)
+    cards = read_set(observation, at.play_order, 52)
+    play_count, positions = count(cards), 0
+    while cards:
+        position = _read_number(observation[at.play_order + lowest(cards)], ORDER_SCALE) - 1
+        if not 0 <= position < play_count or positions & bit(position):
+            return False
+        positions |= bit(position)
+        public.plays[position] = lowest(cards)
+        cards &= cards - 1
+    seat = 0
+    while play_count and observation[at.played_by + 52 * seat + public.plays[0]] == 0:
+        seat += 1
+        if seat == players:
+            return False
+    for position in range(play_count):
+        card = np.int64(public.plays[position])
+        if observation[at.played_by + 52 * seat + card] == 0:
+            return False
+        seat = note_play(public, rules, seat, card)
+    return True

@@ -1,0 +1,1 @@
+"""Thin adapters from the engine to the interfaces that RL libraries expect."""

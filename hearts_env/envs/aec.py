@@ -1,0 +1,176 @@
+"""The PettingZoo AEC environment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from hearts_env.engine.full_state import full_state_bounds, full_states
+from hearts_env.engine.step import DEAL_SCORED, ENDED, PAID
+from hearts_env.envs.spaces import action_space, observation_space
+from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, suggestion
+from hearts_env.game import Game, action_id
+from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
+from hearts_env.rules import RulesLike
+
+ILLEGAL_MODES = ("raise", "forfeit")
+
+
+class HeartsEnv(AECEnv):
+    """A match of Hearts, one action a step. docs/environment.md describes the arguments.
+
+    The checks of PettingZoo's standard wrappers are built in, since the wrappers would cost several
+    times as much as the step.
+    """
+
+    metadata = {  # noqa: RUF012
+        "name": "hearts_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        rules: RulesLike = "standard",
+        *,
+        reward: str = "margin",
+        dense: bool = False,
+        illegal: str = "raise",
+        render_mode: str | None = None,
+        show_all: bool = False,
+        **overrides: Any,
+    ) -> None:
+        super().__init__()
+        self.game = Game(rules, reward=reward, dense=dense, **overrides)
+        self.rules = self.game.rules
+        self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
+        self._renderer = Renderer(render_mode, show_all)
+        self.render_mode = self._renderer.mode
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.observation_spaces = {agent: observation_space(self.rules) for agent in self._seats}
+        self.action_spaces = {agent: action_space(self.rules) for agent in self._seats}
+        self.state_space = spaces.Box(*full_state_bounds(self.rules.players), dtype=np.float32)
+        self.agents: list[str] = []
+        self._started = self._playing = self._rewards_standing = False
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self.game.reset(seed, options)
+        self._seat_agents()
+
+    def _seat_agents(self) -> None:
+        """Begin an episode from the game as it stands."""
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._write_infos()
+        self.agent_selection = self.possible_agents[self.game.turn]
+        self._skip_agent_selection = None
+        self._started = self._playing = True
+        self._rewards_standing = False
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if not self._started or agent not in self._seats:
+            self._require_reset()
+            raise HeartsError(f"{shown(agent)} is no agent. {suggestion(agent, self._seats)}")
+        return self.game.observe(self._seats[agent])
+
+    def state(self) -> np.ndarray:
+        self._require_reset()
+        return full_states(self.game.states, self.game.packed)[0]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        self._require_reset()
+        return self._agents_in_turn(max_iter)
+
+    def _agents_in_turn(self, max_iter: int) -> Iterator[str]:
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            self._refuse_without_agents()
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def step(self, action: Any) -> None:
+        if not self._playing:
+            self._dismiss_agent(action)
+            return
+        agent, game = self.agent_selection, self.game
+        try:
+            events = game.step(action)
+        except IllegalActionError:
+            if self.illegal == "raise":
+                raise
+            action_id(action, self.rules.action_count)  # What is no action at all still raises.
+            game.forfeit()
+            self._write_infos(offender=agent)
+            events = PAID | ENDED
+
+        self._cumulative_rewards[agent] = 0.0
+        if events or self._rewards_standing:
+            self._settle(events)
+        self.agent_selection = self.possible_agents[game.turn]
+        if self.render_mode == "human":
+            self.render()
+
+    def _settle(self, events: int) -> None:
+        self.rewards = dict(zip(self.agents, self.game.rewards.tolist(), strict=True))
+        self._rewards_standing = bool(events & PAID)
+        self._accumulate_rewards()
+        if events & DEAL_SCORED:
+            self._write_infos()
+        if events & ENDED:
+            self._playing = False
+            self.truncations = dict.fromkeys(self.agents, self.game.truncated)
+            self.terminations = dict.fromkeys(self.agents, not self.game.truncated)
+
+    def _write_infos(self, offender: str | None = None) -> None:
+        scores = np.array(self.game.scores)
+        self.infos = {
+            agent: {"scores": scores.copy(), "forfeit": agent == offender} for agent in self.agents
+        }
+
+    def _dismiss_agent(self, action: Any) -> None:
+        if not self.agents:
+            self._refuse_without_agents()
+        if action is not None:
+            raise IllegalActionError("The match is over, so the only valid action is None.")
+        self._was_dead_step(None)
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise HeartsError("Call reset() first.")
+
+    def _refuse_without_agents(self) -> None:
+        self._require_reset()
+        raise HeartsError("The episode is over. Call reset() to start another.")
+
+    def render(self) -> str | np.ndarray | None:
+        """The table as the selected agent sees it, or with every hand if `show_all`."""
+        self._require_reset()
+        return self._renderer.render(self.game, self._seats[self.agent_selection])
+
+    def close(self) -> None:
+        self._renderer.close()

@@ -1,0 +1,53 @@
+"""Errors that a user can mend, and the checks that raise them."""
+
+import difflib
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+
+class HeartsError(ValueError):
+    """A mistake in the input. The commands print it without a traceback."""
+
+
+class IllegalActionError(HeartsError):
+    """An action that the rules forbid, or that is no action at all. Nothing was changed."""
+
+
+def shown(value: object, limit: int = 80) -> str:
+    """A user's value for a message: quoted, with control characters escaped, and short."""
+    text = repr(value)
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def suggestion(given: object, valid: Iterable[str]) -> str:
+    """The end of a message about a bad name: the nearest valid name, then all of them."""
+    names = list(valid)
+    nearest = difflib.get_close_matches(str(given)[:80].lower(), names, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Valid: {', '.join(names)}."
+
+
+def one_of(field: str, value: object, valid: Iterable[str]) -> str:
+    """`value` as one of the lower-case names in `valid`, whatever its letter case."""
+    names = list(valid)
+    if isinstance(value, str) and (name := value.strip().lower().replace("-", "_")) in names:
+        return name
+    raise HeartsError(f"{field}: {shown(value)} is not known. {suggestion(value, names)}")
+
+
+def as_integer(value: Any) -> int | None:
+    """Any library's integer scalar as an int; None for anything else, booleans included."""
+    try:
+        return None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        return None
+
+
+def whole_number(field: str, value: object, low: int, high: int) -> int:
+    number = as_integer(value)
+    if number is None or not low <= number <= high:
+        raise HeartsError(
+            f"{field} must be a whole number from {low:,} to {high:,}, not {shown(value)}."
+        )
+    return number

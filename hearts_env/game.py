@@ -1,0 +1,264 @@
+"""One match, with its history: the object behind the AEC environment, records and live play."""
+
+import copy
+import dataclasses
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hearts_env.cards import from_set, parse_hands, set_names, to_set
+from hearts_env.engine.batch import new_tables, start_matches, view_tables
+from hearts_env.engine.chance import key_from_seed
+from hearts_env.engine.deal import deal, open_deal
+from hearts_env.engine.explain import why_illegal
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.observation import encode, fill_mask, observation_size
+from hearts_env.engine.state import NONE, PHASES, RUNNING, TRUNCATED, VIEW, State, pack
+from hearts_env.engine.step import DEAL_SCORED, DEALT, forfeit, is_legal, step
+from hearts_env.engine.view import fill_view
+from hearts_env.errors import (
+    HeartsError,
+    IllegalActionError,
+    as_integer,
+    shown,
+    suggestion,
+    whole_number,
+)
+from hearts_env.rules import MAX_SCORE, RulesLike, resolve_rules
+
+RESET_OPTIONS = ("hands", "scores", "deal_index", "dealer")
+
+
+@dataclasses.dataclass
+class DealLog:
+    """One shuffle and what was done with it. A misdeal is a log of passes with no points."""
+
+    hands: list[int]
+    """As dealt, one bit set per seat."""
+    dealer: int
+    deal_index: int
+    scores: list[int]
+    """The match totals before this deal."""
+    actions: list[int] = dataclasses.field(default_factory=list)
+    points: list[int] | None = None
+    """What each seat scored, once the deal is over."""
+
+
+@kernel
+def _try_step(states: np.ndarray, packed: np.ndarray, action: int, rewards: np.ndarray) -> int:
+    """`8 * events + turn` after the step, in one number to keep the call cheap; NONE if illegal."""
+    state = states[0]
+    if not is_legal(state, action):
+        return NONE
+    for seat in range(len(rewards)):
+        rewards[seat] = 0
+    events = step(state, packed[0], action, rewards)
+    return 8 * events + state.turn
+
+
+@kernel
+def _observe(
+    states: np.ndarray,
+    packed: np.ndarray,
+    seat: int,
+    scratch: np.ndarray,
+    observation: np.ndarray,
+    mask: np.ndarray,
+) -> None:
+    fill_view(states[0], packed[0], seat, scratch[0])
+    encode(scratch[0], packed[0], observation)
+    fill_mask(scratch[0].legal, mask)
+
+
+def action_id(action: object, action_count: int) -> int:
+    """`action` as an int in the action space, legal or not."""
+    number = as_integer(action)
+    if number is None or not 0 <= number < action_count:
+        problem = "is not an integer" if number is None else "is out of range"
+        raise IllegalActionError(
+            f"Action {shown(action)} {problem}: actions are integers from 0 to {action_count - 1}."
+        )
+    return number
+
+
+class Game:
+    """A match in progress. It starts dealt; `seed` and `options` are as for `reset`."""
+
+    def __init__(
+        self,
+        rules: RulesLike = "standard",
+        *,
+        seed: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        reward: str = "margin",
+        dense: bool = False,
+        **overrides: Any,
+    ) -> None:
+        self.rules = resolve_rules(rules, **overrides)
+        self.packed = pack(self.rules, reward, dense)
+        self.states = new_tables(1, key_from_seed(seed))
+        self.rewards = np.zeros(self.rules.players)
+        """What the last step paid each seat."""
+        self.history: list[DealLog] = []
+        self.turn = 0
+        self._scratch = np.zeros(1, VIEW)
+        self._observation_size = observation_size(self.rules.players)
+        self._action_count = self.rules.action_count
+        self.reset(options=options)
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start the seed's first match or, without a seed, the next one. Bad input changes nothing.
+
+        `options` may fix the first deal's `hands`, `scores`, `deal_index` and `dealer`.
+        """
+        states = self.states.copy() if seed is None else new_tables(1, key_from_seed(seed))
+        start_matches(states, self.packed)
+        if options:
+            self._apply_options(states[0], options)
+        self.states = states
+        self.rewards[:] = 0
+        self.history = []
+        self._open_log()
+
+    def set_hands(self, hands: Any) -> None:
+        """Replace the cards of a deal in which nobody has acted yet."""
+        if self.history[-1].actions or self.over:
+            raise HeartsError("The hands can be set only before a deal's first action.")
+        self._apply_options(self.state, {"hands": hands})
+        self.history.pop()
+        self._open_log()
+
+    def step(self, action: int) -> int:
+        """Act for the seat to move. Returns the events of `engine.step`, as bits."""
+        if type(action) is not int or not 0 <= action < self._action_count:
+            action = action_id(action, self._action_count)
+        outcome = _try_step(self.states, self.packed, action, self.rewards)
+        if outcome == NONE:
+            raise IllegalActionError(why_illegal(self.state, self.packed, action))
+        self.history[-1].actions.append(action)
+        self.turn = outcome & 7
+        events = outcome >> 3
+        if events & DEAL_SCORED:
+            self.history[-1].points = self.state.last_points[: self.rules.players].tolist()
+        if events & DEALT:
+            self._open_log()
+        return events
+
+    def forfeit(self) -> None:
+        """End the match at the cost of the seat to move."""
+        if self.over:
+            raise IllegalActionError("The match is over.")
+        self.rewards[:] = 0
+        forfeit(self.state, self.packed[0], self.rewards)
+
+    def observe(self, seat: int) -> dict[str, np.ndarray]:
+        """The seat's observation and action mask, as fresh arrays."""
+        if not 0 <= seat < self.rules.players:
+            whole_number("seat", seat, 0, self.rules.players - 1)
+        observation = np.empty(self._observation_size, np.float32)
+        mask = np.empty(self._action_count, np.int8)
+        _observe(self.states, self.packed, seat, self._scratch, observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def views(self, seat: int) -> np.ndarray:
+        """The seat's view, as a fresh array of one VIEW."""
+        views = np.zeros(1, VIEW)
+        seat = whole_number("seat", seat, 0, self.rules.players - 1)
+        view_tables(self.states, self.packed, seat, views)
+        return views
+
+    @property
+    def state(self) -> State:
+        """The engine's record of the table, hidden cards included."""
+        return self.states[0]
+
+    @property
+    def phase(self) -> str:
+        return PHASES[self.state.public.phase]
+
+    @property
+    def over(self) -> bool:
+        return bool(self.state.ending != RUNNING)
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.state.ending == TRUNCATED)
+
+    @property
+    def scores(self) -> list[int]:
+        return self.states["public"]["scores"][0, : self.rules.players].tolist()
+
+    @property
+    def legal_actions(self) -> list[int]:
+        return from_set(self.states["legal"][0])
+
+    def hand(self, seat: int) -> list[int]:
+        return from_set(self.states["hands"][0, seat])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        twin = copy.copy(self)
+        twin.states, twin.rewards = self.states.copy(), self.rewards.copy()
+        twin._scratch = self._scratch.copy()
+        # Finished deals never change, so both games may share their logs.
+        current = self.history[-1]
+        twin.history = [
+            *self.history[:-1],
+            dataclasses.replace(current, actions=[*current.actions]),
+        ]
+        return twin
+
+    def _open_log(self) -> None:
+        public = self.states["public"]
+        self.turn = int(self.states["turn"][0])
+        self.history.append(
+            DealLog(
+                hands=self.states["hands"][0, : self.rules.players].tolist(),
+                dealer=int(public["dealer"][0]),
+                deal_index=int(public["deal_index"][0]),
+                scores=self.scores,
+            )
+        )
+
+    def _apply_options(self, state: State, options: Mapping[str, Any]) -> None:
+        public, players = state.public, self.rules.players
+        given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() - RESET_OPTIONS:
+            # Not an error: PettingZoo's and Gymnasium's own checks pass options of their own.
+            hint = suggestion(name, RESET_OPTIONS)
+            warnings.warn(f"Reset option {shown(name)} is ignored. {hint}", stacklevel=2)
+        if "scores" in given:
+            scores = list(given["scores"]) if isinstance(given["scores"], Iterable) else []
+            if len(scores) != players:
+                raise HeartsError(f"scores must list {players} totals, one per seat.")
+            public.scores[:players] = [
+                whole_number("A score", score, -MAX_SCORE, MAX_SCORE) for score in scores
+            ]
+        if "dealer" in given:
+            public.dealer = whole_number("dealer", given["dealer"], 0, players - 1)
+        if "deal_index" in given:
+            place = whole_number("deal_index", given["deal_index"], 0, MAX_SCORE)
+            public.deal_index = place % len(self.rules.pass_cycle)
+        if "hands" in given:
+            state.hands[:players] = self._hand_sets(given["hands"])
+        if not open_deal(state, self.packed[0]):
+            state.redeals += 1
+            deal(state, self.packed[0])
+
+    def _hand_sets(self, hands: Any) -> list[int]:
+        rules, parsed = self.rules, parse_hands(hands)
+        if len(parsed) != rules.players:
+            raise HeartsError(f"hands: {rules.players} are needed, but {len(parsed)} were given.")
+        sets, undealt = [to_set(hand) for hand in parsed], to_set(rules.deck)
+        for seat, hand in enumerate(sets):
+            if hand.bit_count() != rules.hand_size:
+                raise HeartsError(
+                    f"hands: seat {seat} has {hand.bit_count()} cards and needs {rules.hand_size}."
+                )
+            if outside := hand & to_set(rules.removed):
+                raise HeartsError(f"hands: {' '.join(set_names(outside))} is not in this deck.")
+            if twice := hand & ~undealt:
+                raise HeartsError(f"hands: {' '.join(set_names(twice))} is dealt twice.")
+            undealt ^= hand
+        return sets

@@ -1,0 +1,1 @@
+"""Players: the protocol, the baselines, outside programs and loading by name."""

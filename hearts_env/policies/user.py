@@ -1,0 +1,53 @@
+"""A user's own object or function as a policy."""
+
+from typing import Any
+
+import numpy as np
+
+from hearts_env.cards import ACTION_NAMES, set_names
+from hearts_env.errors import HeartsError, IllegalActionError, shown
+from hearts_env.game import action_id
+from hearts_env.policies.base import Policy, observations_from
+from hearts_env.rules import Rules
+from hearts_env.tables import action_array
+
+
+class UserPolicy(Policy):
+    """Wraps anything with `act(observations, masks)`, or a function of one observation.
+
+    It is given observations and nothing else, and its answers are checked.
+    """
+
+    def __init__(self, player: Any, name: str, rules: Rules, seed: int | None = None) -> None:
+        if not callable(player) and not hasattr(player, "act"):
+            raise HeartsError(
+                f"{shown(name)} is not a policy: it must be a function of one observation, or have "
+                "act(observations, masks)."
+            )
+        super().__init__(rules, seed)
+        self.player, self.name = player, name
+
+    def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        try:
+            actions = self._ask(*observations_from(views, self.rules))
+        except IllegalActionError as error:
+            raise IllegalActionError(f"Policy {shown(self.name)}: {error}") from None
+        known = (actions >= 0) & (actions < self.rules.action_count)
+        legal = known & (views["legal"] >> np.where(known, actions, 0) & 1 == 1)
+        if not legal.all():
+            row = int(legal.argmin())
+            chosen = ACTION_NAMES[actions[row]] if known[row] else "out of range"
+            raise IllegalActionError(
+                f"Policy {shown(self.name)} chose the illegal action {actions[row]} ({chosen}). "
+                f"Legal: {' '.join(set_names(views['legal'][row]))}. Does it use the action mask?"
+            )
+        return actions
+
+    def _ask(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        if hasattr(self.player, "act"):
+            return action_array(self.player.act(observations, masks), len(masks))
+        answers = (
+            self.player({"observation": observation, "action_mask": mask})
+            for observation, mask in zip(observations, masks, strict=True)
+        )
+        return np.array([action_id(answer, masks.shape[1]) for answer in answers], np.int64)

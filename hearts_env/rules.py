@@ -1,0 +1,300 @@
+"""The rules as data: every option, the presets, and the one validator behind all interfaces."""
+
+import dataclasses
+import functools
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from hearts_env.cards import (
+    CARD_NAMES,
+    MOON_SUBTRACT,
+    NAME_PASS_OF_ONE,
+    SUIT_NAMES,
+    parse_card,
+    parse_cards,
+)
+from hearts_env.errors import HeartsError, as_integer, one_of, shown, whole_number
+
+MAX_SEATS = 6
+MAX_PASS = 4
+MAX_PASS_CYCLE = 32
+MAX_CARD_POINTS = 100
+MAX_SCORE = 1_000_000
+"""The largest target, and the largest score that a match may start from."""
+MAX_TOTAL = 2**24
+"""No total may pass this, so that a float32 observation holds it exactly."""
+
+OPENINGS = ("lowest_club", "any_club", "left_of_dealer")
+MOONS = ("add", "subtract", "choose", "off")
+TIES = ("share", "play_on")
+
+_REMOVED = {3: "2D", 4: "", 5: "2C 2D", 6: "2C 3C 2D 2S"}
+_PASS_CYCLES = {3: (1, -1, 0), 4: (1, -1, 2, 0), 5: (1, -1, 2, -2, 0), 6: (1, -1, 2, -2, 3, 0)}
+_STANDARD_POINTS = {"hearts": 1, "QS": 13}
+_SWITCHES = (
+    "first_trick_points",
+    "must_break_hearts",
+    "queen_breaks_hearts",
+    "hearts_instead_of_queen",
+    "misdeal",
+)
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "omnibus": {"points": {**_STANDARD_POINTS, "JD": -10}},
+    "spot": {
+        "points": {**{CARD_NAMES[26 + rank]: rank + 2 for rank in range(13)}, "QS": 25},
+        "target": 500,
+    },
+    "black_maria": {
+        "players": 3,
+        "removed": "2C",
+        "points": {**_STANDARD_POINTS, "KS": 10, "AS": 7},
+        "pass_cycle": (-1,),
+        "opening": "left_of_dealer",
+        "first_trick_points": True,
+        "must_break_hearts": False,
+    },
+}
+
+
+@dataclasses.dataclass(frozen=True, init=False, repr=False)
+class Rules:
+    """A validated, hashable set of rules. `Rules()` is standard Hearts; see docs/rules.md."""
+
+    players: int = 4
+    removed: tuple[int, ...] = ()
+    """Ids of the cards left out of the deck. The default depends on `players`."""
+    points: tuple[int, ...] = ()
+    """Points by card id. Given as a table such as `{"hearts": 1, "QS": 13}`, the default."""
+    pass_cycle: tuple[int, ...] = ()
+    """Seat offsets, 0 for no pass. The default depends on `players`."""
+    pass_count: int | str = 3
+    opening: str = "lowest_club"
+    first_trick_points: bool = False
+    must_break_hearts: bool = True
+    queen_breaks_hearts: bool = False
+    hearts_instead_of_queen: bool = False
+    misdeal: bool = False
+    moon: str = "add"
+    no_tricks_bonus: int = 0
+    target: int = 100
+    deals: int | None = None
+    ties: str = "share"
+    max_deals: int = 1000
+
+    def __init__(self, /, **fields: Any) -> None:
+        given = _by_field_name(fields)
+        players = whole_number("players", given.get("players", 4), 3, MAX_SEATS)
+        usual = {
+            "removed": _REMOVED[players],
+            "points": _STANDARD_POINTS,
+            "pass_cycle": _PASS_CYCLES[players],
+        }
+        for field in dataclasses.fields(self):
+            value = given.get(field.name, usual.get(field.name, field.default))
+            if value is None:
+                value = usual.get(field.name)
+            object.__setattr__(self, field.name, _checked(field.name, value, players))
+        self._check_playable()
+
+    @classmethod
+    def preset(cls, name: str, /, **overrides: Any) -> "Rules":
+        return cls(**PRESETS[one_of("rules", name, PRESETS)]).replace(**overrides)
+
+    def replace(self, /, **overrides: Any) -> "Rules":
+        """These rules with some fields changed. A usual deck or pass cycle follows `players`."""
+        if not overrides:
+            return self
+        fields, overrides = self.to_dict(), _by_field_name(overrides)
+        if overrides.get("players", self.players) != self.players:
+            decks = [_REMOVED[self.players]]
+            decks += [p["removed"] for p in PRESETS.values() if p.get("players") == self.players]
+            if " ".join(fields["removed"]) in decks:
+                del fields["removed"]
+            if self.pass_cycle == _PASS_CYCLES[self.players]:
+                del fields["pass_cycle"]
+        return Rules(**fields | overrides)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field as JSON data, with cards by name. `Rules(**rules.to_dict()) == rules`."""
+        return {name: getattr(self, name) for name in FIELDS} | {
+            "removed": [CARD_NAMES[card] for card in self.removed],
+            "points": {CARD_NAMES[card]: value for card, value in enumerate(self.points) if value},
+            "pass_cycle": list(self.pass_cycle),
+        }
+
+    def __repr__(self) -> str:
+        """The nearest preset, and what differs from it."""
+        mine, spellings = self.to_dict(), []
+        for name in PRESETS:
+            preset = Rules.preset(name)
+            base = preset.replace(players=self.players).to_dict() | {"players": preset.players}
+            changes = [f"{key}={value!r}" for key, value in mine.items() if value != base[key]]
+            spellings.append(f"Rules.preset({', '.join([repr(name), *changes])})")
+        return min(spellings, key=len)
+
+    @functools.cached_property
+    def deck(self) -> tuple[int, ...]:
+        return tuple(card for card in range(52) if card not in self.removed)
+
+    @property
+    def hand_size(self) -> int:
+        return len(self.deck) // self.players
+
+    @property
+    def penalty_total(self) -> int:
+        """The sum of the deck's penalty cards, which is what a moon is worth."""
+        return sum(max(self.points[card], 0) for card in self.deck)
+
+    @property
+    def bonus_total(self) -> int:
+        """The sum of the deck's bonus cards: zero or less."""
+        return sum(min(self.points[card], 0) for card in self.deck)
+
+    @property
+    def deal_swing(self) -> int:
+        """No seat's total moves further than this in one deal."""
+        return self.penalty_total - self.bonus_total + abs(self.no_tricks_bonus)
+
+    @property
+    def action_count(self) -> int:
+        if self.pass_count == "dealer" and any(self.pass_cycle):
+            return NAME_PASS_OF_ONE + MAX_PASS
+        return MOON_SUBTRACT + 1 if self.moon == "choose" else 52
+
+    def _check_playable(self) -> None:
+        if not self.deck or len(self.deck) % self.players:
+            raise HeartsError(
+                f"removed: the {len(self.deck)} cards left cannot be dealt evenly to "
+                f"{self.players} players."
+            )
+        largest_pass = MAX_PASS if isinstance(self.pass_count, str) else self.pass_count
+        if any(self.pass_cycle) and largest_pass > self.hand_size:
+            raise HeartsError(
+                f"pass_count: a hand of {self.hand_size} cannot pass {largest_pass} cards."
+            )
+        if self.opening != "left_of_dealer" and self.deck[0] >= 13:
+            raise HeartsError("opening: the deck has no club to lead. Valid: left_of_dealer.")
+        if not self.penalty_total:
+            raise HeartsError("points: at least one card in the deck must be worth more than 0.")
+        if self.misdeal and sum(self.points[card] <= 0 for card in self.deck) < self.players:
+            raise HeartsError(
+                "misdeal: every deal would be a misdeal, as there are fewer cards without a "
+                "penalty than players."
+            )
+        most_deals = (MAX_TOTAL - MAX_SCORE) // self.deal_swing
+        whole_number("max_deals (with these points)", self.max_deals, 1, most_deals)
+
+
+FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
+RulesLike = str | Rules | Mapping[str, Any]
+
+
+def resolve_rules(rules: RulesLike = "standard", /, **overrides: Any) -> Rules:
+    """What every `rules=` accepts: a preset's name, a `Rules`, or a table of fields.
+
+    A table may name the `preset` that it starts from.
+    """
+    if isinstance(rules, Mapping):
+        fields = {str(key).strip().lower(): value for key, value in rules.items()}
+        rules = Rules.preset(fields.pop("preset", "standard"), **fields)
+    if isinstance(rules, Rules):
+        return rules.replace(**overrides)
+    return Rules.preset(rules, **overrides)
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` arguments as a dict. A value is read as JSON if it can be, else as text."""
+    parsed: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if not key or not equals:
+            raise HeartsError(f"--set needs KEY=VALUE, not {shown(setting)}.")
+        word = {"true": "true", "false": "false", "none": "null"}.get(text.lower(), text)
+        try:
+            parsed[key] = json.loads(word)
+        except (ValueError, RecursionError):
+            parsed[key] = text
+    return parsed
+
+
+def _by_field_name(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {one_of("rule", name, FIELDS): value for name, value in fields.items()}
+
+
+def _checked(field: str, value: Any, players: int) -> Any:
+    """One field's value in its stored form."""
+    if field in _SWITCHES:
+        if not isinstance(value, bool):
+            raise HeartsError(f"{field} must be true or false, not {shown(value)}.")
+        return value
+    match field:
+        case "players":
+            return players
+        case "removed" | "points":
+            try:
+                return _point_table(value) if field == "points" else _removed_cards(value)
+            except HeartsError as error:
+                raise HeartsError(f"{field}: {error}") from None
+        case "pass_cycle":
+            return _pass_cycle(value, players)
+        case "pass_count":
+            if isinstance(value, str) and value.strip().lower() == "dealer":
+                return "dealer"
+            return whole_number("pass_count, unless it is 'dealer',", value, 1, MAX_PASS)
+        case "opening" | "moon" | "ties":
+            return one_of(field, value, {"opening": OPENINGS, "moon": MOONS, "ties": TIES}[field])
+        case "no_tricks_bonus":
+            return whole_number(field, value, -MAX_CARD_POINTS, MAX_CARD_POINTS)
+        case "deals" if value is None:
+            return None
+    return whole_number(field, value, 1, MAX_SCORE)
+
+
+def _removed_cards(cards: Any) -> tuple[int, ...]:
+    return tuple(sorted(parse_cards(cards.strip("[]()") if isinstance(cards, str) else cards)))
+
+
+def _number(word: str) -> int | str:
+    """Text that is not a number stays text, for `whole_number` to refuse by name."""
+    return int(word) if re.fullmatch(r"[-+]?\d{1,9}", word) else word
+
+
+def _pass_cycle(cycle: Any, players: int) -> tuple[int, ...]:
+    if isinstance(cycle, str):
+        cycle = [_number(word) for word in re.findall(r"[^\s,()\[\]]+", cycle)]
+    elif as_integer(cycle) is not None:
+        cycle = [cycle]
+    if not isinstance(cycle, Sequence) or not 1 <= len(cycle) <= MAX_PASS_CYCLE:
+        raise HeartsError(
+            f"pass_cycle must list 1 to {MAX_PASS_CYCLE} seat offsets, such as 1,-1,2,0; "
+            f"not {shown(cycle)}."
+        )
+    return tuple(whole_number("pass_cycle: an offset", o, 1 - players, players - 1) for o in cycle)
+
+
+def _point_table(table: Any) -> tuple[int, ...]:
+    entries: list[tuple[Any, Any]]
+    if isinstance(table, Mapping):
+        entries = list(table.items())
+    elif isinstance(table, Sequence) and not isinstance(table, str) and len(table) == 52:
+        entries = list(enumerate(table))
+    elif isinstance(table, str) and len(words := re.findall(r"[^\s,:={}'\"]+", table)) % 2 == 0:
+        entries = list(zip(words[::2], map(_number, words[1::2]), strict=True))
+    else:
+        raise HeartsError(f"give cards and their points, as in hearts:1,QS:13; not {shown(table)}.")
+
+    by_suit: dict[int, int] = {}
+    by_card: dict[int, int] = {}
+    for key, value in entries:
+        if isinstance(key, str) and len(key.strip()) > 4:
+            chosen, index = by_suit, SUIT_NAMES.index(one_of("suit", key, SUIT_NAMES))
+        else:
+            chosen, index = by_card, parse_card(key)
+        if index in chosen:
+            raise HeartsError(f"{shown(key)} is given twice.")
+        chosen[index] = whole_number(shown(key), value, -MAX_CARD_POINTS, MAX_CARD_POINTS)
+    return tuple(by_card.get(card, by_suit.get(card // 13, 0)) for card in range(52))

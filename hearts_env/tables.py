@@ -1,0 +1,147 @@
+"""Many tables stepped by one kernel call, for self-play."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hearts_env.engine.batch import (
+    MOVER,
+    first_illegal,
+    new_tables,
+    observe_tables,
+    start_matches,
+    step_tables,
+)
+from hearts_env.engine.chance import key_from_seed
+from hearts_env.engine.explain import why_illegal
+from hearts_env.engine.full_state import full_states
+from hearts_env.engine.observation import observation_size
+from hearts_env.engine.state import NONE, VIEW, pack
+from hearts_env.errors import HeartsError, IllegalActionError, whole_number
+from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.threads import split_rows, thread_count
+
+MAX_TABLES = 2**21
+TABLES_PER_THREAD = 1024
+"""With fewer, waking a thread costs more than it saves."""
+
+
+class Batch(NamedTuple):
+    observation: np.ndarray
+    """float32 [tables, N], for the seat to move."""
+    action_mask: np.ndarray
+    """int8 [tables, A]."""
+    seat: np.ndarray
+    """int64 [tables]: the seat to move."""
+    rewards: np.ndarray
+    """float32 [tables, players]: what this step paid each seat."""
+    terminated: np.ndarray
+    """bool [tables]: this step ended the match, and the observation is of the next one."""
+    truncated: np.ndarray
+    """bool [tables]: likewise, for a match cut off at `max_deals`."""
+
+
+def action_array(actions: Any, tables: int) -> np.ndarray:
+    """One action per table as contiguous int64, legal or not."""
+    try:
+        array = np.asarray(actions)
+    except ValueError as error:
+        raise IllegalActionError(f"Actions must be one integer per table: {error}") from None
+    if array.shape != (tables,):
+        raise IllegalActionError(
+            f"Actions must have shape ({tables},), one per table, not {array.shape}."
+        )
+    if array.dtype.kind not in "iu":
+        raise IllegalActionError(f"Actions must be integers, not {array.dtype}.")
+    return np.ascontiguousarray(array, np.int64)
+
+
+class Tables:
+    """Independent matches in step. Table i plays the same deals however many there are.
+
+    `threads` defaults to all cores. With `reuse_arrays`, each call overwrites the last batch.
+    """
+
+    def __init__(
+        self,
+        tables: int,
+        rules: RulesLike = "standard",
+        *,
+        seed: int | None = None,
+        reward: str = "margin",
+        dense: bool = False,
+        threads: int | None = None,
+        reuse_arrays: bool = False,
+        **overrides: Any,
+    ) -> None:
+        tables = whole_number("The number of tables", tables, 1, MAX_TABLES)
+        self.rules = resolve_rules(rules, **overrides)
+        self.observation_size = observation_size(self.rules.players)
+        self.action_count = self.rules.action_count
+        self.packed = pack(self.rules, reward, dense)
+        self.states = new_tables(tables, key_from_seed(seed))
+        self._threads = max(1, min(thread_count(threads), tables // TABLES_PER_THREAD))
+        self._scratch = np.zeros(1, VIEW)
+        self._reused = self._new_batch() if reuse_arrays else None
+        self._started = False
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def reset(self, seed: int | None = None) -> Batch:
+        """Start a match at every table: the seed's first or, without a seed, the next."""
+        if seed is not None:
+            self.states = new_tables(len(self), key_from_seed(seed))
+        start_matches(self.states, self.packed)
+        self._started = True
+        batch = self._reused or self._new_batch()
+        observe_tables(self.states, self.packed, MOVER, self._scratch, *batch[:2])
+        batch.seat[:] = self.states["turn"]
+        batch.rewards[:] = batch.terminated[:] = batch.truncated[:] = 0
+        return batch
+
+    def step(self, actions: Any) -> Batch:
+        """Take one action at each table. If any is illegal, no table changes."""
+        states = self._live_states()
+        actions = action_array(actions, len(states))
+        if (table := first_illegal(states, actions)) != NONE:
+            reason = why_illegal(states[table], self.packed, int(actions[table]))
+            raise IllegalActionError(f"Table {table}: {reason}")
+        batch = self._reused or self._new_batch()
+        if self._threads == 1:
+            step_tables(states, self.packed, actions, self._scratch, *batch)
+            return batch
+
+        def step_rows(rows: slice) -> None:
+            outputs = (array[rows] for array in batch)
+            step_tables(states[rows], self.packed, actions[rows], np.zeros(1, VIEW), *outputs)
+
+        split_rows(step_rows, len(states), self._threads)
+        return batch
+
+    def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
+        """One seat's observations and action masks at every table, whoever is to move."""
+        seat = whole_number("seat", seat, 0, self.rules.players - 1)
+        observations, masks = self._new_batch()[:2]
+        observe_tables(self._live_states(), self.packed, seat, self._scratch, observations, masks)
+        return observations, masks
+
+    def state(self) -> np.ndarray:
+        """Each table's full hidden state, as the AEC environment's `state()` gives it."""
+        return full_states(self._live_states(), self.packed)
+
+    def _live_states(self) -> np.ndarray:
+        if not self._started:
+            raise HeartsError("Call reset() first.")
+        return self.states
+
+    def _new_batch(self) -> Batch:
+        tables = len(self.states)
+        return Batch(
+            np.empty((tables, self.observation_size), np.float32),
+            np.empty((tables, self.action_count), np.int8),
+            np.empty(tables, np.int64),
+            np.empty((tables, self.rules.players), np.float32),
+            np.empty(tables, np.bool_),
+            np.empty(tables, np.bool_),
+        )

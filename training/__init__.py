@@ -1,0 +1,1 @@
+"""PPO self-play for Hearts, and the networks trained with it."""
