@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import encode, fill_mask, observation_size
 from hearts_env.engine.state import NONE, PHASES, RUNNING, TRUNCATED, VIEW, State, pack
-from hearts_env.engine.step import DEAL_SCORED, DEALT, forfeit, is_legal, step
+from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import (
     HeartsError,
@@ -26,7 +27,7 @@ from hearts_env.errors import (
     suggestion,
     whole_number,
 )
-from hearts_env.rules import MAX_SCORE, RulesLike, resolve_rules
+from hearts_env.rules import MAX_SCORE, Rules, RulesLike, resolve_rules
 
 RESET_OPTIONS = ("hands", "scores", "deal_index", "dealer")
 
@@ -44,6 +45,12 @@ class DealLog:
     actions: list[int] = dataclasses.field(default_factory=list)
     points: list[int] | None = None
     """What each seat scored, once the deal is over."""
+
+    def copy(self) -> "DealLog":
+        points = self.points and [*self.points]
+        return DealLog(
+            [*self.hands], self.dealer, self.deal_index, [*self.scores], [*self.actions], points
+        )
 
 
 @kernel
@@ -72,6 +79,14 @@ def _observe(
     fill_mask(scratch[0].legal, mask)
 
 
+@kernel
+def _reopen(states: np.ndarray, packed: np.ndarray) -> None:
+    """Start the deal afresh from the hands as they lie, or shuffle again if they are a misdeal."""
+    if not open_deal(states[0], packed[0]):
+        states[0].redeals += 1
+        deal(states[0], packed[0])
+
+
 def action_id(action: object, action_count: int) -> int:
     """`action` as an int in the action space, legal or not."""
     number = as_integer(action)
@@ -81,6 +96,25 @@ def action_id(action: object, action_count: int) -> int:
             f"Action {shown(action)} {problem}: actions are integers from 0 to {action_count - 1}."
         )
     return number
+
+
+def hand_sets(hands: Any, rules: Rules) -> list[int]:
+    """Hands as people write them, as one bit set per seat, if they are a deal of the rules' deck."""
+    parsed = parse_hands(hands)
+    if len(parsed) != rules.players:
+        raise HeartsError(f"hands: {rules.players} are needed, but {len(parsed)} were given.")
+    sets, dealt = [to_set(hand) for hand in parsed], 0
+    for seat, hand in enumerate(sets):
+        if hand.bit_count() != rules.hand_size:
+            raise HeartsError(
+                f"hands: seat {seat} has {hand.bit_count()} cards and needs {rules.hand_size}."
+            )
+        if outside := hand & to_set(rules.removed):
+            raise HeartsError(f"hands: {' '.join(set_names(outside))} is not in this deck.")
+        if twice := hand & dealt:
+            raise HeartsError(f"hands: {' '.join(set_names(twice))} is dealt twice.")
+        dealt |= hand
+    return sets
 
 
 class Game:
@@ -97,11 +131,15 @@ class Game:
         **overrides: Any,
     ) -> None:
         self.rules = resolve_rules(rules, **overrides)
+        self.reward, self.dense = reward, dense
         self.packed = pack(self.rules, reward, dense)
         self.states = new_tables(1, key_from_seed(seed))
         self.rewards = np.zeros(self.rules.players)
         """What the last step paid each seat."""
         self.history: list[DealLog] = []
+        self.arranged: Mapping[tuple[int, int], list[int]] = {}
+        """Hands that replace later shuffles, by deals scored and misdeals since."""
+        self.forfeited_by: int | None = None
         self.turn = 0
         self._scratch = np.zeros(1, VIEW)
         self._observation_size = observation_size(self.rules.players)
@@ -116,17 +154,21 @@ class Game:
         states = self.states.copy() if seed is None else new_tables(1, key_from_seed(seed))
         start_matches(states, self.packed)
         if options:
-            self._apply_options(states[0], options)
+            self._apply_options(states, options)
         self.states = states
         self.rewards[:] = 0
-        self.history = []
+        self.history, self.arranged, self.forfeited_by = [], {}, None
         self._open_log()
 
     def set_hands(self, hands: Any) -> None:
         """Replace the cards of a deal in which nobody has acted yet."""
+        self.set_hand_sets(hand_sets(hands, self.rules))
+
+    def set_hand_sets(self, hands: list[int]) -> None:
+        """As `set_hands`, for bit sets that are known to be a deal of this deck."""
         if self.history[-1].actions or self.over:
             raise HeartsError("The hands can be set only before a deal's first action.")
-        self._apply_options(self.state, {"hands": hands})
+        self._lay_out(self.states, hands)
         self.history.pop()
         self._open_log()
 
@@ -142,7 +184,9 @@ class Game:
         events = outcome >> 3
         if events & DEAL_SCORED:
             self.history[-1].points = self.state.last_points[: self.rules.players].tolist()
-        if events & DEALT:
+        if events & DEALT and not events & ENDED:
+            if hands := self.arranged.get((int(self.state.public.deals_played), self._misdeals())):
+                self._lay_out(self.states, hands)
             self._open_log()
         return events
 
@@ -152,6 +196,7 @@ class Game:
             raise IllegalActionError("The match is over.")
         self.rewards[:] = 0
         forfeit(self.state, self.packed[0], self.rewards)
+        self.forfeited_by = self.turn
 
     def observe(self, seat: int) -> dict[str, np.ndarray]:
         """The seat's observation and action mask, as fresh arrays."""
@@ -173,6 +218,15 @@ class Game:
     def state(self) -> State:
         """The engine's record of the table, hidden cards included."""
         return self.states[0]
+
+    @property
+    def shuffle(self) -> tuple[int, int]:
+        """The random stream and this match's number on it, which decide the deals to come."""
+        return int(self.state.stream), int(self.state.episode)
+
+    @shuffle.setter
+    def shuffle(self, shuffle: tuple[int, int]) -> None:
+        self.states["stream"], self.states["episode"] = shuffle
 
     @property
     def phase(self) -> str:
@@ -202,11 +256,7 @@ class Game:
         twin.states, twin.rewards = self.states.copy(), self.rewards.copy()
         twin._scratch = self._scratch.copy()
         # Finished deals never change, so both games may share their logs.
-        current = self.history[-1]
-        twin.history = [
-            *self.history[:-1],
-            dataclasses.replace(current, actions=[*current.actions]),
-        ]
+        twin.history = [*self.history[:-1], self.history[-1].copy()]
         return twin
 
     def _open_log(self) -> None:
@@ -221,8 +271,18 @@ class Game:
             )
         )
 
-    def _apply_options(self, state: State, options: Mapping[str, Any]) -> None:
-        public, players = state.public, self.rules.players
+    def _misdeals(self) -> int:
+        """How many of the latest logs were never scored."""
+        return sum(1 for _ in takewhile(lambda log: log.points is None, reversed(self.history)))
+
+    def _lay_out(self, states: np.ndarray, hands: list[int]) -> None:
+        states["hands"][0, : len(hands)] = hands
+        _reopen(states, self.packed)
+
+    def _apply_options(self, states: np.ndarray, options: Mapping[str, Any]) -> None:
+        if not isinstance(options, Mapping):
+            raise HeartsError(f"options must be a dict, not {shown(options)}.")
+        public, players = states[0].public, self.rules.players
         given = {name: value for name, value in options.items() if value is not None}
         for name in given.keys() - RESET_OPTIONS:
             # Not an error: PettingZoo's and Gymnasium's own checks pass options of their own.
@@ -240,25 +300,4 @@ class Game:
         if "deal_index" in given:
             place = whole_number("deal_index", given["deal_index"], 0, MAX_SCORE)
             public.deal_index = place % len(self.rules.pass_cycle)
-        if "hands" in given:
-            state.hands[:players] = self._hand_sets(given["hands"])
-        if not open_deal(state, self.packed[0]):
-            state.redeals += 1
-            deal(state, self.packed[0])
-
-    def _hand_sets(self, hands: Any) -> list[int]:
-        rules, parsed = self.rules, parse_hands(hands)
-        if len(parsed) != rules.players:
-            raise HeartsError(f"hands: {rules.players} are needed, but {len(parsed)} were given.")
-        sets, undealt = [to_set(hand) for hand in parsed], to_set(rules.deck)
-        for seat, hand in enumerate(sets):
-            if hand.bit_count() != rules.hand_size:
-                raise HeartsError(
-                    f"hands: seat {seat} has {hand.bit_count()} cards and needs {rules.hand_size}."
-                )
-            if outside := hand & to_set(rules.removed):
-                raise HeartsError(f"hands: {' '.join(set_names(outside))} is not in this deck.")
-            if twice := hand & ~undealt:
-                raise HeartsError(f"hands: {' '.join(set_names(twice))} is dealt twice.")
-            undealt ^= hand
-        return sets
+        self._lay_out(states, hand_sets(given["hands"], self.rules) if "hands" in given else [])

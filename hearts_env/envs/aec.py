@@ -1,6 +1,6 @@
 """The PettingZoo AEC environment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from hearts_env.engine.step import DEAL_SCORED, ENDED, PAID
 from hearts_env.envs.spaces import action_space, observation_space
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, suggestion
 from hearts_env.game import Game, action_id
+from hearts_env.records import Record
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
 from hearts_env.rules import RulesLike
 
@@ -65,6 +66,25 @@ class HeartsEnv(AECEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.game.reset(seed, options)
+        self._seat_agents()
+
+    def record(self, names: Iterable[str] | None = None) -> Record:
+        """The match so far, hidden cards included. `names` are the seats' players."""
+        self._require_reset()
+        return Record.from_game(self.game, names)
+
+    def resume(self, record: Record, steps: int | None = None) -> None:
+        """In place of `reset`: go on from a record's end, or from after its first `steps` steps."""
+        if not isinstance(record, Record):
+            raise HeartsError(f"resume takes a Record, not {shown(record)}.")
+        if record.rules != self.rules:
+            raise HeartsError(f"That record was played under {record.rules!r}, not {self.rules!r}.")
+        game = record.replay(steps, reward=self.game.reward, dense=self.game.dense)
+        if game.over:
+            raise HeartsError(
+                f"That match is over. Give steps below {record.steps} to go on from earlier."
+            )
+        self.game = game
         self._seat_agents()
 
     def _seat_agents(self) -> None:

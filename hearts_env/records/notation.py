@@ -1,0 +1,220 @@
+"""A record as JSON data, and back. Reading plays the match through, so every move is checked."""
+
+import functools
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hearts_env.cards import (
+    ACTION_NAMES,
+    CARD_NAMES,
+    MOON_ADD,
+    NAME_PASS_OF_ONE,
+    parse_cards,
+    set_names,
+)
+from hearts_env.errors import HeartsError, one_of, shown, whole_number
+from hearts_env.game import DealLog, Game, hand_sets
+from hearts_env.records.places import located
+from hearts_env.records.record import Record
+from hearts_env.rules import MAX_PASS, Rules, resolve_rules
+
+FORMAT = "hearts-record"
+RECORD_VERSION = 1
+
+_MATCH_KEYS = (
+    *("format", "version", "rules", "names", "starting_scores"),
+    *("deals", "forfeit", "scores", "shuffle"),
+)
+_DEAL_KEYS = (
+    *("dealer", "deal_index", "hands", "pass_count", "passes"),
+    *("misdeal", "tricks", "moon", "points"),
+)
+_AWAITED = {
+    "pass_count": "the dealer has yet to name the pass_count",
+    "pass": "the passes are not complete",
+    "play": "a card is to be played",
+    "moon": "the shooter has yet to choose the moon",
+}
+
+
+def record_to_dict(record: Record) -> dict[str, Any]:
+    """The record as JSON data; docs/records.md describes it."""
+    written = {
+        "format": FORMAT,
+        "version": RECORD_VERSION,
+        "rules": record.rules.to_dict(),
+        "names": record.names and list(record.names),
+        "starting_scores": list(record.deals[0].scores),
+        "deals": [
+            _deal_to_dict(log, record.rules, followed=log is not record.deals[-1])
+            for log in record.deals
+        ],
+        "forfeit": record.forfeit,
+        "scores": record.scores,
+        "shuffle": "{:016x}-{}".format(*record.shuffle),
+    }
+    return {key: value for key, value in written.items() if value is not None}
+
+
+def _deal_to_dict(log: DealLog, rules: Rules, followed: bool) -> dict[str, Any]:
+    cards = [CARD_NAMES[action] for action in log.actions if action < MOON_ADD]
+    named = bool(log.actions) and log.actions[0] >= NAME_PASS_OF_ONE
+    chose_moon = bool(cards) and log.actions[-1] >= MOON_ADD
+    pass_count = log.actions[0] - NAME_PASS_OF_ONE + 1 if named else 0
+    if rules.pass_cycle[log.deal_index] and isinstance(rules.pass_count, int):
+        pass_count = rules.pass_count
+    passed = pass_count * rules.players
+    parts = {
+        "hands": [" ".join(set_names(hand)) for hand in log.hands],
+        "pass_count": named and pass_count,
+        "passes": pass_count and _grouped(cards[:passed], pass_count),
+        "misdeal": followed and log.points is None,
+        "tricks": _grouped(cards[passed:], rules.players),
+        "moon": chose_moon and ACTION_NAMES[log.actions[-1]],
+        "points": log.points and list(log.points),
+    }
+    place = {"dealer": log.dealer, "deal_index": log.deal_index}
+    return place | {key: value for key, value in parts.items() if value}
+
+
+def _grouped(cards: list[str], size: int) -> list[str]:
+    return [" ".join(cards[start : start + size]) for start in range(0, len(cards), size)]
+
+
+def record_from_dict(written: Any) -> Record:
+    """The record that JSON data describes. The first fault raises, named with its place."""
+    match = _checked_heading(written)
+    deals = match.get("deals")
+    if not isinstance(deals, list) or not deals:
+        raise HeartsError(f"deals must be a list of one deal or more, not {shown(deals)}.")
+    with located("rules"):
+        rules = _rules_from_json(json.dumps(match.get("rules", "standard")))
+
+    with located("Deal 1"):
+        first = _fields(deals[0], _DEAL_KEYS)
+        options = {key: first.get(key, 0) for key in ("dealer", "deal_index")}
+        game = Game(rules, seed=0, options=options | {"scores": match.get("starting_scores")})
+    game.shuffle = _shuffle(match.get("shuffle", "0-1"))
+    for index, deal in enumerate(deals):
+        _play_deal(game, index, deal)
+
+    if "forfeit" in match:
+        with located("forfeit"):
+            game.forfeit()
+        _check_stored(match, "forfeit", game.turn)
+    _check_stored(match, "scores", game.scores)
+    return Record.from_game(game, match.get("names"))
+
+
+def _checked_heading(written: Any) -> dict[str, Any]:
+    """The version comes before the keys are checked, since a later one may have others."""
+    heading = written.items() if isinstance(written, Mapping) else ()
+    found = {str(key).strip().lower(): value for key, value in heading}
+    if str(found.get("format")).strip().lower() != FORMAT:
+        raise HeartsError(f'This is no record: a record is an object with "format": "{FORMAT}".')
+    if found.get("version") != RECORD_VERSION:
+        raise HeartsError(
+            f"This hearts-env reads records of version {RECORD_VERSION}, "
+            f"not {shown(found.get('version'))}."
+        )
+    return _fields(written, _MATCH_KEYS)
+
+
+def _fields(written: Any, keys: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(written, Mapping):
+        raise HeartsError(f"An object with {', '.join(keys)} is needed, not {shown(written)}.")
+    fields = {key if key in keys else one_of("key", key, keys): v for key, v in written.items()}
+    if len(fields) < len(written):
+        raise HeartsError("A key is given twice, in different letter case.")
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+@functools.lru_cache(maxsize=16)
+def _rules_from_json(text: str) -> Rules:
+    """A file's records mostly share their rules, which cost as much to check as a deal."""
+    return resolve_rules(json.loads(text))
+
+
+def _shuffle(text: Any) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"([0-7]?[0-9a-f]{1,15})-([0-9]{1,18})", str(text).lower())):
+        raise HeartsError(f"shuffle: {shown(text)} is damaged. It may be left out.")
+    return int(found[1], 16), int(found[2])
+
+
+def _play_deal(game: Game, index: int, written: Any) -> None:
+    where = f"Deal {index + 1}"
+    with located(where):
+        deal = _fields(written, _DEAL_KEYS)
+        log = _open_deal(game, index, deal)
+        passes, tricks = _card_groups(deal, "passes"), _card_groups(deal, "tricks")
+
+    if "pass_count" in deal:
+        with located(f"{where}, pass_count"):
+            count = whole_number("It", deal["pass_count"], 1, MAX_PASS)
+            _require_phase(game, log, "pass_count")
+            game.step(NAME_PASS_OF_ONE + count - 1)
+    for seat, cards in enumerate(passes):
+        place, last = f"{where}, pass", seat + 1 == len(passes) and not tricks
+        _play_group(game, log, place, "pass", cards, last)
+    for number, cards in enumerate(tricks, 1):
+        _play_group(game, log, f"{where}, trick {number}", "play", cards, number == len(tricks))
+    if "moon" in deal:
+        with located(f"{where}, moon"):
+            choice = one_of("moon", deal["moon"], ("add", "subtract"))
+            _require_phase(game, log, "moon")
+            game.step(ACTION_NAMES.index(choice))
+
+    with located(where):
+        _check_stored(deal, "misdeal", log.points is None and log is not game.history[-1])
+        _check_stored(deal, "points", log.points)
+
+
+def _open_deal(game: Game, index: int, deal: dict[str, Any]) -> DealLog:
+    if len(game.history) <= index:
+        raise HeartsError("The match is over." if game.over else "The deal before is not finished.")
+    if "hands" not in deal:
+        raise HeartsError("hands are missing.")
+    hands = hand_sets(deal["hands"], game.rules)
+    game.set_hand_sets(hands)
+    log = game.history[-1]
+    if log.hands != hands:
+        raise HeartsError("These hands are a misdeal as dealt, which a record leaves out.")
+    _check_stored(deal, "dealer", log.dealer)
+    _check_stored(deal, "deal_index", log.deal_index)
+    return log
+
+
+def _card_groups(deal: dict[str, Any], key: str) -> list[Any]:
+    groups = deal.get(key, [])
+    if not isinstance(groups, list):
+        raise HeartsError(f'{key} must be a list such as ["2C 5C KC"], not {shown(groups)}.')
+    return groups
+
+
+def _play_group(game: Game, log: DealLog, where: str, phase: str, written: Any, last: bool) -> None:
+    """One seat's pass, or one trick. Only the deal's `last` group may be unfinished."""
+    with located(where):
+        _require_phase(game, log, phase)
+        cards = parse_cards(written)
+        size = game.rules.players if phase == "play" else int(game.state.public.pass_count)
+        if len(cards) > size or (len(cards) < size and not last):
+            raise HeartsError(f"{shown(written)} has {len(cards)} cards, not {size}.")
+    try:
+        for card in cards:
+            game.step(card)
+    except HeartsError as error:
+        raise type(error)(f"{where}, seat {game.turn}: {error}") from None
+
+
+def _require_phase(game: Game, log: DealLog, phase: str) -> None:
+    if game.over or log is not game.history[-1]:
+        raise HeartsError("The deal is over." if log.points else "The passes made it a misdeal.")
+    if game.phase != phase:
+        raise HeartsError(f"This is out of place: {_AWAITED[game.phase]}.")
+
+
+def _check_stored(written: dict[str, Any], key: str, replayed: Any) -> None:
+    if key in written and written[key] != replayed:
+        raise HeartsError(f"{key} is {shown(written[key])}, but the moves give {replayed}.")

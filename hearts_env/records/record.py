@@ -1,0 +1,99 @@
+"""A match as data, and its replay."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable
+
+from hearts_env.cards import from_set
+from hearts_env.errors import HeartsError, shown, whole_number
+from hearts_env.game import DealLog, Game
+from hearts_env.rules import Rules
+
+MAX_NAME_LENGTH = 1000
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    """A whole or part-played match, hidden cards included."""
+
+    rules: Rules
+    deals: tuple[DealLog, ...]
+    """One per shuffle, misdeals included."""
+    names: tuple[str, ...] | None = None
+    forfeit: int | None = None
+    """The seat that forfeited after the last action, if one did."""
+    shuffle: tuple[int, int] = (0, 1)
+    """The game's random stream and the match's number on it. They decide the deals yet to come."""
+
+    @classmethod
+    def from_game(cls, game: Game, names: Iterable[str] | None = None) -> "Record":
+        """The game as it stands. Playing on does not change the record."""
+        return cls(
+            game.rules,
+            tuple(log.copy() for log in game.history),
+            None if names is None else _seat_names(names, game.rules.players),
+            game.forfeited_by,
+            game.shuffle,
+        )
+
+    @property
+    def actions(self) -> list[int]:
+        return [action for log in self.deals for action in log.actions]
+
+    @property
+    def steps(self) -> int:
+        return sum(len(log.actions) for log in self.deals)
+
+    @property
+    def scores(self) -> list[int]:
+        """The match totals at the record's end."""
+        last = self.deals[-1]
+        return [
+            total + (last.points[s] if last.points else 0) for s, total in enumerate(last.scores)
+        ]
+
+    def replay(
+        self, steps: int | None = None, *, reward: str = "margin", dense: bool = False
+    ) -> Game:
+        """A new game after the first `steps` actions; by default after all, and any forfeit.
+
+        However it is played on, it gets the record's later deals, and then those that the recorded
+        game would have had.
+        """
+        if steps is not None:
+            steps = whole_number("steps", steps, 0, self.steps)
+        first = self.deals[0]
+        options = {
+            "hands": [from_set(hand) for hand in first.hands],
+            "scores": first.scores,
+            "dealer": first.dealer,
+            "deal_index": first.deal_index,
+        }
+        game = Game(self.rules, seed=0, options=options, reward=reward, dense=dense)
+        game.shuffle = self.shuffle
+        game.arranged = dict(zip(self.places(), (log.hands for log in self.deals), strict=True))
+        for action in itertools.islice(self.actions, steps):
+            game.step(action)
+        if steps is None and self.forfeit is not None:
+            game.forfeit()
+        return game
+
+    def places(self) -> list[tuple[int, int]]:
+        """For each of `deals`: how many deals had been scored before it, and misdeals since."""
+        places, scored, misdeals = [], 0, 0
+        for log in self.deals:
+            places.append((scored, misdeals))
+            scored, misdeals = (scored, misdeals + 1) if log.points is None else (scored + 1, 0)
+        return places
+
+
+def _seat_names(names: Iterable[str], players: int) -> tuple[str, ...]:
+    listed = (
+        list(names) if isinstance(names, Iterable) and not isinstance(names, str | dict) else []
+    )
+    if len(listed) != players or not all(isinstance(name, str) for name in listed):
+        raise HeartsError(f"names must be {players} strings, one per seat, not {shown(names)}.")
+    if max(map(len, listed)) > MAX_NAME_LENGTH:
+        raise HeartsError(f"names: a name may have at most {MAX_NAME_LENGTH:,} characters.")
+    # Names reach terminals, where a control character would be obeyed.
+    return tuple("".join(c if c.isprintable() else "\ufffd" for c in name) for name in listed)

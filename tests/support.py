@@ -1,0 +1,80 @@
+"""Helpers that the tests of every package share."""
+
+import random
+
+from hearts_env import Game, HeartsError, Rules, parse_cards
+from hearts_env.cards import ACTION_NAMES, parse_action
+from hearts_env.rules import MOONS, OPENINGS, PRESETS, TIES
+
+
+def random_rules(seed, **fixed):
+    """A valid mix of every option, with short matches. `fixed` fields are kept as given."""
+    chance = random.Random(seed)
+    for _ in range(1000):
+        try:
+            return Rules(**_random_fields(chance, fixed.get("players")) | fixed)
+        except HeartsError:
+            continue
+    raise AssertionError(f"No valid rules have {fixed}.")
+
+
+def _random_fields(chance, players):
+    players = players or chance.randint(3, 6)
+    tables = [preset.get("points") for preset in PRESETS.values()]
+    tables += [{"hearts": 1}, {"QS": 13, "JD": -20}]
+    tables += [{card: chance.randint(-4, 9) for card in chance.sample(range(52), 30)}]
+    fields = {
+        "players": players,
+        "points": chance.choice(tables),
+        "pass_count": chance.choice([1, 2, 3, 4, "dealer"]),
+        "opening": chance.choice(OPENINGS),
+        "first_trick_points": chance.random() < 0.5,
+        "must_break_hearts": chance.random() < 0.7,
+        "queen_breaks_hearts": chance.random() < 0.5,
+        "hearts_instead_of_queen": chance.random() < 0.5,
+        "misdeal": chance.random() < 0.5,
+        "moon": chance.choice(MOONS),
+        "no_tricks_bonus": chance.choice([0, 0, -5, 3]),
+        "target": chance.choice([1, 20, 50]),
+        "deals": chance.choice([None, None, 1, 3]),
+        "ties": chance.choice(TIES),
+        "max_deals": chance.choice([2, 6]),
+    }
+    if chance.random() < 0.4:  # Small decks make voids, moons and misdeals common.
+        dealt = players * chance.randint(1, 52 // players)
+        fields["removed"] = chance.sample(range(52), 52 - dealt)
+    if chance.random() < 0.5:
+        length = chance.randint(1, 5)
+        fields["pass_cycle"] = [chance.randint(1 - players, players - 1) for _ in range(length)]
+    return fields
+
+
+def play_randomly(game, seed=0, steps=None):
+    """Take random legal actions to the end of the match, or `steps` of them."""
+    chance, taken = random.Random(seed), 0
+    while not game.over and taken != steps:
+        game.step(chance.choice(game.legal_actions))
+        taken += 1
+    return game
+
+
+def play(game, actions):
+    """Take actions written as text, such as "2C 2D add"."""
+    for name in actions.split():
+        game.step(parse_action(name))
+    return game
+
+
+def position(hands, actions="", rules="standard", *, scores=None, dealer=3, **keywords):
+    """A game from a PBN deal, by default with no pass, after some actions."""
+    options = {"hands": hands, "scores": scores, "dealer": dealer, "deal_index": 0}
+    return play(Game(rules, seed=0, options=options, **{"pass_cycle": (0,)} | keywords), actions)
+
+
+def legal(game):
+    return {ACTION_NAMES[action] for action in game.legal_actions}
+
+
+def cards(text):
+    """Cards, as a PBN hand or a list, in the form that `legal` gives."""
+    return {ACTION_NAMES[card] for card in parse_cards(text)}
