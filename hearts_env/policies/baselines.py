@@ -4,17 +4,28 @@ import numpy as np
 
 from hearts_env.engine.chance import random_member
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.state import PackedRules, View
+from hearts_env.engine.state import PASSING, PLAYING, PackedRules, View
 from hearts_env.policies.base import Policy
+from hearts_env.policies.heuristic import heuristic_action
+from hearts_env.policies.shooter import is_shooting, shooting_pass, shooting_play
 from hearts_env.rules import Rules
 
-BASELINES = ("random",)
+BASELINES = ("random", "heuristic", "shooter")
+RANDOM, HEURISTIC, SHOOTER = range(len(BASELINES))
 
 
 @kernel
 def baseline_action(kind: int, view: View, rules: PackedRules, noise: int) -> int:
     """The action of `BASELINES[kind]`. Kernels may call this to play without leaving Numba."""
-    return random_member(noise, view.legal)
+    if kind == RANDOM:
+        return random_member(noise, view.legal)
+    public = view.public
+    if kind == SHOOTER and is_shooting(public, rules, 0, view.hand, True):
+        if public.phase == PASSING:
+            return shooting_pass(public, rules, view.hand, view.legal)
+        if public.phase == PLAYING:
+            return shooting_play(public, rules, 0, view.hand, view.legal)
+    return heuristic_action(public, rules, 0, view.hand, view.legal)
 
 
 @kernel

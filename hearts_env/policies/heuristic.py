@@ -1,0 +1,237 @@
+"""`heuristic`: the habits of a decent club player, for any point table.
+
+The weights were set by play. Costs are in 26ths of the deck's penalty points, so that they mean the
+same under every table.
+"""
+
+from hearts_env.cards import MOON_ADD, MOON_SUBTRACT, NAME_PASS_OF_ONE
+from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import points_of
+from hearts_env.engine.state import NAMING_PASS, NONE, PASSING, PLAYING, PackedRules, Public
+from hearts_env.policies.reading import (
+    above,
+    beneath,
+    catchers_of,
+    dearest,
+    discard_risk,
+    moon_threat,
+    queens_among,
+    unseen,
+)
+from hearts_env.policies.shooter import is_shooting, shooting_play
+from hearts_env.rules import MAX_PASS
+
+_HONOURS = sum(0b111 << 13 * suit + 10 for suit in range(4))
+
+
+@kernel
+def heuristic_action(
+    public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet
+) -> int:
+    """The move of `seat`, numbered as in `public`. Search calls this without making a view."""
+    if not legal & legal - 1:
+        return lowest(legal)
+    if public.phase == PLAYING:
+        if is_shooting(public, rules, seat, hand, False):
+            return shooting_play(public, rules, seat, hand, legal)
+        if public.trick_size == 0:
+            return _lead(public, rules, seat, hand, legal)
+        if legal & suit_cards(suit_of(public.best_card)):
+            return _follow(public, rules, seat, hand, legal)
+        return _discard(public, rules, seat, hand, legal)
+    if public.phase == PASSING:
+        return _pass(public, rules, hand, legal)
+    if public.phase == NAMING_PASS:
+        wanted = min(max(count(hand & _HONOURS), 1), MAX_PASS)
+        return _or_lowest(NAME_PASS_OF_ONE + wanted - 1, legal)
+    return _choose_moon(public, rules, seat)
+
+
+@kernel
+def _or_lowest(action: int, legal: CardSet) -> int:
+    """A caller's mask may be narrower than the rules."""
+    return lowest(prefer(bit(action) & legal, legal))
+
+
+@kernel
+def _choose_moon(public: Public, rules: PackedRules, seat: int) -> int:
+    """Both gain the same on the others. Adding hastens the end, which suits only the leader."""
+    own = public.scores[seat] + public.points[seat] - rules.penalty_total
+    for other in range(rules.players):
+        theirs = public.scores[other] + public.points[other] + rules.penalty_total
+        if other != seat and theirs <= own:
+            return MOON_SUBTRACT
+    return MOON_ADD
+
+
+@kernel
+def _pass(public: Public, rules: PackedRules, hand: CardSet, legal: CardSet) -> int:
+    """Ill-guarded queens and their catchers go first, then the tops of short or high suits."""
+    queens = queens_among(rules.deck, rules)
+    exposed = queens | catchers_of(queens)
+    spare = prefer(legal & ~rules.bonus_cards & ~catchers_of(rules.bonus_cards), legal)
+    picks_left = public.pass_count - (rules.hand_size - count(hand))
+    best, most = NONE, -1e9
+    for suit in range(4):
+        mine = spare & suit_cards(suit)
+        if not mine:
+            continue
+        card, length = highest(mine), count(hand & suit_cards(suit))
+        if mine & exposed:
+            card = dearest(mine & exposed, rules)
+            guards = count(mine & ~exposed)
+            danger = 50.0 if guards * rules.players < 16 else 0.0
+        elif queens & suit_cards(suit):
+            danger = -20.0  # These guard against a queen that may be passed in.
+        else:
+            danger = card - 13 * suit + 0.8 * (lowest(mine) - 13 * suit) - 1.0 * length
+            danger += 3.0 * (length <= picks_left) + 2.0 * (rules.points[card] > 0)
+        if danger > most:
+            best, most = card, danger
+    return best
+
+
+@kernel
+def _lead(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet) -> int:
+    """The suit that risks least, with a liking for short suits and for smoking out a queen."""
+    out = unseen(public, rules, hand)
+    queens = queens_among(hand | out, rules)
+    exposed = queens & hand | catchers_of(queens & out)
+    wanted = rules.bonus_cards & ~public.played
+    kept = wanted | catchers_of(wanted & out)
+    threatened = moon_threat(public, rules, seat) != NONE
+    unit = 26 / rules.penalty_total
+    queen_cost = points_of(queens & out, rules) * unit
+    discard_cost = 0.5 * queen_cost + (1.5 if out & rules.penalty_cards else 0.0)
+    best, least = NONE, 1e9
+    for suit in range(4):
+        mine, rivals = legal & suit_cards(suit), out & suit_cards(suit)
+        if not mine:
+            continue
+        risk = discard_risk(public, rules, seat, rivals) if rivals else 1.0
+        top, card = highest(mine), lowest(prefer(mine & ~queens & ~wanted, mine))
+        if threatened and bit(top) & rules.penalty_cards & ~queens and not rivals & above(top):
+            return top
+        if mine & wanted and not rivals & above(highest(mine & wanted)):
+            card = highest(mine & wanted)
+        lower, higher = count(rivals & beneath(card)), count(rivals & above(card))
+        winning = lower * lower / (lower * lower + 3 * higher) if higher else 1.0
+        stake = risk * discard_cost + rules.points[card] * unit + 0.3
+        if rivals & beneath(card) & queens:
+            stake += queen_cost
+        elif lower:
+            each = rules.points[highest(rivals & beneath(card))] * unit
+            stake += each * min(lower, rules.players - 1)
+        cost = winning * stake + 0.15 * count(mine)
+        if mine & exposed:
+            cost += 2.0  # Every lead of this suit spends a guard.
+        elif rivals & queens:
+            cost -= 1.5
+            card = highest(prefer(mine & ~kept, mine))
+        elif risk * discard_cost < 0.5 and not (mine | rivals) & rules.penalty_cards:
+            card = card if bit(card) & wanted else highest(prefer(mine & ~kept, bit(card)))
+        if bit(card) & wanted and higher:
+            cost -= rules.points[card] * unit
+        if cost < least:
+            best, least = card, cost
+    return best
+
+
+@kernel
+def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet) -> int:
+    """Duck, unless the trick is free, holds a bonus or stops a moon."""
+    out = unseen(public, rules, hand)
+    rivals = out & suit_cards(suit_of(public.best_card))
+    queens = queens_among(legal | out | public.trick, rules)
+    under = legal & beneath(public.best_card)
+    over = legal ^ under
+    if under & queens:
+        return dearest(under & queens, rules)
+    wanted = rules.bonus_cards & (hand | out)
+    kept = wanted | catchers_of(wanted & out)
+    if not over:
+        return highest(prefer(under & ~kept, prefer(under & ~wanted, under)))
+
+    last = public.trick_size == rules.players - 1
+    harmless = over & ~queens & ~(0 if last else catchers_of(queens & rivals))
+    if harmless:
+        top, stake = highest(harmless), points_of(public.trick, rules)
+        if last or (public.tricks_played == 0 and not rules.first_trick_points):
+            safe = True
+        else:
+            risk = discard_risk(public, rules, seat, rivals) if rivals else 1.0
+            safe = risk < (0.1 if queens & out else 0.3) or not out & rules.penalty_cards
+        if safe or not queens & out:
+            prize = highest(harmless & wanted)
+            holds = prize != NONE and (last or not rivals & above(prize))
+            if holds and stake + rules.points[prize] < 0:
+                return prize
+            if stake + rules.points[top] < 0 and not bit(top) & wanted:
+                return top
+        if (public.trick | bit(top)) & rules.penalty_cards and not public.trick & queens:
+            threat = moon_threat(public, rules, seat)
+            if threat != NONE and _may_win(public, threat):
+                return top
+        free = harmless & ~kept & ~rules.penalty_cards
+        if free and safe and stake <= 0 and (last or not rivals & rules.penalty_cards & ~queens):
+            return highest(free)
+    if under & ~wanted:
+        return highest(prefer(under & ~kept, under & ~wanted))
+    choice = prefer(harmless & ~wanted, prefer(legal & ~queens, legal))
+    if last or not rivals & above(lowest(choice)):
+        # The trick is lost anyway, so the most dangerous card goes with it.
+        cheap = choice & ~rules.penalty_cards
+        return highest(cheap) if cheap else _highest_of_cheapest(choice, rules)
+    return lowest(choice)
+
+
+@kernel
+def _highest_of_cheapest(cards: CardSet, rules: PackedRules) -> int:
+    best = highest(cards)
+    while cards:
+        card = highest(cards)
+        if rules.points[card] < rules.points[best]:
+            best = card
+        cards ^= bit(card)
+    return best
+
+
+@kernel
+def _may_win(public: Public, other: int) -> bool:
+    """Whether that seat is winning the open trick, or has yet to play to it."""
+    return public.best_seat == other or not public.played_by[other] & public.trick
+
+
+@kernel
+def _discard(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet) -> int:
+    """Queens, then their catchers, then the top of the most dangerous suit."""
+    out = unseen(public, rules, hand)
+    queens = queens_among(hand | out, rules)
+    if legal & queens:
+        return dearest(legal & queens, rules)
+    wanted = rules.bonus_cards & (hand | out)
+    spare = prefer(legal & ~wanted & ~catchers_of(wanted & out), prefer(legal & ~wanted, legal))
+    threat = moon_threat(public, rules, seat)
+    if threat != NONE and spare & rules.penalty_cards:
+        stopper = bit(highest(spare & rules.penalty_cards))
+        if not _may_win(public, threat):
+            return highest(prefer(spare & rules.penalty_cards & ~stopper, stopper))
+        spare = prefer(spare & ~rules.penalty_cards, prefer(spare & ~stopper, spare))
+    catchers = spare & catchers_of(queens & out)
+    if catchers:
+        return highest(catchers)
+    unit = 26 / rules.penalty_total
+    best, most = NONE, -1e9
+    for suit in range(4):
+        mine, rivals = spare & suit_cards(suit), out & suit_cards(suit)
+        if not mine:
+            continue
+        card = highest(mine)
+        danger = 1.5 * rules.points[card] * unit - 0.5 * count(mine)
+        if rivals and not rivals & queens:
+            beaten = count(rivals & beneath(card)) + 1.5 * count(rivals & beneath(lowest(mine)))
+            danger += 8 * beaten / (count(rivals) + 1)
+        if danger > most:
+            best, most = card, danger
+    return best

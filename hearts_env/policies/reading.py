@@ -1,0 +1,91 @@
+"""What a rule-based player reads off the table. All of it is public, or the seat's own hand."""
+
+from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import seat_after
+from hearts_env.engine.state import NO_MOON, NONE, PackedRules, Public
+
+QUEEN_SHARE = 7
+"""A "queen" is any card that holds a seventh of the deck's penalty points or more."""
+
+
+@kernel
+def above(card: int) -> CardSet:
+    """The higher cards of the same suit."""
+    return suit_cards(suit_of(card)) & -bit(card + 1)
+
+
+@kernel
+def beneath(card: int) -> CardSet:
+    """The lower cards of the same suit."""
+    return suit_cards(suit_of(card)) & bit(card) - 1
+
+
+@kernel
+def catchers_of(cards: CardSet) -> CardSet:
+    """The cards that would win a trick over one of `cards`."""
+    catchers = 0
+    while cards:
+        catchers |= above(lowest(cards))
+        cards &= cards - 1
+    return catchers
+
+
+@kernel
+def unseen(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
+    """The cards that the other seats hold."""
+    return rules.deck & ~public.played & ~hand
+
+
+@kernel
+def queens_among(cards: CardSet, rules: PackedRules) -> CardSet:
+    queens, left = 0, cards & rules.penalty_cards
+    while left:
+        if QUEEN_SHARE * rules.points[lowest(left)] >= rules.penalty_total:
+            queens |= left & -left
+        left &= left - 1
+    return queens
+
+
+@kernel
+def dearest(cards: CardSet, rules: PackedRules) -> int:
+    """The card with the most points; of equals, the highest."""
+    best = highest(cards)
+    while cards:
+        card = highest(cards)
+        if rules.points[card] > rules.points[best]:
+            best = card
+        cards ^= bit(card)
+    return best
+
+
+@kernel
+def discard_risk(public: Public, rules: PackedRules, seat: int, rivals: CardSet) -> float:
+    """Roughly the chance that a seat still to play cannot follow a suit of which `rivals` are out."""
+    behind = rules.players - 1 - public.trick_size
+    for step in range(1, behind + 1):
+        if public.voids[seat_after(seat, step, rules.players)] & rivals:
+            return 1.0
+    others = rules.players - 1
+    return max(0.03, 1 - count(rivals) / (2.6 * others)) * behind / others
+
+
+@kernel
+def sole_taker(public: Public, rules: PackedRules) -> int:
+    """The one seat that has taken penalty cards, if the rules have a moon; or NONE."""
+    gone = public.played & ~public.trick & rules.penalty_cards
+    if gone and rules.moon != NO_MOON:
+        for seat in range(rules.players):
+            if not gone & ~public.taken[seat]:
+                return seat
+    return NONE
+
+
+@kernel
+def moon_threat(public: Public, rules: PackedRules, seat: int) -> int:
+    """Another seat that is far enough on the way to a moon to be worth stopping; or NONE."""
+    shown = public.played & rules.penalty_cards
+    if 5 * count(shown) < 2 * count(rules.penalty_cards):
+        return NONE
+    taker = sole_taker(public, rules)
+    return NONE if taker == seat else taker
