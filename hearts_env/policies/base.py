@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from hearts_env.cards import ACTION_NAMES, set_names
 from hearts_env.engine.batch import decode_decisions, encode_views
 from hearts_env.engine.chance import derive_range, key_from_seed
 from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, VIEW, pack
-from hearts_env.errors import HeartsError
+from hearts_env.errors import HeartsError, IllegalActionError, whole_number
 from hearts_env.rules import Rules
 
 POLICY_NOISE = 1
@@ -25,7 +26,6 @@ class Policy(abc.ABC):
         self.packed = pack(rules)
         self._key = key_from_seed(seed, POLICY_NOISE)
         self._decisions = 0
-        self._sizes = (observation_size(rules.players), rules.action_count)
 
     @abc.abstractmethod
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -43,14 +43,7 @@ class Policy(abc.ABC):
 
     def __call__(self, observation: Mapping[str, np.ndarray]) -> int:
         """The action for one observation of the AEC or Gymnasium environment."""
-        try:
-            vector, mask = observation["observation"], observation["action_mask"]
-        except (KeyError, IndexError, TypeError):
-            raise HeartsError(
-                "A policy takes a dict with 'observation' and 'action_mask'. "
-                "For arrays, call policy.act(observations, masks)."
-            ) from None
-        return int(self.act(np.asarray(vector)[None], np.asarray(mask)[None])[0])
+        return int(self.act(*arrays_of(observation))[0])
 
     def act(self, observations: Any, masks: Any) -> np.ndarray:
         """The actions (int64 [n]) for observations [n, N] and action masks [n, A]."""
@@ -58,23 +51,7 @@ class Policy(abc.ABC):
         return self.choose(views, self.next_noise(len(views)))
 
     def views_from(self, observations: Any, masks: Any) -> np.ndarray:
-        observations = np.ascontiguousarray(observations, np.float32)
-        masks = np.ascontiguousarray(masks, np.int8)
-        rows, (size, actions) = len(observations), self._sizes
-        if observations.shape != (rows, size) or masks.shape != (rows, actions):
-            raise HeartsError(
-                f"This policy plays {self.rules!r}, so it needs observations [n, {size}] and masks "
-                f"[n, {actions}], not {list(observations.shape)} and {list(masks.shape)}."
-            )
-        views = np.zeros(rows, VIEW)
-        if (row := decode_decisions(observations, masks, self.packed, views)) != NONE:
-            if not masks[row].any():
-                raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
-            raise HeartsError(
-                f"Row {row} is not an observation and mask under {self.rules!r}. Load the policy "
-                "with the environment's rules, and do not rescale observations."
-            )
-        return views
+        return decision_views(observations, masks, self.rules, self.packed)
 
     def next_noise(self, rows: int) -> np.ndarray:
         """The next numbers of the policy's own random stream."""
@@ -91,6 +68,68 @@ class Policy(abc.ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def arrays_of(observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """One observation of the AEC or Gymnasium environment as a batch of one, and its mask."""
+    try:
+        vector, mask = observation["observation"], observation["action_mask"]
+        return np.asarray(vector)[None], np.asarray(mask)[None]
+    except (KeyError, IndexError, TypeError, ValueError):
+        raise HeartsError(
+            "One observation is a dict of the arrays 'observation' and 'action_mask'. "
+            "For a batch of arrays, call policy.act(observations, masks)."
+        ) from None
+
+
+def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarray) -> np.ndarray:
+    """The views (VIEW [n]) behind observations [n, N] and masks [n, A] of seats to move."""
+    try:
+        observations = np.ascontiguousarray(observations, np.float32)
+        masks = np.ascontiguousarray(masks, np.int8)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise HeartsError(f"Observations and masks must be arrays of numbers: {error}") from None
+    rows, size, actions = len(observations), observation_size(rules.players), rules.action_count
+    if observations.shape != (rows, size) or masks.shape != (rows, actions):
+        raise HeartsError(
+            f"{rules!r} needs observations [n, {size}] and masks [n, {actions}], not "
+            f"{list(observations.shape)} and {list(masks.shape)}. Give the environment's rules."
+        )
+    views = np.zeros(rows, VIEW)
+    if (row := decode_decisions(observations, masks, packed, views)) != NONE:
+        if not masks[row].any():
+            raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
+        raise HeartsError(
+            f"Row {row} is not an observation and mask under {rules!r}. Give the environment's "
+            "rules, and do not rescale observations."
+        )
+    return views
+
+
+def action_masks(views: np.ndarray, rules: Rules) -> np.ndarray:
+    """Which actions are legal in each view: bool [n, A]."""
+    return views["legal"][:, None] >> np.arange(rules.action_count) & 1 == 1
+
+
+def check_legal(actions: np.ndarray, views: np.ndarray, chooser: str) -> np.ndarray:
+    """`actions` (int64 [n]) from code that is not ours, if each is legal in its view."""
+    known = (actions >= 0) & (actions < len(ACTION_NAMES))
+    legal = known & (views["legal"] >> np.where(known, actions, 0) & 1 == 1)
+    if not legal.all():
+        row = int(legal.argmin())
+        chosen = ACTION_NAMES[actions[row]] if known[row] else "out of range"
+        raise IllegalActionError(
+            f"{chooser} chose the illegal action {actions[row]} ({chosen}). "
+            f"Legal: {' '.join(set_names(views['legal'][row]))}. Does it use the action mask?"
+        )
+    return actions
+
+
+def parse_budget(name: str, budget: int | str, limit: int) -> int:
+    """The N of a name such as `search:N`, as typed or as a number."""
+    digits = budget.strip().replace("_", "") if isinstance(budget, str) else ""
+    number = int(digits) if digits.isdecimal() and len(digits) < 20 else budget
+    return whole_number(f"The N of {name}", number, 1, limit)
 
 
 def observations_from(views: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndarray]:

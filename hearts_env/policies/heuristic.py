@@ -19,10 +19,11 @@ from hearts_env.policies.reading import (
     queens_among,
     unseen,
 )
-from hearts_env.policies.shooter import is_shooting, shooting_play
+from hearts_env.policies.shooter import is_shooting, shooting_action, weakest
 from hearts_env.rules import MAX_PASS
 
 _HONOURS = sum(0b111 << 13 * suit + 10 for suit in range(4))
+"""The queen, king and ace of every suit."""
 
 
 @kernel
@@ -32,9 +33,9 @@ def heuristic_action(
     """The move of `seat`, numbered as in `public`. Search calls this without making a view."""
     if not legal & legal - 1:
         return lowest(legal)
+    if is_shooting(public, rules, seat, hand, False):
+        return shooting_action(public, rules, seat, hand, legal)
     if public.phase == PLAYING:
-        if is_shooting(public, rules, seat, hand, False):
-            return shooting_play(public, rules, seat, hand, legal)
         if public.trick_size == 0:
             return _lead(public, rules, seat, hand, legal)
         if legal & suit_cards(suit_of(public.best_card)):
@@ -43,15 +44,9 @@ def heuristic_action(
     if public.phase == PASSING:
         return _pass(public, rules, hand, legal)
     if public.phase == NAMING_PASS:
-        wanted = min(max(count(hand & _HONOURS), 1), MAX_PASS)
-        return _or_lowest(NAME_PASS_OF_ONE + wanted - 1, legal)
+        named = NAME_PASS_OF_ONE - 1 + min(max(count(hand & _HONOURS), 1), MAX_PASS)
+        return lowest(prefer(bit(named) & legal, legal))  # A caller may have narrowed the mask.
     return _choose_moon(public, rules, seat)
-
-
-@kernel
-def _or_lowest(action: int, legal: CardSet) -> int:
-    """A caller's mask may be narrower than the rules."""
-    return lowest(prefer(bit(action) & legal, legal))
 
 
 @kernel
@@ -81,12 +76,12 @@ def _pass(public: Public, rules: PackedRules, hand: CardSet, legal: CardSet) -> 
         if mine & exposed:
             card = dearest(mine & exposed, rules)
             guards = count(mine & ~exposed)
-            danger = 50.0 if guards * rules.players < 16 else 0.0
+            danger = 50.0 if guards * rules.players < 18 else 1.0
         elif queens & suit_cards(suit):
             danger = -20.0  # These guard against a queen that may be passed in.
         else:
-            danger = card - 13 * suit + 0.8 * (lowest(mine) - 13 * suit) - 1.0 * length
-            danger += 3.0 * (length <= picks_left) + 2.0 * (rules.points[card] > 0)
+            danger = card - 13 * suit + 0.8 * (lowest(mine) - 13 * suit) - length
+            danger += 3.0 * (length <= picks_left) + (rules.points[card] > 0)
         if danger > most:
             best, most = card, danger
     return best
@@ -100,30 +95,30 @@ def _lead(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: C
     exposed = queens & hand | catchers_of(queens & out)
     wanted = rules.bonus_cards & ~public.played
     kept = wanted | catchers_of(wanted & out)
-    threatened = moon_threat(public, rules, seat) != NONE
+    threatened = moon_threat(public, rules, seat)[1] > 0.4
     unit = 26 / rules.penalty_total
     queen_cost = points_of(queens & out, rules) * unit
-    discard_cost = 0.5 * queen_cost + (1.5 if out & rules.penalty_cards else 0.0)
+    discard_cost = 0.33 * queen_cost + (1.5 if out & rules.penalty_cards else 0)
     best, least = NONE, 1e9
     for suit in range(4):
         mine, rivals = legal & suit_cards(suit), out & suit_cards(suit)
         if not mine:
             continue
-        risk = discard_risk(public, rules, seat, rivals) if rivals else 1.0
+        risk = discard_risk(public, rules, seat, rivals) if rivals else 1
         top, card = highest(mine), lowest(prefer(mine & ~queens & ~wanted, mine))
         if threatened and bit(top) & rules.penalty_cards & ~queens and not rivals & above(top):
             return top
         if mine & wanted and not rivals & above(highest(mine & wanted)):
             card = highest(mine & wanted)
         lower, higher = count(rivals & beneath(card)), count(rivals & above(card))
-        winning = lower * lower / (lower * lower + 3 * higher) if higher else 1.0
-        stake = risk * discard_cost + rules.points[card] * unit + 0.3
+        winning = lower * lower / (lower * lower + 5.1 * higher) if higher else 1
+        stake = risk * discard_cost + rules.points[card] * unit + 0.18
         if rivals & beneath(card) & queens:
             stake += queen_cost
         elif lower:
             each = rules.points[highest(rivals & beneath(card))] * unit
-            stake += each * min(lower, rules.players - 1)
-        cost = winning * stake + 0.15 * count(mine)
+            stake += 0.39 * each * min(lower, rules.players - 1)
+        cost = winning * stake + 0.26 * count(mine)
         if mine & exposed:
             cost += 2.0  # Every lead of this suit spends a guard.
         elif rivals & queens:
@@ -150,7 +145,10 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
         return dearest(under & queens, rules)
     wanted = rules.bonus_cards & (hand | out)
     kept = wanted | catchers_of(wanted & out)
+    threat, progress = moon_threat(public, rules, seat)
     if not over:
+        if progress > 0.3 and _may_win(public, threat):
+            kept |= bit(highest(legal))
         return highest(prefer(under & ~kept, prefer(under & ~wanted, under)))
 
     last = public.trick_size == rules.players - 1
@@ -160,8 +158,8 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
         if last or (public.tricks_played == 0 and not rules.first_trick_points):
             safe = True
         else:
-            risk = discard_risk(public, rules, seat, rivals) if rivals else 1.0
-            safe = risk < (0.1 if queens & out else 0.3) or not out & rules.penalty_cards
+            risk = discard_risk(public, rules, seat, rivals) if rivals else 1
+            safe = risk < (0.17 if queens & out else 0.3) or not out & rules.penalty_cards
         if safe or not queens & out:
             prize = highest(harmless & wanted)
             holds = prize != NONE and (last or not rivals & above(prize))
@@ -169,10 +167,9 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
                 return prize
             if stake + rules.points[top] < 0 and not bit(top) & wanted:
                 return top
-        if (public.trick | bit(top)) & rules.penalty_cards and not public.trick & queens:
-            threat = moon_threat(public, rules, seat)
-            if threat != NONE and _may_win(public, threat):
-                return top
+        # Taking a queen costs more than the moon that it would stop.
+        if progress > 0.42 and not public.trick & queens and _may_win(public, threat):
+            return top
         free = harmless & ~kept & ~rules.penalty_cards
         if free and safe and stake <= 0 and (last or not rivals & rules.penalty_cards & ~queens):
             return highest(free)
@@ -212,8 +209,8 @@ def _discard(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal
         return dearest(legal & queens, rules)
     wanted = rules.bonus_cards & (hand | out)
     spare = prefer(legal & ~wanted & ~catchers_of(wanted & out), prefer(legal & ~wanted, legal))
-    threat = moon_threat(public, rules, seat)
-    if threat != NONE and spare & rules.penalty_cards:
+    threat, progress = moon_threat(public, rules, seat)
+    if progress > 0.55 and spare & rules.penalty_cards:
         stopper = bit(highest(spare & rules.penalty_cards))
         if not _may_win(public, threat):
             return highest(prefer(spare & rules.penalty_cards & ~stopper, stopper))
@@ -221,6 +218,8 @@ def _discard(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal
     catchers = spare & catchers_of(queens & out)
     if catchers:
         return highest(catchers)
+    if progress > 0.45 and _may_win(public, threat):
+        return weakest(spare, out)
     unit = 26 / rules.penalty_total
     best, most = NONE, -1e9
     for suit in range(4):
@@ -228,10 +227,10 @@ def _discard(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal
         if not mine:
             continue
         card = highest(mine)
-        danger = 1.5 * rules.points[card] * unit - 0.5 * count(mine)
+        danger = 2.2 * rules.points[card] * unit - 0.98 * count(mine)
         if rivals and not rivals & queens:
-            beaten = count(rivals & beneath(card)) + 1.5 * count(rivals & beneath(lowest(mine)))
-            danger += 8 * beaten / (count(rivals) + 1)
+            beaten = count(rivals & beneath(card)) + 0.59 * count(rivals & beneath(lowest(mine)))
+            danger += 6.2 * beaten / (count(rivals) + 1)
         if danger > most:
             best, most = card, danger
     return best

@@ -61,7 +61,7 @@ def dearest(cards: CardSet, rules: PackedRules) -> int:
 
 @kernel
 def discard_risk(public: Public, rules: PackedRules, seat: int, rivals: CardSet) -> float:
-    """Roughly the chance that a seat still to play cannot follow a suit of which `rivals` are out."""
+    """Roughly the chance that a seat yet to play cannot follow a suit with `rivals` unseen."""
     behind = rules.players - 1 - public.trick_size
     for step in range(1, behind + 1):
         if public.voids[seat_after(seat, step, rules.players)] & rivals:
@@ -82,10 +82,10 @@ def sole_taker(public: Public, rules: PackedRules) -> int:
 
 
 @kernel
-def moon_threat(public: Public, rules: PackedRules, seat: int) -> int:
-    """Another seat that is far enough on the way to a moon to be worth stopping; or NONE."""
-    shown = public.played & rules.penalty_cards
-    if 5 * count(shown) < 2 * count(rules.penalty_cards):
-        return NONE
+def moon_threat(public: Public, rules: PackedRules, seat: int) -> tuple[int, float]:
+    """Another seat that may yet shoot the moon, or NONE; and how far it has come, up to 1."""
     taker = sole_taker(public, rules)
-    return NONE if taker == seat else taker
+    if taker == NONE or taker == seat:
+        return NONE, 0.0
+    by_cards = count(public.played & rules.penalty_cards) / count(rules.penalty_cards)
+    return taker, (2 * by_cards + max(public.points[taker], 0) / rules.penalty_total) / 3

@@ -2,7 +2,7 @@
 
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.state import NO_MOON, NONE, PASSING, PackedRules, Public
+from hearts_env.engine.state import NAMING_PASS, NO_MOON, NONE, PASSING, PackedRules, Public
 from hearts_env.policies.reading import above, discard_risk, unseen
 
 
@@ -32,23 +32,35 @@ def _losers(public: Public, rules: PackedRules, hand: CardSet) -> int:
 
 @kernel
 def is_shooting(public: Public, rules: PackedRules, seat: int, hand: CardSet, bold: bool) -> bool:
-    """Whether to play for the moon. Without `bold`, only one that is half made and looks sure."""
+    """Whether to play for the moon. Without `bold`, only one that is half made and within reach."""
     gone = public.played & ~public.trick & rules.penalty_cards
     if gone & ~public.taken[seat] or rules.moon == NO_MOON or gone == rules.penalty_cards:
+        return False
+    if public.phase == NAMING_PASS:
         return False
     if count(rules.penalty_cards) == 1:
         return True  # Taking the one penalty card is a moon.
     half_made = 2 * public.points[seat] >= rules.penalty_total
     if not bold:
-        return half_made and _losers(public, rules, hand) <= 1
+        return half_made and _losers(public, rules, hand) <= 3
     if public.phase == PASSING:
         picks_left = public.pass_count - (rules.hand_size - count(hand))
         return _losers(public, rules, hand) <= rules.hand_size // 4 + picks_left
-    return _losers(public, rules, hand) <= (count(hand) + 3) // 4 + 2 * half_made
+    return _losers(public, rules, hand) <= (count(hand) + 3) // 4 + 3 * half_made
 
 
 @kernel
-def shooting_pass(public: Public, rules: PackedRules, hand: CardSet, legal: CardSet) -> int:
+def shooting_action(
+    public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet
+) -> int:
+    """The move of a seat that `is_shooting`."""
+    if public.phase == PASSING:
+        return _shooting_pass(public, rules, hand, legal)
+    return _shooting_play(public, rules, seat, hand, legal)
+
+
+@kernel
+def _shooting_pass(public: Public, rules: PackedRules, hand: CardSet, legal: CardSet) -> int:
     """The card whose going leaves the fewest losers; of equals, the lowest."""
     best, least = NONE, 10_000
     for suit in range(4):
@@ -62,7 +74,7 @@ def shooting_pass(public: Public, rules: PackedRules, hand: CardSet, legal: Card
 
 
 @kernel
-def shooting_play(
+def _shooting_play(
     public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet
 ) -> int:
     """Win every trick that may hold points, and shed losers on the others."""
@@ -72,7 +84,7 @@ def shooting_play(
     led = suit_cards(suit_of(public.best_card))
     plain = prefer(legal & ~rules.penalty_cards, legal)
     if not legal & led:
-        return _weakest(plain, out)
+        return weakest(plain, out)
     over = legal & above(public.best_card)
     last = public.trick_size == rules.players - 1
     if over and last and public.trick & rules.penalty_cards:
@@ -84,7 +96,7 @@ def shooting_play(
 
 
 @kernel
-def _weakest(cards: CardSet, out: CardSet) -> int:
+def weakest(cards: CardSet, out: CardSet) -> int:
     """The card that the most unseen cards beat, short suits first."""
     best, most = NONE, -100
     for suit in range(4):

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import ACTION_NAMES, set_names
 from hearts_env.errors import HeartsError, IllegalActionError, shown
 from hearts_env.game import action_id
-from hearts_env.policies.base import Policy, observations_from
+from hearts_env.policies.base import Policy, check_legal, observations_from
 from hearts_env.rules import Rules
 from hearts_env.tables import action_array
 
@@ -32,16 +31,7 @@ class UserPolicy(Policy):
             actions = self._ask(*observations_from(views, self.rules))
         except IllegalActionError as error:
             raise IllegalActionError(f"Policy {shown(self.name)}: {error}") from None
-        known = (actions >= 0) & (actions < self.rules.action_count)
-        legal = known & (views["legal"] >> np.where(known, actions, 0) & 1 == 1)
-        if not legal.all():
-            row = int(legal.argmin())
-            chosen = ACTION_NAMES[actions[row]] if known[row] else "out of range"
-            raise IllegalActionError(
-                f"Policy {shown(self.name)} chose the illegal action {actions[row]} ({chosen}). "
-                f"Legal: {' '.join(set_names(views['legal'][row]))}. Does it use the action mask?"
-            )
-        return actions
+        return check_legal(actions, views, f"Policy {shown(self.name)}")
 
     def _ask(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if hasattr(self.player, "act"):

@@ -1,0 +1,185 @@
+"""Drawing deals that fit a view, each with the same probability.
+
+The loose cards are dealt in a fixed order. How much room each seat has left then says which card
+is next, so one table, indexed by those rooms, counts the ways to finish the deal. Giving each card
+to a seat in proportion to those counts is uniform, and never meets a dead end.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from hearts_env.engine.bits import CardSet, bit, count, lowest
+from hearts_env.engine.chance import below, derive, fraction, random_member
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import seat_after
+from hearts_env.engine.sampling_clues import CLUES, gather_clues, opening_fits
+from hearts_env.engine.state import NONE, PLAYING, RUNNING, PackedRules, State, View, record_dtype
+from hearts_env.rules import MAX_SEATS, Rules
+
+Plan = Any
+
+PLAN = record_dtype(
+    clues=CLUES,
+    pile=(np.int64, 52),  # The loose cards. The last is dealt first.
+    unconstrained=np.int64,  # The first so many of the pile may go anywhere.
+    stride=(np.int64, MAX_SEATS + 1),  # What a unit of each seat's room adds to an index of `ways`.
+    room=(np.int64, MAX_SEATS),  # Scratch.
+)
+
+MAX_TRIES = 100_000
+"""For the rare rules under which `opening_fits` can refuse a draw. Far more than they need."""
+
+
+def new_workspace(rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+    """One PLAN, and its table of `ways`. Each thread needs its own."""
+    return np.zeros(1, PLAN), np.empty((rules.hand_size + 1) ** (rules.players - 1))
+
+
+@kernel
+def prepare(view: View, rules: PackedRules, plan: Plan, ways: np.ndarray) -> bool:
+    """Get ready to `draw` for the view of a seat to move. False if no deal fits it."""
+    clues = plan.clues
+    if not gather_clues(view, rules, clues):
+        return False
+    anywhere = clues.loose
+    plan.stride[1] = 1
+    for seat in range(1, rules.players):
+        anywhere &= clues.may_hold[seat]
+        plan.stride[seat + 1] = plan.stride[seat] * (clues.room[seat] + 1)
+    # Dealing the harmless cards first lets one test, when they run out, rule out every misdeal.
+    harmless = clues.loose & ~rules.penalty_cards if clues.needy else 0
+    anywhere &= ~harmless
+    plan.unconstrained = _stack(plan, 0, anywhere)
+    penalised = _stack(plan, plan.unconstrained, clues.loose & ~anywhere & ~harmless)
+    size = _stack(plan, penalised, harmless)
+    if size == plan.unconstrained and not clues.needy:
+        return True
+    _count_ways(rules, plan, penalised, ways)
+    return ways[plan.stride[rules.players] - 1] > 0
+
+
+@kernel
+def _stack(plan: Plan, size: int, cards: CardSet) -> int:
+    while cards:
+        plan.pile[size] = lowest(cards)
+        cards &= cards - 1
+        size += 1
+    return size
+
+
+@kernel
+def _count_ways(rules: PackedRules, plan: Plan, penalised: int, ways: np.ndarray) -> None:
+    clues, room, left = plan.clues, plan.room, 0
+    for seat in range(rules.players):
+        room[seat] = 0
+    for index in range(plan.stride[rules.players]):
+        total = 0.0 if left else 1.0
+        for seat in range(1, rules.players):
+            if room[seat] and clues.may_hold[seat] & bit(plan.pile[left - 1]):
+                total += ways[index - plan.stride[seat]]
+        if left == penalised:
+            for seat in range(1, rules.players):
+                if clues.needy & bit(seat) and room[seat] == clues.room[seat]:
+                    total = 0.0
+        ways[index] = total
+        for seat in range(1, rules.players):  # On to the next rooms, as an odometer turns.
+            if room[seat] < clues.room[seat]:
+                room[seat] += 1
+                left += 1
+                break
+            left -= room[seat]
+            room[seat] = 0
+
+
+@kernel
+def draw(
+    view: View, rules: PackedRules, plan: Plan, ways: np.ndarray, noise: int, state: State
+) -> bool:
+    """Write a table that fits the prepared view, with the viewer as seat 0. False if none does."""
+    for attempt in range(MAX_TRIES):
+        _deal_loose_cards(rules, plan, ways, derive(noise, attempt + 2), state.hands)
+        if opening_fits(view.public, rules, plan.clues, state.hands):
+            state.public = view.public
+            state.turn = 0
+            state.legal = view.legal
+            state.ending = RUNNING
+            state.last_shooter = state.last_queen_taker = NONE
+            state.stream = derive(noise, 0)
+            state.episode = state.redeals = 0
+            for seat in range(rules.players):
+                state.paid[seat] = state.last_points[seat] = 0
+            _draw_passes(view, rules, derive(noise, 1), state)
+            return True
+    return False
+
+
+@kernel
+def _deal_loose_cards(
+    rules: PackedRules, plan: Plan, ways: np.ndarray, key: int, hands: np.ndarray
+) -> None:
+    clues, room = plan.clues, plan.room
+    for seat in range(rules.players):
+        hands[seat] = clues.holds[seat]
+        room[seat] = clues.room[seat]
+    index = plan.stride[rules.players] - 1
+    for left in range(count(clues.loose), 0, -1):
+        card, noise, taker = bit(plan.pile[left - 1]), derive(key, left), 1
+        if left > plan.unconstrained:
+            mark = fraction(noise) * ways[index]
+            for seat in range(1, rules.players):
+                if room[seat] and clues.may_hold[seat] & card:
+                    share = ways[index - plan.stride[seat]]
+                    if share and mark >= 0:
+                        taker = seat
+                    mark -= share
+            index -= plan.stride[taker]
+        else:
+            place = below(noise, left)
+            for seat in range(1, rules.players - 1):
+                place -= room[seat]
+                taker += place >= 0
+        hands[taker] |= card
+        room[taker] -= 1
+
+
+@kernel
+def _draw_passes(view: View, rules: PackedRules, key: int, state: State) -> None:
+    """Any cards of a hand may be those it received. Before the exchange, the others pick afresh."""
+    public = view.public
+    for seat in range(rules.players):
+        state.passed[seat] = state.received[seat] = 0
+    state.passed[0] = view.passed
+    if public.phase < PLAYING:
+        return
+    for giver in range(rules.players):
+        taker = seat_after(giver, public.pass_offset, rules.players)
+        if taker == 0:
+            state.passed[giver] = view.received
+        elif giver != 0:
+            held = state.hands[taker] | public.played_by[taker]
+            for pick in range(public.pass_count):
+                noise = derive(key, MAX_SEATS * pick + giver)
+                state.passed[giver] |= bit(random_member(noise, held & ~state.passed[giver]))
+        state.received[taker] = state.passed[giver]
+
+
+@kernel
+def sample_views(
+    views: np.ndarray,
+    packed: np.ndarray,
+    noise: np.ndarray,
+    plans: np.ndarray,
+    ways: np.ndarray,
+    states: np.ndarray,
+) -> int:
+    """Fill `states` [n, count]. Returns the first row that no deal fits, or NONE."""
+    rules, plan = packed[0], plans[0]
+    for row in range(len(views)):
+        if not prepare(views[row], rules, plan, ways):
+            return row
+        for sample in range(states.shape[1]):
+            state = states[row, sample]
+            if not draw(views[row], rules, plan, ways, derive(noise[row], sample), state):
+                return row
+    return NONE

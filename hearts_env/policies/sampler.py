@@ -1,0 +1,76 @@
+"""Deals that fit all that a seat knows, each as likely as any other."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hearts_env.cards import NAME_PASS_OF_ONE, from_set
+from hearts_env.engine.chance import key_from_seed
+from hearts_env.engine.sampling import new_workspace, sample_views
+from hearts_env.engine.state import NONE, STATE, State, pack
+from hearts_env.errors import HeartsError, whole_number
+from hearts_env.game import DealLog
+from hearts_env.policies.base import POLICY_NOISE, arrays_of, decision_views
+from hearts_env.rules import Rules, RulesLike, resolve_rules
+
+MAX_SAMPLES = 2**20
+"""The most deals in one call, which then take some 750 MB."""
+
+
+def sample_hands(
+    observation: Mapping[str, np.ndarray],
+    count: int = 1,
+    rules: RulesLike = "standard",
+    seed: int | None = None,
+    **overrides: Any,
+) -> np.ndarray:
+    """Who may hold what, for the observation of a seat to move: bool [count, players, 52].
+
+    Seats are counted clockwise from the observer, who is seat 0.
+    """
+    rules = resolve_rules(rules, **overrides)
+    views = decision_views(*arrays_of(observation), rules, pack(rules))
+    noise = np.array([key_from_seed(seed, POLICY_NOISE)])
+    hands = sample_states(views, rules, count, noise)["hands"][0, :, : rules.players]
+    octets = np.ascontiguousarray(hands, "<i8")[..., None].view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=52, bitorder="little").view(np.bool_)
+
+
+def sample_states(views: np.ndarray, rules: Rules, count: int, noise: np.ndarray) -> np.ndarray:
+    """Tables (STATE [n, count]) for the VIEW [n] of seats to move, from `noise` (int64 [n]).
+
+    Seats are numbered as in the view, and each table is ready for `apply_action`.
+    """
+    count = whole_number("The number of samples", count, 1, MAX_SAMPLES // max(len(views), 1))
+    if np.shape(noise) != (len(views),):
+        raise HeartsError(f"noise must hold one integer for each of the {len(views)} views.")
+    states = np.zeros((len(views), count), STATE)
+    noise = np.ascontiguousarray(noise, np.int64)
+    check_fit(sample_views(views, pack(rules), noise, *new_workspace(rules), states), rules)
+    return states
+
+
+def deal_log(state: State, rules: Rules) -> DealLog:
+    """The hands as dealt, and the actions, that lead to a sampled table."""
+    public, seats = state.public, range(rules.players)
+    after_pass = state.hands | public.played_by
+    hands = after_pass & ~state.received | state.passed
+    named = rules.pass_count == "dealer" and public.pass_count
+    actions = [NAME_PASS_OF_ONE + int(public.pass_count) - 1] if named else []
+    actions += [card for seat in seats for card in from_set(state.passed[seat])]
+    return DealLog(
+        hands=hands[: rules.players].tolist(),
+        dealer=int(public.dealer),
+        deal_index=int(public.deal_index),
+        scores=public.scores[: rules.players].tolist(),
+        actions=actions + public.plays[: public.play_count].tolist(),
+    )
+
+
+def check_fit(unfit_row: int, rules: Rules) -> None:
+    """Raise if a sampling kernel reported a row that no deal fits."""
+    if unfit_row != NONE:
+        raise HeartsError(
+            f"No deal fits row {unfit_row}: its plays cannot all have been legal under {rules!r}."
+        )
