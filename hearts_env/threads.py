@@ -4,14 +4,20 @@ Kernels release the GIL, so plain threads suffice. Numba's own parallel mode wou
 unsafe, and RL libraries fork.
 """
 
+import collections
 import functools
+import itertools
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import TypeVar
 
 from hearts_env.errors import whole_number
 
 MAX_THREADS = 1024
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 def thread_count(requested: int | None = None, field: str = "threads") -> int:
@@ -36,3 +42,33 @@ def split_rows(work: Callable[[slice], None], rows: int, parts: int) -> None:
     finally:
         for other in others:
             other.result()
+
+
+def map_in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int, stop: Callable[[], None]
+) -> Generator[Result, None, None]:
+    """`map(work, jobs)` on several threads, never more than a few jobs ahead of the reader.
+
+    An error in any job is raised at once. If the results are not all read, `stop` is called until
+    the running jobs have given up, so no thread outlives the generator.
+    """
+    waiting = iter(jobs)
+    started: collections.deque[Future[Result]] = collections.deque()
+    with ThreadPoolExecutor(threads, thread_name_prefix="hearts") as pool:
+        try:
+            while True:
+                for job in itertools.islice(waiting, 3 * threads - len(started)):
+                    started.append(pool.submit(work, job))
+                if not started:
+                    return
+                running = set(started)
+                while started[0] in running:
+                    finished, running = wait(running, return_when=FIRST_COMPLETED)
+                    for future in finished:
+                        future.result()
+                yield started.popleft().result()
+        finally:
+            running = {future for future in started if not future.cancel()}
+            while running:
+                stop()
+                running = wait(running, timeout=0.05).not_done

@@ -1,1 +1,6 @@
-"""Comparing policies."""
+"""Comparing policies on shared deals, with error bars."""
+
+from hearts_env.evaluation.comparison import evaluate
+from hearts_env.evaluation.round_robin import tournament
+
+__all__ = ["evaluate", "tournament"]

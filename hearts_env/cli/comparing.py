@@ -1,0 +1,46 @@
+"""What the commands that run policies share: their options, and a clean standard output."""
+
+import argparse
+import contextlib
+import signal
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from hearts_env.cli.running import add_rules_options, rules_from
+
+POLICY_HELP = "random, heuristic, search, champion, a path, package.module:name or cmd:PROGRAM"
+
+
+def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> None:
+    parser.add_argument("--seats", default="all", metavar="N|all", help=seats_help)
+    add_rules_options(parser)
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="threads, with no effect on the result (all cores)"
+    )
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="for each answer of a cmd: program (default: 30)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+
+
+def comparison_arguments(options: argparse.Namespace) -> dict[str, Any]:
+    shared = {name: getattr(options, name) for name in ("seats", "seed", "workers", "time_limit")}
+    return shared | {"rules": rules_from(options), "progress": not options.quiet}
+
+
+@contextlib.contextmanager
+def running_policies() -> Iterator[None]:
+    """Send what policies print to standard error, and end their programs if this one is ended."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.redirect_stdout(sys.stderr))
+        for number in (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP")):
+            if number and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, lambda received, frame: sys.exit(128 + received))
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield

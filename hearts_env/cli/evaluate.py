@@ -1,0 +1,45 @@
+"""`hearts eval`: one policy against another."""
+
+import argparse
+import json
+from typing import Any
+
+from hearts_env.cli.comparing import (
+    POLICY_HELP,
+    add_comparison_options,
+    comparison_arguments,
+    running_policies,
+)
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "eval",
+        help="compare two policies",
+        description="Compare two policies by duplicate play. The edge is B's mean points per deal "
+        "minus A's, so above zero means that A is better.",
+    )
+    parser.add_argument("a", metavar="A", help=POLICY_HELP)
+    parser.add_argument("b", metavar="B", help="its opponent, named in the same way")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--deals", type=int, metavar="N", help="single deals (default: 1000)")
+    length.add_argument("--matches", type=int, metavar="N", help="whole matches")
+    parser.add_argument(
+        "--until",
+        type=float,
+        metavar="X",
+        help="play until the 95%% interval is within X to either side; N is then the most to play",
+    )
+    add_comparison_options(parser, "how many seats A has (default: every mixed seating)")
+    parser.add_argument("--record", metavar="FILE", help="save every game to a new JSON Lines file")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from hearts_env.evaluation import evaluate
+    from hearts_env.evaluation.report import comparison_text
+
+    own = {name: getattr(options, name) for name in ("deals", "matches", "until", "record")}
+    with running_policies():
+        result = evaluate(options.a, options.b, **own, **comparison_arguments(options))
+    print(json.dumps(result) if options.json else comparison_text(result))

@@ -1,0 +1,72 @@
+"""`hearts tournament`: a round robin with ratings."""
+
+import argparse
+import importlib.util
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from hearts_env.cli.comparing import (
+    POLICY_HELP,
+    add_comparison_options,
+    comparison_arguments,
+    running_policies,
+)
+from hearts_env.errors import HeartsError, one_of, shown
+
+PICTURE_TYPES = ("png", "svg", "pdf")
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "tournament",
+        help="rate several policies in a round robin",
+        description="Play every pair of policies on the same deals, and rate them in points per "
+        "deal. A training run's folder stands for all its snapshots.",
+    )
+    parser.add_argument("policies", nargs="+", metavar="POLICY", help=POLICY_HELP)
+    parser.add_argument("--deals", type=int, default=1000, metavar="N", help="(default: 1000)")
+    add_comparison_options(parser, "how many seats each of a pair has in turn (default: all)")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="save the table to a new file")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the ratings in a new .png, .svg or .pdf"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from hearts_env.evaluation import tournament
+    from hearts_env.evaluation.report import tournament_csv, tournament_text
+
+    # A tournament can take hours, so its files are checked first.
+    _check_new_files([path for path in (options.csv, options.plot) if path])
+    if options.plot:
+        file_type = one_of("The --plot file's ending", options.plot.suffix[1:], PICTURE_TYPES)
+        if not importlib.util.find_spec("matplotlib"):
+            raise HeartsError("--plot needs matplotlib: pip install 'hearts-env[plot]'.")
+    with running_policies():
+        result = tournament(options.policies, deals=options.deals, **comparison_arguments(options))
+    try:
+        if options.csv:
+            with options.csv.open("x", encoding="utf-8") as table:
+                table.write(tournament_csv(result))
+        if options.plot:
+            from hearts_env.evaluation.plot import ratings_picture
+
+            picture = ratings_picture(result, file_type)
+            with options.plot.open("xb") as file:
+                file.write(picture)
+    finally:
+        print(json.dumps(result) if options.json else tournament_text(result))
+
+
+def _check_new_files(paths: list[Path]) -> None:
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise HeartsError("--csv and --plot name the same file.")
+    for path in paths:
+        name = shown(str(path), 300)
+        if os.path.lexists(path):
+            raise HeartsError(f"{name} exists already. Choose another name, or remove it.")
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise HeartsError(f"The folder of {name} does not exist, or cannot be written to.")

@@ -1,0 +1,196 @@
+"""One policy against another."""
+
+import collections
+import contextlib
+import math
+import numbers
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from hearts_env.errors import HeartsError, shown, whole_number
+from hearts_env.evaluation.duplicate import (
+    DEFAULT_DEALS,
+    MAX_SAMPLES,
+    line_up,
+    load_players,
+    play_chunks,
+    seatings_for,
+)
+from hearts_env.evaluation.intervals import Mean, Share
+from hearts_env.evaluation.players import Player
+from hearts_env.evaluation.progress import ProgressBar
+from hearts_env.evaluation.recording import records_of
+from hearts_env.evaluation.tables import TALLY, UNIT, Played
+from hearts_env.records import save_records
+from hearts_env.rules import Rules, RulesLike, resolve_rules
+
+RESULT_VERSION = 1
+CHECK_EVERY = 50
+FEWEST_BEFORE_STOPPING = 100
+"""With fewer samples, a spread that is low by chance could end `until` too early."""
+
+
+def evaluate(
+    a: Any,
+    b: Any,
+    *,
+    rules: RulesLike = "standard",
+    deals: int | None = None,
+    matches: int | None = None,
+    seats: int | str = "all",
+    seed: int = 0,
+    workers: int | None = None,
+    until: float | None = None,
+    progress: bool = False,
+    record: str | os.PathLike[str] | None = None,
+    time_limit: float | None = None,
+    **overrides: Any,
+) -> dict[str, Any]:
+    """Play each deal or match in every seating that gives `a` that many `seats`, and `b` the rest.
+
+    Policies are anything that `load_policy` takes. `until` stops once the 95% interval reaches no
+    further than that to either side; `deals` or `matches` is then the most to play.
+    The result is JSON data; docs/evaluation.md lists its keys.
+    """
+    if deals is not None and matches is not None:
+        raise HeartsError("Give a number of deals or a number of matches, not both.")
+    if until is not None and not (isinstance(until, numbers.Real) and 0 < float(until) < math.inf):
+        raise HeartsError(f"until must be a number above 0, not {shown(until)}.")
+    rules = resolve_rules(rules, **overrides)
+    if matches is None:
+        unit, rules = "deals", rules.replace(deals=1)
+        samples = deals if deals is not None else MAX_SAMPLES if until else DEFAULT_DEALS
+    else:
+        unit, samples = "matches", matches
+    samples = whole_number(unit, samples, 1, MAX_SAMPLES)
+    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    seatings = seatings_for(seats, rules.players)
+    comparison = Comparison(rules, seatings, unit)
+
+    with contextlib.ExitStack() as stack:
+        players = load_players(stack, (a, b), rules, seed, time_limit)
+        lineup = line_up(players[0], players[1], seatings, rules)
+        chunks = play_chunks(
+            players,
+            [lineup],
+            rules,
+            seed,
+            samples,
+            workers,
+            expected=min(samples, comparison.likely_samples(until)) if until else None,
+            keep_choices=record is not None,
+        )
+        stack.enter_context(contextlib.closing(chunks))
+        bar = stack.enter_context(ProgressBar(unit, None if until else samples, progress))
+        counted = _counted(chunks, comparison, samples, until, bar)
+        if record is None:
+            collections.deque(counted, maxlen=0)
+        else:
+            games = (game for part in counted for game in records_of(part, lineup, rules, seed))
+            save_records(record, games)
+    result = comparison.result(players) | {"seed": seed, "rules": rules.to_dict()}
+    if until:
+        result |= {"until": float(until), "until_reached": comparison.is_within(until)}
+    return result
+
+
+class Comparison:
+    """The sums of an evaluation so far, and the figures that follow from them."""
+
+    def __init__(self, rules: Rules, seatings: Sequence[int], unit: str) -> None:
+        self.unit, self.seatings = unit, seatings
+        self._totals: list[collections.Counter[str]] = [collections.Counter() for _ in "ab"]
+        scale = UNIT * len(seatings)
+        swing = rules.deal_swing
+        self.mean = Mean(scale, -swing, swing) if unit == "deals" else Share(scale)
+        a_seats = sum(seating.bit_count() for seating in seatings)
+        self._seats = (a_seats, rules.players * len(seatings) - a_seats)
+        self._typical_spread = swing / 6 if unit == "deals" else 0.2
+
+    def add(self, played: Played) -> None:
+        points, wins = played.tallies["points"], played.tallies["wins"]
+        self.mean.add(points[:, 1] - points[:, 0] if self.unit == "deals" else wins[:, 0])
+        for name in TALLY.names or ():
+            for totals, added in zip(self._totals, played.tallies[name].sum(axis=0), strict=True):
+                totals[name] += int(added)
+
+    def is_within(self, until: float) -> bool:
+        return self.mean.count >= FEWEST_BEFORE_STOPPING and self._reach() <= until
+
+    def likely_samples(self, until: float) -> int:
+        """A guess at how many samples `until` needs, good enough for a progress bar."""
+        count = self.mean.count
+        spread = self._reach() * math.sqrt(count) if count else 2 * self._typical_spread
+        needed = math.ceil(min(spread / until, math.sqrt(MAX_SAMPLES)) ** 2)
+        return max(needed, count, FEWEST_BEFORE_STOPPING)
+
+    def result(self, players: Sequence[Player]) -> dict[str, Any]:
+        low, high = map(self._headline, self.mean.interval())
+        a, b = self._totals
+        even = 0.0 if self.unit == "deals" else 0.5
+        figures: dict[str, Any] = {"edge": (b["points"] - a["points"]) / max(a["deals"], 1)}
+        if self.unit == "matches":
+            figures["win_share"] = self._headline(self.mean.value)
+        return {
+            "version": RESULT_VERSION,
+            **figures,
+            "ci95": [low, high],
+            self.unit: self.mean.count,
+            "significant": not low <= even <= high,
+            "seatings": len(self.seatings),
+            "truncated": a["truncated"] // UNIT,
+            "a": self._side_figures(a, players[0]),
+            "b": self._side_figures(b, players[1]),
+        }
+
+    def _headline(self, mean: float) -> float:
+        """The edge as it is, or A's share of the wins as if both sides had equally many seats."""
+        if self.unit == "deals":
+            return mean
+        by_seat = mean / self._seats[0]
+        return by_seat / (by_seat + (1 - mean) / self._seats[1])
+
+    def _reach(self) -> float:
+        """Half the interval's width, or more while a rare kind of deal could still be missing."""
+        intervals = self.mean.interval(), self.mean.unseen_interval()
+        return max(self._headline(high) - self._headline(low) for low, high in intervals) / 2
+
+    def _side_figures(self, totals: collections.Counter[str], player: Player) -> dict[str, Any]:
+        deals = max(totals["deals"], 1)
+        figures = {
+            "name": player.name,
+            "points_per_deal": totals["points"] / deals,
+            "queens_taken": totals["queens"] / deals,
+            "moons_shot": totals["moons"] / deals,
+            "moons_conceded": totals["conceded"] / deals,
+            "seconds_per_decision": player.seconds_per_decision,
+        }
+        if self.unit == "matches":
+            tables = self.mean.count * self.mean.unit
+            figures["matches_won"] = totals["wins"] / tables
+            figures["mean_place"] = totals["places"] / (2 * tables)
+        return figures
+
+
+def _counted(
+    chunks: Iterable[Played],
+    comparison: Comparison,
+    samples: int,
+    until: float | None,
+    bar: ProgressBar,
+) -> Iterator[Played]:
+    """Add deals to the comparison and pass them on, until there are enough.
+
+    Stopping looks at the interval's width and never at its place, which keeps its coverage.
+    """
+    for chunk in chunks:
+        while chunk.samples:
+            size = CHECK_EVERY - chunk.samples.start % CHECK_EVERY if until else len(chunk.samples)
+            part, chunk = chunk.part(slice(size)), chunk.part(slice(size, None))
+            comparison.add(part)
+            yield part
+            if until and part.samples.stop % CHECK_EVERY == 0 and comparison.is_within(until):
+                return
+        total = min(samples, comparison.likely_samples(until)) if until else samples
+        bar.update(comparison.mean.count, total)

@@ -1,0 +1,93 @@
+"""Duplicate play: the seatings of a deal, and sharing the deals out among threads."""
+
+import contextlib
+from collections.abc import Generator, Sequence
+from typing import Any
+
+from hearts_env.errors import HeartsError, as_integer, shown
+from hearts_env.evaluation.players import Player
+from hearts_env.evaluation.tables import Lineup, Played, play_tables
+from hearts_env.rules import Rules
+from hearts_env.threads import map_in_order, thread_count
+
+DEFAULT_DEALS = 1000
+MAX_SAMPLES = 10**9
+MAX_TABLES = 2048
+"""In one chunk: large batches for a network, and still close to the size of a core's cache."""
+CHUNKS = 32
+"""A short evaluation is cut this fine, so that slow policies fill the cores and show progress."""
+
+
+def seatings_for(seats: int | str, players: int) -> list[int]:
+    """Every bit set of `seats` seats or, for `"all"`, of any number that leaves the table mixed."""
+    mixed = range(1, 2**players - 1)
+    word = seats.strip().lower() if isinstance(seats, str) else str(as_integer(seats))
+    chosen = [seating for seating in mixed if word in ("all", str(seating.bit_count()))]
+    if not chosen:
+        raise HeartsError(
+            f"seats must be 'all' or a whole number from 1 to {players - 1}, not {shown(seats)}."
+        )
+    return chosen
+
+
+def line_up(a: Player, b: Player, seatings: Sequence[int], rules: Rules) -> Lineup:
+    # A seating shares its noise with its mirror image, so swapping A and B plays the same games.
+    # A policy against itself would then tie on every deal, and hide the luck in its own play.
+    mirror = 0 if a.is_twin_of(b) else 2**rules.players - 1
+    layouts = [min(seating, seating ^ mirror) for seating in seatings]
+    return Lineup((a.name, b.name), (a.choose, b.choose), seatings, layouts)
+
+
+def load_players(
+    stack: contextlib.ExitStack,
+    policies: Sequence[Any],
+    rules: Rules,
+    seed: int,
+    time_limit: float | None,
+) -> list[Player]:
+    """The policies as players, which are closed with `stack`."""
+    return [
+        stack.enter_context(contextlib.closing(Player(policy, rules, seed, time_limit)))
+        for policy in policies
+    ]
+
+
+def play_chunks(
+    players: Sequence[Player],
+    lineups: Sequence[Lineup],
+    rules: Rules,
+    seed: int,
+    samples: int,
+    workers: int | None,
+    *,
+    expected: int | None = None,
+    keep_choices: bool = False,
+) -> Generator[Played, None, None]:
+    """The first chunk of deals for each lineup in turn, then the second, and so on.
+
+    `expected` is how many deals are likely to be read, if fewer than `samples`. Chunks do not
+    depend on `workers`, as a network's arithmetic may round differently in another batch.
+    """
+    threads = thread_count(workers, "workers")
+    share = -(-(expected or samples) * len(lineups) // CHUNKS)
+    size = min(share, MAX_TABLES // len(lineups[0].seatings))
+    jobs = (
+        (lineup, range(first, min(first + size, samples)))
+        for first in range(0, samples, size)
+        for lineup in lineups
+    )
+
+    def play(job: tuple[Lineup, range]) -> Played:
+        return play_tables(job[0], rules, seed, job[1], keep_choices)
+
+    def stop() -> None:
+        for player in players:
+            player.stop()
+
+    if threads > 1 and all(player.thread_safe for player in players):
+        yield from map_in_order(play, jobs, threads, stop)
+        return
+    # A user's policy is asked from this thread and in a fixed order: it may keep state.
+    for player in players:
+        player.threads_per_batch = threads if player.thread_safe else 1
+    yield from map(play, jobs)

@@ -1,0 +1,25 @@
+"""An evaluation's games as records."""
+
+from collections.abc import Iterator
+
+from hearts_env.engine.state import NONE
+from hearts_env.evaluation.tables import Lineup, Played, dealt_tables
+from hearts_env.game import Game
+from hearts_env.records import Record
+from hearts_env.rules import Rules
+
+
+def records_of(played: Played, lineup: Lineup, rules: Rules, seed: int) -> Iterator[Record]:
+    """A record of each table, deal by deal, made by playing its choices again in a `Game`."""
+    assert played.choices is not None
+    game, tables = Game(rules), dealt_tables(seed, played.samples)
+    for row, by_seating in enumerate(played.choices):
+        for seating, choices in zip(lineup.seatings, by_seating, strict=True):
+            game.states = tables[row : row + 1].copy()
+            game.reset()
+            unplayed = iter(choices[choices != NONE].tolist())
+            legal = game.states["legal"]
+            while actions := int(legal[0]):
+                game.step(next(unplayed) if actions.bit_count() > 1 else actions.bit_length() - 1)
+            names = [lineup.names[1 - (seating >> seat & 1)] for seat in range(rules.players)]
+            yield Record.from_game(game, names)

@@ -1,0 +1,111 @@
+"""Results as text for people, and as CSV."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+Result = dict[str, Any]
+
+
+def printable(name: str) -> str:
+    """A policy's name, with anything that a terminal would obey written as an escape."""
+    return name if name.isprintable() else repr(name)[1:-1]
+
+
+def comparison_text(result: Result) -> str:
+    sides = result["a"], result["b"]
+    a, b = (printable(side["name"]) for side in sides)
+    figures = [
+        ("Points per deal", "points_per_deal", "{:.2f}".format),
+        ("Queens taken", "queens_taken", "{:.1%}".format),
+        ("Moons shot", "moons_shot", "{:.2%}".format),
+        ("Moons conceded", "moons_conceded", "{:.2%}".format),
+        ("Matches won", "matches_won", "{:.1%}".format),
+        ("Mean place", "mean_place", "{:.2f}".format),
+        ("Time per decision", "seconds_per_decision", _duration),
+    ]
+    rows = [["", "A", "B"]] + [
+        [label, *(written(side[key]) for side in sides)]
+        for label, key, written in figures
+        if key in sides[0]
+    ]
+    low, high = result["ci95"]
+    if "matches" in result:
+        unit, even = "matches", 0.5
+        headline = f"A's win share: {result['win_share']:.3f} (0.5 when equal)"
+        headline += f", 95% interval {low:.3f} to {high:.3f}"
+    else:
+        unit, even = "deals", 0.0
+        headline = f"A's edge: {result['edge']:+.2f} points per deal"
+        headline += f", 95% interval {low:+.2f} to {high:+.2f}"
+    if result["significant"]:
+        better = f"A ({a})" if low > even else f"B ({b})"
+        verdict = f"{better} is better: the difference is significant at the 5% level."
+    else:
+        verdict = f"The difference is not significant: these {unit} do not show which is better."
+    lines = [f"A: {a}", f"B: {b}", _setting(result, unit), "", _table(rows), "", headline, verdict]
+    if result["truncated"]:
+        lines.append(f"{result['truncated']:,} tables were cut off, and scored as they stood.")
+    if result.get("until_reached") is False:
+        lines.append(f"The {unit} ran out before the interval settled within ±{result['until']:g}.")
+    return "\n".join(lines)
+
+
+def tournament_text(result: Result) -> str:
+    ratings = [["", "Rating", "95% interval", "Time per decision"]]
+    crossed = [["", *(str(rank + 1) for rank in range(len(result["ratings"])))]]
+    for rank, entry in enumerate(result["ratings"]):
+        label = f"{rank + 1:>2} {printable(entry['name'])}"
+        interval = "{:+.2f} to {:+.2f}".format(*entry["ci95"])
+        time = _duration(entry["seconds_per_decision"])
+        ratings.append([label, f"{entry['rating']:+.2f}", interval, time])
+        edges = zip(result["edges"][rank], result["edges_ci95"][rank], strict=True)
+        cells = [f"{edge:+.2f} ±{(high - low) / 2:.2f}" for edge, (low, high) in edges]
+        cells[rank] = "-"
+        crossed.append([f"{rank + 1:>2}", *cells])
+    return "\n\n".join(
+        [
+            _setting(result, "deals") + "\nRatings are points per deal above the field's average.",
+            _table(ratings),
+            "The edge of each row over each column, with its 95% interval:",
+            _table(crossed),
+        ]
+    )
+
+
+def tournament_csv(result: Result) -> str:
+    """One row per policy: its rating, then its edge over each of the others."""
+    names = [printable(entry["name"]) for entry in result["ratings"]]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["policy", "rating", "ci95_low", "ci95_high", *(f"vs {n}" for n in names)])
+    for name, entry, edges in zip(names, result["ratings"], result["edges"], strict=True):
+        # A spreadsheet would run a cell that starts like a formula.
+        cell = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+        writer.writerow([cell, *(round(x, 6) for x in (entry["rating"], *entry["ci95"], *edges))])
+    return text.getvalue()
+
+
+def _setting(result: Result, unit: str) -> str:
+    count = result[unit]
+    noun = unit if count != 1 else {"deals": "deal", "matches": "match"}[unit]
+    return f"{count:,} {noun} in {result['seatings']} seatings, seed {result['seed']}"
+
+
+def _duration(seconds: float) -> str:
+    scale, unit = (1e6, "µs") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
+    return f"{seconds * scale:.2f} {unit}"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, the others to the right. Nothing is wrapped or cut short."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        label
+        + " " * (widths[0] - cell_len(label))
+        + "".join(cell.rjust(width + 3) for cell, width in zip(cells, widths[1:], strict=True))
+        for label, *cells in rows
+    )
