@@ -20,7 +20,7 @@ ENTRY_POINT_GROUP = "hearts_env.policies"
 def load_policy(
     policy: Any, rules: RulesLike = "standard", seed: int | None = None, **overrides: Any
 ) -> Policy:
-    """A policy from its name or path (see docs/policies.md), a function, or an object with `act`."""
+    """A policy from a name or path (see docs/policies.md), a function or an object with `act`."""
     rules = resolve_rules(rules, **overrides)
     if isinstance(policy, Policy):
         return _under_rules(policy, rules)

@@ -10,8 +10,9 @@ from hearts_env.engine.state import VIEW
 from hearts_env.engine.step import apply_action
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import whole_number
-from hearts_env.policies.base import Policy, action_masks
+from hearts_env.policies.base import Policy, action_masks, check_legal
 from hearts_env.policies.sampler import MAX_SAMPLES, sample_states
+from hearts_env.tables import action_array
 
 TABLES_AT_ONCE = 8192
 """Enough to keep a network busy, and a bound on memory."""
@@ -56,11 +57,13 @@ def play_out(policy: Policy, states: np.ndarray, first_actions: np.ndarray) -> n
     Returns seat 0's margins (float [n]). Forced moves are not asked. The policy's noise comes from
     each table's `stream`, so copies of a sampled deal share their luck.
     """
-    live, actions = np.arange(len(states)), np.ascontiguousarray(first_actions, np.int64)
+    live = np.arange(len(states))
+    actions = check_legal(action_array(first_actions, len(states)), states, "The caller")
     views, noise = np.zeros(len(states), VIEW), np.empty(len(states), np.int64)
     margins, decision = np.empty(len(states)), 0
     while asking := _advance(states, policy.packed, live, actions, decision, views, noise, margins):
         live, actions = live[:asking], policy.choose(views[:asking], noise[:asking])
+        actions = check_legal(action_array(actions, asking), views[:asking], "The policy")
         decision += 1
     return margins
 

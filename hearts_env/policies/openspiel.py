@@ -66,6 +66,7 @@ def load_openspiel(argument: str, rules: Rules, seed: int | None) -> OpenSpielPo
 
 
 def _ismcts(simulations: int, game: Any, seed: int) -> Any:
+    # OpenSpiel draws this bot's deals from a source of its own, which the seed does not fix.
     pyspiel = _pyspiel()
     return pyspiel.ISMCTSBot(seed, pyspiel.RandomRolloutEvaluator(1, seed), 2.0, simulations)
 

@@ -85,7 +85,7 @@ def sole_taker(public: Public, rules: PackedRules) -> int:
 def moon_threat(public: Public, rules: PackedRules, seat: int) -> tuple[int, float]:
     """Another seat that may yet shoot the moon, or NONE; and how far it has come, up to 1."""
     taker = sole_taker(public, rules)
-    if taker == NONE or taker == seat:
+    if taker in (NONE, seat):
         return NONE, 0.0
     by_cards = count(public.played & rules.penalty_cards) / count(rules.penalty_cards)
     return taker, (2 * by_cards + max(public.points[taker], 0) / rules.penalty_total) / 3

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from hearts_env import IllegalActionError, Record, Rules, load_policy, parse_card
+from hearts_env.policies import lookahead
+from hearts_env.policies.base import action_masks
+from hearts_env.policies.lookahead import action_values, play_out
+from hearts_env.policies.sampler import deal_log, sample_states
+from tests.policies.players import ending, views_of
+from tests.support import random_rules
+
+
+def test_values_are_margins_in_points():
+    game = ending(["QS 2C", "2H 3C", "AS 2S"], "QS 2H", moon="off")
+    values = action_values(load_policy("random", game.rules), game.views(2), np.array([0]), 3)[0]
+    assert values[parse_card("AS")] == -14 and values[parse_card("2S")] == 7
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_values_equal_those_of_whole_games_played_one_by_one(seed):
+    rules = random_rules(seed, misdeal=False, deals=1)
+    policy, views = load_policy("heuristic", rules), views_of(rules, seed)[seed % 3 :: 11]
+    noise = policy.next_noise(len(views))
+    values = action_values(policy, views, noise, 1)
+    assert (np.isnan(values) != action_masks(views, rules)).all()
+    for row, state in enumerate(sample_states(views, rules, 1, noise)[:, 0]):
+        game = Record(rules, (deal_log(state, rules),)).replay()
+        game.step(action := game.legal_actions[-1])
+        while not game.over:
+            game.step(policy(game.observe(game.turn)))
+        assert values[row, action] == pytest.approx(game.rewards[0])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_row_does_not_depend_on_its_batch(seed, monkeypatch):
+    rules = random_rules(seed)
+    policy, views = load_policy("random", rules), views_of(rules, seed)[::9]
+    noise = policy.next_noise(len(views))
+    whole = action_values(policy, views, noise, 5)
+    monkeypatch.setattr(lookahead, "TABLES_AT_ONCE", 17)
+    np.testing.assert_allclose(action_values(policy, views[1:], noise[1:], 5), whole[1:])
+
+
+def test_the_policy_is_asked_in_batches_and_never_for_a_forced_move():
+    choices = []
+
+    class Lowest:
+        def act(self, observations, masks):
+            choices.append(masks.sum(axis=1))
+            return masks.argmax(axis=1)
+
+    action_values(load_policy(Lowest()), views_of(Rules(), 0, 1), np.array([0]), 4)
+    assert len(choices[0]) == 13 * 4 and np.concatenate(choices).min() == 2
+
+
+def test_an_illegal_first_action_is_refused():
+    states = sample_states(views_of(Rules(), 0, 1), Rules(), 1, np.array([0]))[0]
+    with pytest.raises(IllegalActionError):
+        play_out(load_policy("random"), states, np.array([57]))
