@@ -4,15 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from hearts_env.cards import card_name, parse_card, parse_cards
+from hearts_env.envs.registration import register_environments
 from hearts_env.errors import HeartsError, IllegalActionError
 from hearts_env.rules import Rules
 
 if TYPE_CHECKING:
     from hearts_env.engine.observation import OBSERVATION_VERSION, observation_blocks
     from hearts_env.envs.aec import HeartsEnv
+    from hearts_env.envs.parallel import HeartsParallelEnv
+    from hearts_env.evaluation import evaluate, tournament
     from hearts_env.game import Game
     from hearts_env.policies.base import Policy
     from hearts_env.policies.loading import load_policy
+    from hearts_env.records import Record, load_records, save_records
     from hearts_env.tables import Batch, Tables
 
 # These need Numba, which takes longer to import than `hearts --help` may take in all.
@@ -22,9 +26,14 @@ _LAZY = {
     "HeartsEnv": "envs.aec",
     "OBSERVATION_VERSION": "engine.observation",
     "Policy": "policies.base",
+    "Record": "records",
     "Tables": "tables",
+    "evaluate": "evaluation",
     "load_policy": "policies.loading",
+    "load_records": "records",
     "observation_blocks": "engine.observation",
+    "save_records": "records",
+    "tournament": "evaluation",
 }
 
 __all__ = [
@@ -35,15 +44,23 @@ __all__ = [
     "HeartsError",
     "IllegalActionError",
     "Policy",
+    "Record",
     "Rules",
     "Tables",
     "card_name",
     "env",
+    "evaluate",
     "load_policy",
+    "load_records",
     "observation_blocks",
+    "parallel_env",
     "parse_card",
     "parse_cards",
+    "save_records",
+    "tournament",
 ]
+
+register_environments()
 
 
 def env(*arguments: Any, **keywords: Any) -> "HeartsEnv":
@@ -51,6 +68,13 @@ def env(*arguments: Any, **keywords: Any) -> "HeartsEnv":
     from hearts_env.envs.aec import HeartsEnv
 
     return HeartsEnv(*arguments, **keywords)
+
+
+def parallel_env(*arguments: Any, **keywords: Any) -> "HeartsParallelEnv":
+    """The PettingZoo parallel environment; the arguments are those of `HeartsEnv`."""
+    from hearts_env.envs.parallel import HeartsParallelEnv
+
+    return HeartsParallelEnv(*arguments, **keywords)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,231 @@
+"""Tables at which one seat plays against opponents: the core of every single-agent interface."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hearts_env.engine.batch import new_tables
+from hearts_env.engine.chance import key_from_seed
+from hearts_env.engine.explain import why_illegal
+from hearts_env.engine.observation import observation_size
+from hearts_env.engine.state import NONE, VIEW, pack
+from hearts_env.envs import seating, spaces
+from hearts_env.envs.aec import ILLEGAL_MODES
+from hearts_env.envs.opponents import Opponents
+from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, whole_number
+from hearts_env.game import Game
+from hearts_env.policies.loading import policy_name
+from hearts_env.render.renderer import Renderer
+from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD, action_array
+from hearts_env.threads import split_rows, thread_count
+
+Seeds = int | list[int | None] | None
+
+MASK_WARNING = (
+    "An illegal action has forfeited an episode, for a reward below any that playing on could "
+    "bring. Choose only actions whose mask is 1: it is in observation['action_mask'], "
+    "info['action_mask'] and action_masks(). With illegal='raise' you see which rule was broken."
+)
+
+
+class Sight(NamedTuple):
+    """What learners are shown, one row a table."""
+
+    observation: np.ndarray
+    action_mask: np.ndarray
+    scores: np.ndarray
+    seat: np.ndarray
+    forfeit: np.ndarray
+
+
+class OneSeatTables:
+    """docs/gymnasium.md describes the arguments. A finished table waits until it is restarted."""
+
+    def __init__(
+        self,
+        tables: int,
+        rules: RulesLike = "standard",
+        *,
+        opponents: Any = "heuristic",
+        seat: int | None = None,
+        flat: bool = False,
+        reward: str = "margin",
+        dense: bool = False,
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+        show_all: bool = False,
+        threads: int | None = None,
+        **overrides: Any,
+    ) -> None:
+        tables = whole_number("num_envs", tables, 1, MAX_TABLES)
+        if flat not in (False, True):
+            raise HeartsError(f"flat must be True or False, not {shown(flat)}.")
+        self.rules = rules = resolve_rules(rules, **overrides)
+        self.packed = pack(rules, reward, dense)
+        self.flat = flat
+        self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
+        self.renderer = Renderer(render_mode, show_all)
+        self.observation_size = observation_size(rules.players)
+        self.action_count = rules.action_count
+        self.observation_space = (
+            spaces.flat_observation_space(rules) if flat else spaces.observation_space(rules)
+        )
+        self.action_space = spaces.action_space(rules)
+        self.states = new_tables(tables, key_from_seed(None))
+        self.seatings = np.zeros(tables, seating.SEATING)
+        self.scratch = np.zeros(1, VIEW)
+        self.all_rows = np.arange(tables)
+        self._seat = NONE if seat is None else whole_number("seat", seat, 0, rules.players - 1)
+        self._threads = thread_count(threads)
+        self._ready = self._warned = False
+        self.opponents = Opponents(opponents, rules)
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Each table meets these from its next episode on."""
+        self.opponents.line_up(opponents)
+        self.opponents.dismiss_all_but(self.seatings["opponents"])
+
+    def reset(
+        self,
+        seed: Seeds = None,
+        options: Mapping[str, Any] | None = None,
+        rows: np.ndarray | None = None,
+    ) -> None:
+        """Start episodes at all tables, or at `rows`. Bad input changes nothing."""
+        if rows is None:
+            rows = self.all_rows
+        else:
+            self._require_reset()
+        if seed is not None or options:
+            states = self._seeded(seed)
+            for row in rows.tolist() if options else ():
+                game = self._game(states, row)
+                game.reset(options=options)
+                states[row] = game.state
+            self.states[rows] = states[rows]
+        self.restart(rows, already_dealt=bool(options))
+
+    def restart(self, rows: np.ndarray, already_dealt: bool = False) -> None:
+        seats = (self.opponents.lineup, self._seat, already_dealt)
+        seating.start_episodes(self.states, self.seatings, self.packed, self.scratch, rows, *seats)
+        self._ask_guests()
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Act, and play up to the learners' next turns: rewards, terminated and truncated [n]."""
+        self._require_reset()
+        tables = len(self.states)
+        actions = action_array(actions, tables)
+        if seating.first_refused(self.states, actions, 0) != NONE:
+            self._refuse_or_warn(actions)
+        self._on_threads(seating.step_learners, self.all_rows, actions)
+        self._ask_guests()
+        outcomes = np.empty(tables), np.empty(tables, np.bool_), np.empty(tables, np.bool_)
+        seating.collect_outcomes(self.states, self.seatings, *outcomes)
+        return outcomes
+
+    def observe(self, rows: np.ndarray | None = None) -> Sight:
+        rows = self.all_rows if rows is None else rows
+        sight = Sight(
+            np.empty((len(rows), self.observation_size), np.float32),
+            np.empty((len(rows), self.action_count), np.int8),
+            np.empty((len(rows), self.rules.players), np.int64),
+            np.empty(len(rows), np.int64),
+            np.empty(len(rows), np.bool_),
+        )
+        self._on_threads(seating.observe_learners, rows, *sight)
+        return sight
+
+    def in_space(self, observation: np.ndarray, mask: np.ndarray) -> Any:
+        """One observation or a batch, in the form that `observation_space` declares."""
+        return (
+            observation if self.flat else {"observation": observation, "action_mask": mask.copy()}
+        )
+
+    def action_masks(self) -> np.ndarray:
+        self._require_reset()
+        masks = np.empty((len(self.states), self.action_count), np.int8)
+        seating.fill_masks(self.states, masks)
+        return masks.view(np.bool_)
+
+    def render(self, row: int) -> Any:
+        self._require_reset()
+        viewer = int(self.seatings["learner"][row])
+        return self.renderer.render(self._game(self.states, row), viewer)
+
+    def close(self) -> None:
+        self.renderer.close()
+        self.opponents.close()
+
+    def _seeded(self, seed: Seeds) -> np.ndarray:
+        """New states on the streams of one seed for all tables, or of one seed for each."""
+        if seed is None:
+            return self.states.copy()
+        if not isinstance(seed, list | tuple):
+            return new_tables(len(self.states), key_from_seed(seed))
+        if len(seed) != len(self.states):
+            raise HeartsError(f"Give one seed or {len(self.states)}, not {len(seed)}.")
+        states = self.states.copy()
+        for row, own_seed in enumerate(seed):
+            if own_seed is not None:
+                states[row] = new_tables(1, key_from_seed(own_seed))[0]
+        return states
+
+    def _game(self, states: np.ndarray, row: int) -> Game:
+        """A copy of one table as a `Game`, without its history."""
+        game = Game(self.rules, seed=0)
+        game.states, game.turn = states[row : row + 1].copy(), int(states["turn"][row])
+        return game
+
+    def _on_threads(self, kernel: Callable[..., None], rows: np.ndarray, *arrays: Any) -> None:
+        """Call a seating kernel on `rows`, which `arrays` line up with."""
+        tables = self.states, self.seatings, self.packed
+        threads = min(self._threads, len(rows) // TABLES_PER_THREAD)
+        if threads <= 1:
+            kernel(*tables, self.scratch, rows, *arrays)
+            return
+
+        def work(part: slice) -> None:
+            kernel(*tables, np.zeros(1, VIEW), rows[part], *(array[part] for array in arrays))
+
+        split_rows(work, len(rows), threads)
+
+    def _ask_guests(self) -> None:
+        self._ready = False  # If a guest raises, some tables are left at an opponent's turn.
+        guests = self.opponents.guests
+        while guests and sum(self._ask(number) for number in guests):
+            pass
+        self._ready = True
+
+    def _ask(self, number: int) -> int:
+        """Have a guest move at every table that waits for it. Returns how many did."""
+        tables, most = (self.states, self.seatings, self.packed), len(self.states)
+        rows, noise, views = (
+            np.empty(most, np.int64),
+            np.empty(most, np.int64),
+            np.empty(most, VIEW),
+        )
+        found = seating.gather_questions(*tables, number, rows, views, noise)
+        if found:
+            guest = self.opponents.guests[number]
+            actions = action_array(guest.choose(views[:found], noise[:found]), found)
+            if (bad := seating.play_answers(*tables, self.scratch, rows[:found], actions)) != NONE:
+                reason = why_illegal(self.states[rows[bad]], self.packed, int(actions[bad]))
+                raise IllegalActionError(f"Opponent {shown(policy_name(guest))}: {reason}")
+        return found
+
+    def _refuse_or_warn(self, actions: np.ndarray) -> None:
+        forfeitable = self.action_count if self.illegal == "forfeit" else 0
+        if (row := seating.first_refused(self.states, actions, forfeitable)) != NONE:
+            reason = why_illegal(self.states[row], self.packed, int(actions[row]))
+            raise IllegalActionError(f"Table {row}: {reason}" if len(actions) > 1 else reason)
+        if not self._warned:
+            # One text from one line, so that Python shows it once however many environments warn.
+            warnings.warn(MASK_WARNING, stacklevel=1)
+            self._warned = True
+
+    def _require_reset(self) -> None:
+        if not self._ready:
+            raise HeartsError("Call reset() first.")

@@ -1,0 +1,92 @@
+"""The Gymnasium environment: one seat against opponents."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
+from hearts_env.envs.one_seat import OneSeatTables
+from hearts_env.envs.seating import ILLEGAL, step_first_table
+from hearts_env.errors import HeartsError, whole_number
+from hearts_env.game import action_id
+from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
+from hearts_env.rules import RulesLike
+
+
+class HeartsGymEnv(gymnasium.Env):
+    """One step is the learner's action and all that follows up to its next turn.
+
+    docs/gymnasium.md describes the arguments.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, rules: RulesLike = "standard", **settings: Any) -> None:
+        self._table = OneSeatTables(1, rules, **settings)
+        self.rules = self._table.rules
+        self.observation_space = self._table.observation_space
+        self.action_space = self._table.action_space
+        self.render_mode = self._table.renderer.mode
+        self._seat = 0
+        self._playing = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            seed = whole_number("seed", seed, 0, 2**64 - 1)
+        self._table.reset(seed, options)
+        super().reset(seed=seed)
+        self._playing = True
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        table = self._table
+        if not self._playing:
+            raise HeartsError("No episode is in progress. Call reset() first.")
+        action = action_id(action, table.action_count)
+        if not table.opponents.guests:
+            # The batched path below would spend several times as long on calls as on Hearts.
+            vector = np.empty(table.observation_size, np.float32)
+            mask = np.empty(table.action_count, np.int8)
+            scores = np.empty(self.rules.players, np.int64)
+            arrays = table.states, table.seatings, table.packed, table.scratch
+            ending, reward = step_first_table(*arrays, action, vector, mask, scores)
+            if ending != ILLEGAL:
+                self._playing = ending == RUNNING
+                observation, info = self._present(vector, mask, scores, False)
+                return observation, reward, ending == TERMINATED, ending == TRUNCATED, info
+
+        reward, terminated, truncated = (outcome.item() for outcome in table.step([action]))
+        self._playing = not (terminated or truncated)
+        observation, info = self._observe()
+        return observation, reward, terminated, truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions are legal now: bool [A]."""
+        return self._table.action_masks()[0]
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Play against these from the next `reset` on."""
+        self._table.set_opponents(opponents)
+
+    def render(self) -> Any:
+        """The table as the learner sees it, or with every hand if `show_all`."""
+        return self._table.render(0)
+
+    def close(self) -> None:
+        self._table.close()
+
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
+        vectors, masks, scores, seats, forfeits = self._table.observe()
+        self._seat = seats.item()
+        return self._present(vectors[0], masks[0], scores[0], forfeits.item())
+
+    def _present(
+        self, vector: np.ndarray, mask: np.ndarray, scores: np.ndarray, forfeit: bool
+    ) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        info = {"action_mask": mask, "scores": scores, "seat": self._seat, "forfeit": forfeit}
+        return self._table.in_space(vector, mask), info

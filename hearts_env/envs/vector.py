@@ -1,0 +1,136 @@
+"""The native Gymnasium vector environment, which `gymnasium.make_vec` returns."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from hearts_env.envs.one_seat import OneSeatTables, Seeds, Sight
+from hearts_env.envs.single import HeartsGymEnv
+from hearts_env.errors import HeartsError, one_of
+from hearts_env.rules import RulesLike
+
+_AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
+
+
+class HeartsVectorEnv(VectorEnv):
+    """`num_envs` of `HeartsGymEnv`, stepped together. docs/gymnasium.md describes the arguments."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: RulesLike = "standard",
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = HeartsGymEnv.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._tables = tables = OneSeatTables(num_envs, rules, **settings)
+        self.rules = tables.rules
+        self.num_envs = len(tables.states)
+        self.render_mode = tables.renderer.mode
+        self.single_observation_space = tables.observation_space
+        self.single_action_space = tables.action_space
+        self.action_space = batch_space(tables.action_space, self.num_envs)
+        self._ended = np.zeros(self.num_envs, np.bool_)
+
+    @functools.cached_property
+    def observation_space(self) -> Space:  # type: ignore[override]
+        """Built on demand, since its bounds take more memory than all the tables."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: Seeds = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        options = dict(options or {})
+        chosen = options.pop("reset_mask", None)
+        rows = None if chosen is None else self._rows_of(np.asarray(chosen))
+        self._tables.reset(seed, options, rows)
+        if type(seed) is int:
+            super().reset(seed=seed)
+        self._ended[slice(None) if rows is None else rows] = False
+        return self._observe()
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        mode, waiting = self.autoreset_mode, self._ended.nonzero()[0]
+        if mode is AutoresetMode.DISABLED and len(waiting):
+            raise HeartsError(
+                f"Table {waiting[0]} has finished and autoreset is disabled: "
+                "call reset(options={'reset_mask': ...}) first."
+            )
+        rewards, terminated, truncated = self._tables.step(actions)
+        self._ended, finals = terminated | truncated, {}
+        if mode is AutoresetMode.NEXT_STEP and len(waiting):
+            self._tables.restart(waiting)
+        elif mode is AutoresetMode.SAME_STEP and len(rows := self._ended.nonzero()[0]):
+            finals = self._finals(rows)
+            self._tables.restart(rows)
+            self._ended[:] = False
+        observations, infos = self._observe()
+        return observations, rewards, terminated, truncated, infos | finals
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions are legal now: bool [num_envs, A]."""
+        return self._tables.action_masks()
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Each table plays against these from its next episode on."""
+        self._tables.set_opponents(opponents)
+
+    def render(self) -> tuple[Any, ...] | None:
+        """A frame for each table. The `human` mode shows the first."""
+        if self.render_mode in (None, "human"):
+            return self._tables.render(0)
+        return tuple(self._tables.render(row) for row in range(self.num_envs))
+
+    def close_extras(self, **unused: Any) -> None:
+        self._tables.close()
+
+    def _rows_of(self, chosen: np.ndarray) -> np.ndarray:
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise HeartsError(f"reset_mask must be {self.num_envs} booleans, one per table.")
+        return chosen.nonzero()[0]
+
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        sight = self._tables.observe()
+        infos = _infos(sight[1:], np.ones(self.num_envs, np.bool_))
+        return self._tables.in_space(sight.observation, sight.action_mask), infos
+
+    def _finals(self, rows: np.ndarray) -> dict[str, Any]:
+        """The last observations and infos of finished tables, as Gymnasium lays them out."""
+        sight = self._tables.observe(rows)
+        observations = np.full(self.num_envs, None, object)
+        for row, vector, mask in zip(rows.tolist(), *sight[:2], strict=True):
+            observations[row] = self._tables.in_space(vector, mask)
+        columns = [np.zeros((self.num_envs, *part.shape[1:]), part.dtype) for part in sight[1:]]
+        for column, part in zip(columns, sight[1:], strict=True):
+            column[rows] = part
+        return {
+            "final_obs": observations,
+            "_final_obs": self._ended.copy(),
+            "final_info": _infos(columns, self._ended),
+            "_final_info": self._ended.copy(),
+        }
+
+
+def _infos(columns: Sequence[np.ndarray], present: np.ndarray) -> dict[str, Any]:
+    """Gymnasium pairs each key with `_key`, which says at which tables it holds."""
+    infos = {}
+    for key, column in zip(Sight._fields[1:], columns, strict=True):
+        infos[key], infos["_" + key] = column, present.copy()
+    return infos
+
+
+def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
+    name = next((mode.name for mode in AutoresetMode if given in (mode, mode.value)), given)
+    return _AUTORESET_MODES[one_of("autoreset_mode", name, _AUTORESET_MODES)]
