@@ -1,7 +1,63 @@
-"""Finding trained networks by name, for `hearts_env.load_policy`."""
+"""Trained networks by name, for `hearts_env.load_policy`, which finds this as an entry point."""
 
-from hearts_env import Policy, Rules
+import re
+from typing import TYPE_CHECKING
+
+from hearts_env import HeartsError, Policy, Rules
+from hearts_env.errors import shown, suggestion
+
+from .locations import find_checkpoint, shipped_checkpoints
+
+if TYPE_CHECKING:
+    from .checkpoint import Checkpoint
+
+CHAMPION = "champion"
 
 
 def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
-    return None
+    """`CHECKPOINT`, `CHECKPOINT+search` or `CHECKPOINT+search:N`; None for any other name."""
+    searching = re.fullmatch(r"(.+)\+search(?::(.*))?", name, re.IGNORECASE)
+    source = searching[1] if searching else name
+    if find_checkpoint(source) is None:
+        return None
+    try:
+        from .policy import NetworkPolicy
+        from .search import DEFAULT_SAMPLES, NetworkSearch
+    except ModuleNotFoundError as error:
+        raise HeartsError(
+            f"{shown(name)} is a trained network and needs {error.name}. Install hearts-env with "
+            "its train extra, or choose a baseline such as heuristic or search."
+        ) from None
+    checkpoint = checkpoint_for(source, rules)
+    if searching:
+        return NetworkSearch(checkpoint, rules, seed, searching[2] or DEFAULT_SAMPLES)
+    return NetworkPolicy(checkpoint, rules, seed)
+
+
+def open_checkpoint(name: str) -> "Checkpoint":
+    from .checkpoint import Checkpoint
+
+    if (folder := find_checkpoint(name)) is None:
+        raise HeartsError(
+            f"There is no checkpoint or run at {shown(name)}, and none of that name is shipped. "
+            + suggestion(name, shipped_checkpoints())
+        )
+    return Checkpoint(folder)
+
+
+def checkpoint_for(name: str, rules: Rules) -> "Checkpoint":
+    """The named checkpoint, if it can play these rules. `champion` is whichever shipped one can."""
+    if name.lower() != CHAMPION:
+        checkpoint = open_checkpoint(name)
+        if reason := checkpoint.misfit(rules):
+            raise HeartsError(f"{checkpoint.folder} cannot play {rules!r}: {reason}.")
+        return checkpoint
+    champions = [open_checkpoint(n) for n in shipped_checkpoints() if n.startswith(CHAMPION)]
+    for champion in champions:
+        if not champion.misfit(rules):
+            return champion
+    raise HeartsError(
+        f"No shipped network can play {rules!r}. There are champions for "
+        f"{', '.join(repr(champion.rules) for champion in champions)}. Use heuristic or search, "
+        "which play any rules, or train a network with hearts-train."
+    )

@@ -1,0 +1,92 @@
+"""The `hearts-train` command. Torch is imported only once a subcommand runs."""
+
+import argparse
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from hearts_env.cli.running import run_command
+from hearts_env.errors import HeartsError
+from hearts_env.rules import parse_settings
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # A run uses one process a core. Some of torch's back ends read this only as they load.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    parser = argparse.ArgumentParser(prog="hearts-train", description="Train Hearts players.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="start a run")
+    run.add_argument("config", metavar="CONFIG", help="a TOML file, or a name such as quick")
+    _add_settings(run, "change one setting, as in minutes=1 or rules.preset=omnibus")
+    run.add_argument("--seed", type=int, metavar="S")
+    run.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
+    run.set_defaults(run=_run)
+
+    resume = commands.add_parser("resume", help="carry on with a stopped run, or extend one")
+    resume.add_argument("folder", type=Path, metavar="DIR")
+    _add_settings(resume, "change one setting; minutes=60 makes that the whole run's budget")
+    resume.set_defaults(run=_resume)
+
+    plot = commands.add_parser("plot", help="draw learning curves")
+    plot.add_argument("folders", type=Path, nargs="+", metavar="DIR")
+    plot.add_argument("--out", type=Path, metavar="FILE", help="default: curves.png in the first")
+    plot.add_argument("--along", choices=("minutes", "deals"), default="minutes")
+    plot.set_defaults(run=_plot)
+
+    export = commands.add_parser("export", help="write a checkpoint's policy as ONNX")
+    export.add_argument("checkpoint", metavar="CHECKPOINT", help="a path, or a shipped name")
+    export.add_argument("out", type=Path, metavar="OUT.onnx")
+    export.set_defaults(run=_export)
+
+    try:
+        return run_command(parser, arguments)
+    except ModuleNotFoundError as error:
+        parser.exit(2, f"hearts-train: error: {error}. Install hearts-env with its train extra.\n")
+
+
+def _add_settings(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
+
+
+def _run(options: argparse.Namespace) -> int:
+    from .config import load_config
+
+    seed = {} if options.seed is None else {"seed": options.seed}
+    config = load_config(options.config, parse_settings(options.set) | seed)
+    name = f"{Path(options.config).stem}-{time.strftime('%Y%m%d-%H%M%S')}-seed{config.seed}"
+
+    from .trainer import train
+
+    return train(config, options.out or Path("runs", name))
+
+
+def _resume(options: argparse.Namespace) -> int:
+    from .trainer import resume
+
+    return resume(options.folder, parse_settings(options.set))
+
+
+def _plot(options: argparse.Namespace) -> None:
+    from .plot import plot_runs
+
+    out = _unused(options.out) if options.out else options.folders[0] / "curves.png"
+    plot_runs(options.folders, out, options.along)
+    print(out)
+
+
+def _export(options: argparse.Namespace) -> None:
+    from .catalogue import open_checkpoint
+    from .export import export_onnx
+
+    export_onnx(open_checkpoint(options.checkpoint), _unused(options.out))
+    print(options.out)
+
+
+def _unused(path: Path) -> Path:
+    if path.exists():
+        raise HeartsError(f"{path} exists. Remove it, or choose another name.")
+    if not path.parent.is_dir():
+        raise HeartsError(f"There is no folder {path.parent}.")
+    return path

@@ -1,0 +1,216 @@
+"""A training run's settings, read from TOML and checked before any work."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import Field
+
+from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.rules import Rules, resolve_rules
+
+CONFIG_FORMAT = 1
+MAX_CONFIG_BYTES = 2**20
+BUILT_IN_NETWORK = "cards"
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
+Width = Annotated[int, Field(ge=1, le=8192)]
+
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = pydantic.BeforeValidator(_lower_case)
+
+
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        lowered = {_lower_case(key): value for key, value in table.items()}
+        if len(lowered) < len(table):
+            raise ValueError("a key is given twice, in different letter case.")
+        for key in lowered.keys() - cls.model_fields.keys():
+            raise ValueError(f"unknown key {shown(key)}. {suggestion(key, cls.model_fields)}")
+        return lowered
+
+
+class NetworkConfig(Section):
+    module: str = BUILT_IN_NETWORK
+    """`package.module:Class` of your own `nn.Module`, in place of the built-in policy network."""
+    options: dict[str, Any] = {}
+    """Keyword arguments for that class."""
+    table: list[Width] = Field([256], min_length=1, max_length=16)
+    """Hidden widths of the built-in network's part that reads the table."""
+    card: list[Width] = Field([64, 32], min_length=1, max_length=16)
+    """Hidden widths of its part that scores each card."""
+    critic: list[Width] = Field([256, 96], min_length=1, max_length=16)
+    belief: list[Width] = Field([128], min_length=1, max_length=16)
+
+
+class PPOConfig(Section):
+    deals_per_update: int = Field(512, ge=1, le=65536)
+    """Over all workers together."""
+    minibatches: int = Field(6, ge=1, le=4096)
+    learning_rate: float = Field(6e-3, gt=0, le=1)
+    decay_from: Share = 0.5
+    """The share of the budget after which the learning rate falls linearly to zero."""
+    entropy: Weight = 0.04
+    final_entropy: Weight = 0.008
+    """The entropy bonus moves linearly from `entropy` to this."""
+    gae_lambda: Share = 0.9
+    clip: float = Field(0.2, gt=0)
+    max_gradient_norm: float = Field(1.0, gt=0)
+    policy_share: float = Field(0.35, gt=0, le=1)
+    """The share of decisions that the policy trains on, drawn by how much each has to teach."""
+    critic_share: float = Field(0.5, gt=0, le=1)
+    """The share of decisions that the critic trains on."""
+
+
+class OpponentsConfig(Section):
+    self_play: Weight = 1.0
+    """This, `league` and each of `named` weigh the share of deals played against them."""
+    league: Weight = 0.0
+    named: dict[str, Weight] = {}
+    learner_seats: int | None = Field(None, ge=1, le=5)
+    """The learner's seats against other players. By default each deal draws a number."""
+    league_size: int = Field(8, ge=1, le=256)
+    snapshot_every: int = Field(50, ge=1)
+    """Updates between the league's snapshots."""
+
+    @pydantic.model_validator(mode="after")
+    def _someone_to_play(self) -> Self:
+        if not self.self_play + self.league + sum(self.named.values()):
+            raise ValueError("one of self_play, league and named must have a weight above 0.")
+        return self
+
+
+class MonitorConfig(Section):
+    every_seconds: float = Field(45, gt=0, le=60)
+    """The time between checkpoints."""
+    keep: int = Field(12, ge=0, le=10_000)
+    """How many checkpoints to keep besides the latest and the best."""
+    opponents: list[str] = ["heuristic"]
+    """Each checkpoint is scored against these. The first decides which is the best."""
+    deals: int = Field(200, ge=2, le=1_000_000)
+    final_opponents: list[str] = ["random", "heuristic", "shooter"]
+    final_deals: int = Field(2000, ge=2, le=1_000_000)
+
+
+class Config(Section):
+    format: Literal[1] = 1
+    minutes: float | None = Field(None, gt=0)
+    """The budget in wall-clock time. Give this or `deals`."""
+    deals: int | None = Field(None, ge=1)
+    """The budget in deals, with which a seed always gives the same weights on one machine."""
+    seed: int = Field(0, ge=0, lt=2**63)
+    start_from: str | None = None
+    """A checkpoint's name or path, whose weights the run starts with."""
+    objective: Annotated[Literal["margin", "win"], AnyCase] = "margin"
+    workers: int | None = Field(None, ge=1, le=256)
+    """Processes on this machine. By default one a core, up to 8; one on a GPU."""
+    device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
+    precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"
+    rules: dict[str, Any] = {}
+    """A `preset`, and any field of `Rules`."""
+    network: NetworkConfig = NetworkConfig()
+    ppo: PPOConfig = PPOConfig()
+    opponents: OpponentsConfig = OpponentsConfig()
+    monitor: MonitorConfig = MonitorConfig()
+
+    @pydantic.field_validator("rules", mode="before")
+    @classmethod
+    def _preset_name(cls, rules: Any) -> Any:
+        return {"preset": rules} if isinstance(rules, str) else rules
+
+    @pydantic.model_validator(mode="after")
+    def _possible(self) -> Self:
+        if (self.minutes is None) == (self.deals is None):
+            raise ValueError("give exactly one budget: minutes or deals.")
+        rules = self.game_rules
+        if self.objective == "win" and rules.deals == 1:
+            raise ValueError("objective 'win' needs matches, but rules.deals is 1.")
+        if (self.opponents.learner_seats or 1) >= rules.players:
+            raise ValueError(f"opponents.learner_seats must be less than {rules.players}.")
+        if (self.workers or 1) > self.ppo.deals_per_update:
+            raise ValueError("workers must not be more than ppo.deals_per_update.")
+        return self
+
+    @property
+    def game_rules(self) -> Rules:
+        return resolve_rules(self.rules)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting, as data that TOML can hold."""
+        table = self.model_dump(exclude_none=True)
+        rules = self.game_rules.to_dict()
+        return table | {"rules": {key: value for key, value in rules.items() if value is not None}}
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = Path(str(resources.files("hearts_training.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_config(source: str | Path, settings: Mapping[str, Any] | None = None) -> Config:
+    """A config from a TOML file or a shipped name, with `settings` (dotted keys) on top."""
+    path, shipped = Path(source), shipped_configs()
+    if not path.is_file():
+        if (name := str(source).lower().removesuffix(".toml")) not in shipped:
+            raise HeartsError(
+                f"There is no config {shown(str(source))}. {suggestion(name, shipped)}"
+            )
+        path = shipped[name]
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise HeartsError(f"{path} is larger than a config may be ({MAX_CONFIG_BYTES:,} bytes).")
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise HeartsError(f"{path} is not TOML in UTF-8: {error}") from None
+    return parse_config(table, settings)
+
+
+def parse_config(table: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Config:
+    merged = dict(table)
+    if isinstance(version := merged.get("format"), int) and version > CONFIG_FORMAT:
+        raise HeartsError(f"This config has format {version}, which needs a newer hearts-env.")
+    for key, value in (settings or {}).items():
+        path = key.split(".", 2)  # A named opponent's own name may hold dots.
+        if key.lower() in ("minutes", "deals"):  # One kind of budget replaces the other.
+            merged = {k: v for k, v in merged.items() if k.lower() not in ("minutes", "deals")}
+        merged = _with_value(merged, path, value)
+    try:
+        return Config.model_validate(merged)
+    except pydantic.ValidationError as error:
+        raise HeartsError(f"Bad config: {' '.join(map(_described, error.errors()))}") from None
+
+
+def _with_value(table: Any, path: list[str], value: Any) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise HeartsError(f"Cannot set {shown(path[0])} inside {shown(table)}, which is no table.")
+    key = next((key for key in table if key.lower() == path[0].lower()), path[0])
+    if len(path) == 1:
+        return table | {key: value}
+    inner = table.get(key, {})
+    if key.lower() == "rules" and isinstance(inner, str):
+        inner = {"preset": inner}
+    return table | {key: _with_value(inner, path[1:], value)}
+
+
+def _described(problem: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "value_error":
+        return f"{place}: {problem['ctx']['error']}".removeprefix(": ")
+    wanted = "should be a table" if problem["type"] == "model_type" else problem["msg"]
+    return f"{place}: {wanted.removeprefix('Input ')}, not {shown(problem['input'])}."

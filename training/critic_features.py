@@ -1,0 +1,141 @@
+"""What the critic is given: the whole table, hidden cards included, from the mover's seat."""
+
+import numpy as np
+
+from hearts_env.engine.bits import CardSet, count, highest, lowest, suit_cards, suit_of
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import seat_after
+from hearts_env.engine.state import PASSING, VIEW, PackedRules, State, View
+from hearts_env.engine.view import fill_view
+
+from .encoding import (
+    MATCH_FEATURES,
+    SHAPE_FEATURES,
+    STANDING_FEATURES,
+    TRICK_FEATURES,
+    clear,
+    costly_cards,
+    exposure,
+    may_shoot,
+    moon_losers,
+    over,
+    put,
+    put_cards,
+    put_match,
+    put_shape,
+    put_standing,
+    put_trick,
+    seat_in_slot,
+    under,
+)
+
+_SEAT_FEATURES = STANDING_FEATURES + 52 + 4 * SHAPE_FEATURES + 20
+
+
+def critic_size(players: int) -> int:
+    return MATCH_FEATURES + TRICK_FEATURES + players * _SEAT_FEATURES
+
+
+def critic_features(states: np.ndarray, packed: np.ndarray, scores_shown: np.ndarray) -> np.ndarray:
+    """float32 [n, critic_size(players)] for STATEs [n]."""
+    out = np.empty((len(states), critic_size(int(packed["players"][0]))), np.float32)
+    _fill(states, packed, scores_shown, np.zeros(1, VIEW), out)
+    return out
+
+
+@kernel
+def _fill(
+    states: np.ndarray,
+    packed: np.ndarray,
+    scores_shown: np.ndarray,
+    scratch: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    rules, view = packed[0], scratch[0]
+    costly = costly_cards(rules)
+    for row in range(len(states)):
+        fill_view(states[row], rules, states[row].turn, view)
+        write_table(out[row], states[row], view, rules, costly, scores_shown[row])
+
+
+@kernel
+def write_table(
+    out: np.ndarray,
+    state: State,
+    view: View,
+    rules: PackedRules,
+    costly: CardSet,
+    scores_shown: bool,
+) -> int:
+    clear(out)
+    public, players = view.public, rules.players
+    at = put_match(out, public, rules, scores_shown)
+    at = put_trick(out, at, public, rules, costly, count(view.passed))
+    for slot in range(players):
+        place = seat_in_slot(slot, players)
+        seat = seat_after(state.turn, place, players)
+        hand = state.hands[seat]
+        if public.phase == PASSING:  # Cards count for the seat that they are on their way to.
+            hand |= state.passed[seat_after(seat, players - public.pass_offset, players)]
+        at = put_standing(out, at, public, rules, costly, place)
+        at = put(out, at, public.pass_offset == place)
+        at = put(out, at, (public.pass_count - count(state.passed[seat])) / 3)
+        at = put(out, at, public.phase == PASSING and state.hands[seat] & costly != 0)
+        at = _put_hand(out, at, view, rules, costly, hand, place)
+    return at
+
+
+@kernel
+def _put_hand(
+    out: np.ndarray,
+    at: int,
+    view: View,
+    rules: PackedRules,
+    costly: CardSet,
+    hand: CardSet,
+    place: int,
+) -> int:
+    public, opponents = view.public, rules.players - 1
+    rivals = rules.deck & ~public.played & ~hand
+    at = put_cards(out, at, hand)
+    losers = exposed = exits = 0
+    shortest = 13
+    for suit in range(4):
+        held, others = hand & suit_cards(suit), rivals & suit_cards(suit)
+        at = put_shape(out, at, held, others, opponents)
+        losers += moon_losers(held, others)
+        exposed += exposure(held, others, opponents)
+        exits += held != 0 and others != 0 and lowest(held) < lowest(others)
+        if others:
+            shortest = min(shortest, count(held))
+    shooting = may_shoot(public, rules, place)
+    at = put(out, at, shooting * 2 / (1 + losers))
+    at = put(out, at, shooting and highest(rivals & rules.penalty_cards & ~costly) < 0)
+    at = put(out, at, exposed / 8)
+    at = put(out, at, exposed == 0)
+    at = put(out, at, exits / 2)
+    at = put(out, at, 1 / (1 + shortest))
+
+    # Who is likely to end up with the costliest card.
+    threat = (hand | rivals) & costly
+    guards = count(hand & under(lowest(threat))) if threat else 0
+    holds, outranks = hand & costly != 0, threat != 0 and hand & over(lowest(threat)) != 0
+    at = put(out, at, holds * 2 / (1 + guards))
+    at = put(out, at, holds * 1 / (1 + shortest))
+    at = put(out, at, (outranks and not holds) * 2 / (1 + guards))
+    at = put(out, at, (rivals & costly != 0) * exposed / 8)
+
+    # What the seat can still do about the open trick.
+    waiting = public.trick_size > 0 and place < rules.players - public.trick_size
+    if not waiting:
+        return at + 7
+    best = public.best_card
+    void = not hand & suit_cards(suit_of(best))
+    at = put(out, at, 1.0)
+    at = put(out, at, void)
+    at = put(out, at, hand & over(best) != 0)
+    at = put(out, at, not void and not hand & under(best))
+    at = put(out, at, hand & costly != 0 and (void or hand & costly & under(best) != 0))
+    at = put(out, at, void and hand & rules.penalty_cards != 0)
+    forced_up = not void and not hand & under(best)
+    return put(out, at, forced_up * lowest(hand & over(best)) % 13 / 8)

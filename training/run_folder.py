@@ -1,0 +1,131 @@
+"""A run's folder: its config, its metrics and its checkpoints."""
+
+import contextlib
+import itertools
+import json
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+import tomli_w
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from hearts_env import HeartsError
+
+from .checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
+from .config import Config
+from .locations import CONFIG_FILE, snapshot_folder, snapshots
+from .storage import PARTIAL, appearing_whole, remove, replace_file, write_durably
+
+METRICS_FILE = "metrics.jsonl"
+RESULTS_FILE = "results.json"
+
+
+def check_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        hint = f", or carry on with: hearts-train resume {path}" * (path / CONFIG_FILE).is_file()
+        raise HeartsError(f"{path} exists and is never overwritten. Choose another --out{hint}")
+
+
+def read_metrics(run: Path) -> list[dict[str, Any]]:
+    """One dict per update. A line that a kill cut short is left out."""
+    return [row for _, row in _metric_lines(run)]
+
+
+def _metric_lines(run: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    with contextlib.suppress(FileNotFoundError), (run / METRICS_FILE).open("rb") as file:
+        for line in file:
+            with contextlib.suppress(ValueError):
+                if isinstance(row := json.loads(line), dict) and "update" in row:
+                    yield line.rstrip() + b"\n", row
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        if not (path / CONFIG_FILE).is_file():
+            raise HeartsError(f"{path} is not a run: it has no {CONFIG_FILE}.")
+        self.path = path
+        self._events = path / "tensorboard" / f"events.out.tfevents.{time.time():.3f}"
+
+    @classmethod
+    def create(cls, path: Path, config: Config) -> "RunFolder":
+        check_unused(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            replace_file(path / CONFIG_FILE, _toml(config))
+        else:
+            with appearing_whole(path) as partial:
+                partial.mkdir()
+                write_durably(partial / CONFIG_FILE, _toml(config))
+        return cls(path)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = filelock.FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise HeartsError(f"Another process is training {self.path}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def rewind(self, config: Config, update: int) -> None:
+        """Get ready to go on from a checkpoint, dropping what a kill left after it."""
+        for folder in ("checkpoints", "tensorboard"):
+            (self.path / folder).mkdir(exist_ok=True)
+        for partial in list(self.path.glob(f"**/.*{PARTIAL}")):
+            remove(partial)
+        kept = (line for line, row in _metric_lines(self.path) if row["update"] <= update)
+        replace_file(self.path / METRICS_FILE, b"".join(kept))
+        replace_file(self.path / CONFIG_FILE, _toml(config))
+        self._add_event(Event(file_version="brain.Event:2"))
+        self._add_event(Event(step=update + 1, session_log=SessionLog(status=SessionLog.START)))
+
+    def log(self, row: Mapping[str, Any]) -> None:
+        with (self.path / METRICS_FILE).open("a", encoding="utf-8") as file:
+            file.write(json.dumps(row) + "\n")
+        edges = {f"edge/{name}": score["edge"] for name, score in row.get("edges", {}).items()}
+        numbers = {key: value for key, value in row.items() if key != "edges"} | edges
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in numbers.items()]
+        self._add_event(Event(step=row["update"], summary=Summary(value=values)))
+
+    def save(self, description: Description, files: dict[str, Tensors], keep: int) -> None:
+        progress = description.progress
+        with appearing_whole(snapshot_folder(self.path, progress.updates)) as partial:
+            write_checkpoint(partial, description, files)
+        *older, _ = snapshots(self.path)
+        for folder in older:
+            remove(folder / TRAINER_FILE)  # Only the latest is resumed from.
+        best = snapshot_folder(self.path, progress.best_update)
+        history = [int(folder.name.removeprefix("update-")) for folder in older if folder != best]
+        for update in set(history) - set(_evenly_spread(history, progress.updates, keep)):
+            folder = snapshot_folder(self.path, update)
+            remove(folder.rename(folder.with_name(f".{folder.name}{PARTIAL}")))
+
+    def save_results(self, results: Mapping[str, Any]) -> None:
+        replace_file(self.path / RESULTS_FILE, json.dumps(results, indent=2).encode())
+
+    def _add_event(self, event: Event) -> None:
+        # Not SummaryWriter, whose thread would meet a full disk where nobody can report it.
+        event.wall_time = time.time()
+        with self._events.open("ab") as file:
+            RecordWriter(file).write(event.SerializeToString())
+
+
+def _toml(config: Config) -> bytes:
+    return tomli_w.dumps(config.to_dict()).encode()
+
+
+def _evenly_spread(updates: list[int], latest: int, keep: int) -> list[int]:
+    """`keep` of the updates, by dropping again and again the one whose neighbours are closest."""
+    kept = list(updates)
+    while len(kept) > keep:
+        gaps = [later - earlier for earlier, later in itertools.pairwise([0, *kept, latest])]
+        del kept[min(range(len(kept)), key=lambda place: gaps[place] + gaps[place + 1])]
+    return kept

@@ -1,0 +1,135 @@
+"""Data-parallel training: the processes that share a run, whether torchrun or we started them."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, distributed
+
+from hearts_env import HeartsError
+
+_READY = b"ready\n"
+
+
+class Team:
+    """The ranks of a run. Rank 0 leads: it alone reads and writes the run folder."""
+
+    def __init__(self) -> None:
+        joined = distributed.is_available() and distributed.is_initialized()
+        self.rank = distributed.get_rank() if joined else 0
+        self.size = distributed.get_world_size() if joined else 1
+
+    def share(self, message: Any) -> Any:
+        """The leader's `message`, on every rank."""
+        box = [message]
+        if self.size > 1:
+            with _lost_ranks():
+                distributed.broadcast_object_list(box, device=torch.device("cpu"))
+        return box[0]
+
+    def average(self, tensors: Sequence[Tensor]) -> None:
+        """Replace each tensor with its mean over the ranks."""
+        if self.size > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors])
+            with _lost_ranks():
+                distributed.all_reduce(flat)
+            _unflatten(flat.div_(self.size), tensors)
+
+    def follow_leader(self, tensors: Sequence[Tensor]) -> None:
+        """Replace each tensor with the leader's."""
+        if self.size > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors])
+            with _lost_ranks():
+                distributed.broadcast(flat, 0)
+            _unflatten(flat, tensors)
+
+
+@torch.no_grad()
+def _unflatten(flat: Tensor, tensors: Sequence[Tensor]) -> None:
+    for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+        tensor.copy_(part.view_as(tensor))
+
+
+class LostRankError(HeartsError):
+    """Another process of the run has gone."""
+
+
+@contextlib.contextmanager
+def _lost_ranks() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise LostRankError(f"Another process of this run has stopped ({error}).") from None
+
+
+def under_torchrun() -> bool:
+    return "RANK" in os.environ and "WORLD_SIZE" in os.environ
+
+
+@contextlib.contextmanager
+def _process_group(**arguments: Any) -> Iterator[Team]:
+    # Gloo carries GPU tensors too, and these networks are too small for NCCL to matter.
+    distributed.init_process_group("gloo", **arguments)
+    try:
+        yield Team()
+    finally:
+        distributed.destroy_process_group()
+
+
+@contextlib.contextmanager
+def join_team(workers: int) -> Iterator[Team]:
+    """Join torchrun's ranks or, without torchrun, lead `workers` processes on this machine."""
+    if under_torchrun():
+        with _process_group() as team:
+            yield team
+    elif workers == 1:
+        yield Team()
+    else:
+        with contextlib.ExitStack() as stack:
+            meeting = Path(stack.enter_context(tempfile.TemporaryDirectory()), "meeting").as_uri()
+            started = [_start_worker(stack, meeting, rank, workers) for rank in range(1, workers)]
+            for worker in started:
+                if worker.stdout is None or worker.stdout.readline() != _READY:
+                    raise LostRankError("A worker process failed to start.")
+            yield stack.enter_context(_local_group(meeting, 0, workers))
+
+
+@contextlib.contextmanager
+def join_leader(meeting: str, rank: int, workers: int) -> Iterator[Team]:
+    """The other end of `join_team`, in a process that it started."""
+
+    def end_with_leader() -> None:
+        os.read(sys.stdin.fileno(), 1)  # Returns only when the pipe closes, even on a hard kill.
+        os._exit(1)
+
+    threading.Thread(target=end_with_leader, daemon=True).start()
+    os.write(sys.stdout.fileno(), _READY)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads that pipe from here on.
+    with _local_group(meeting, rank, workers) as team:
+        yield team
+
+
+def _local_group(meeting: str, rank: int, workers: int) -> contextlib.AbstractContextManager[Team]:
+    if sys.platform != "win32":
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+    return _process_group(init_method=meeting, rank=rank, world_size=workers)
+
+
+def _start_worker(
+    stack: contextlib.ExitStack, meeting: str, rank: int, workers: int
+) -> subprocess.Popen[bytes]:
+    worker = subprocess.Popen(
+        [sys.executable, "-P", "-m", "hearts_training.worker", meeting, str(rank), str(workers)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"LOCAL_RANK": str(rank), "OMP_NUM_THREADS": "1"},
+        process_group=0,  # Ctrl-C is for the leader, who saves and then stops everyone.
+    )
+    return stack.enter_context(worker)
