@@ -43,8 +43,13 @@ def run(options: argparse.Namespace) -> None:
     default_rules, output = rules_from(options), sys.stdout
     key = key_from_seed(options.seed, POLICY_NOISE).to_bytes(8, "little")
     loaded: dict[Rules, Policy] = {}
+
+    def close_loaded() -> None:
+        for policy in loaded.values():
+            policy.close()
+
     with running_policies(), contextlib.ExitStack() as stack:
-        stack.callback(lambda: [policy.close() for policy in loaded.values()])
+        stack.callback(close_loaded)
         lines = iter(lambda: sys.stdin.buffer.readline(MAX_LINE + 1), b"")
         for number, line in enumerate(lines, 1):
             if not line.removeprefix(codecs.BOM_UTF8).strip():

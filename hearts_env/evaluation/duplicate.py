@@ -1,12 +1,14 @@
 """Duplicate play: the seatings of a deal, and sharing the deals out among threads."""
 
 import contextlib
+import math
 from collections.abc import Generator, Sequence
 from typing import Any
 
 from hearts_env.errors import HeartsError, as_integer, shown
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
+from hearts_env.policies.baselines import Baseline
 from hearts_env.rules import Rules
 from hearts_env.threads import map_in_order, thread_count
 
@@ -69,7 +71,8 @@ def play_chunks(
     depend on `workers`, as a network's arithmetic may round differently in another batch.
     """
     threads = thread_count(workers, "workers")
-    share = -(-(expected or samples) * len(lineups) // CHUNKS)
+    instant = all(isinstance(player.policy, Baseline) for player in players)
+    share = math.ceil((expected or samples) * len(lineups) / (1 if instant else CHUNKS))
     size = min(share, MAX_TABLES // len(lineups[0].seatings))
     jobs = (
         (lineup, range(first, min(first + size, samples)))

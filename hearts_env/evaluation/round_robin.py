@@ -46,7 +46,7 @@ def tournament(
     The result is JSON data; docs/evaluation.md lists its keys.
     """
     given = [policies] if isinstance(policies, str | os.PathLike) else policies
-    entrants = [entrant for policy in given for entrant in _snapshots(policy) or [policy]]
+    entrants = [entrant for policy in given for entrant in _entrants(policy)]
     size = len(entrants)
     if not 2 <= size <= MAX_POLICIES:
         raise HeartsError(f"A tournament needs from 2 to {MAX_POLICIES} policies, not {size}.")
@@ -105,10 +105,12 @@ def tournament(
     }
 
 
-def _snapshots(policy: Any) -> list[Path]:
-    if not isinstance(policy, str | os.PathLike) or not os.path.isdir(policy):
-        return []
-    return sorted(found.parent for found in Path(policy).glob("checkpoints/update-*/model.json"))
+def _entrants(policy: Any) -> list[Any]:
+    """A training run's snapshots, oldest first; any other policy stands for itself."""
+    if isinstance(policy, str | os.PathLike) and os.path.isdir(policy):
+        snapshots = Path(policy).glob("checkpoints/update-*/model.json")
+        return sorted(found.parent for found in snapshots) or [policy]
+    return [policy]
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

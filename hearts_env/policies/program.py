@@ -39,6 +39,8 @@ class ProgramPolicy(Policy):
     Copies start when they are needed, so the policy can be used again after `close`.
     """
 
+    _time_limit: float
+
     def __init__(
         self,
         command: str,

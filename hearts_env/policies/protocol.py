@@ -74,8 +74,9 @@ def _number_plays(views: np.ndarray, packed: np.ndarray, plays: np.ndarray) -> N
     for row in range(len(views)):
         public = views[row].public
         for position in range(public.play_count):
-            card = np.int64(public.plays[position])
-            plays[row, position] = 52 * player_of(public, packed[0], card) + card
+            card = public.plays[position]
+            plays[row, position] = 52 * player_of(public, packed[0], card)
+            plays[row, position] += card
 
 
 def answer_line(action: int) -> str:

@@ -1,0 +1,66 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+from hearts_env import HeartsError, load_policy
+from hearts_env.evaluation import evaluate, players, tournament
+from hearts_env.evaluation.report import tournament_csv, tournament_text
+
+FIELD = ["random", "heuristic", "shooter"]
+
+
+def test_each_cell_is_that_pairs_evaluation():
+    result = tournament(FIELD, deals=200, seed=4, workers=3)
+    names = [entry["name"] for entry in result["ratings"]]
+    assert names == ["heuristic", "shooter", "random"]
+    for row, column in [(0, 1), (2, 0), (1, 2)]:
+        pair = evaluate(names[row], names[column], deals=200, seed=4)
+        assert result["edges"][row][column] == pair["edge"] == -result["edges"][column][row]
+        assert result["edges_ci95"][row][column] == pair["ci95"]
+    ratings = [entry["rating"] for entry in result["ratings"]]
+    assert ratings == pytest.approx(np.mean(result["edges"], axis=1))
+
+
+def test_each_of_a_pair_takes_its_turn_at_the_lone_seat():
+    result = tournament(["heuristic", "random"], deals=50, seats=1)
+    turns = [evaluate("heuristic", "random", deals=50, seats=seats)["edge"] for seats in (1, 3)]
+    assert result["edges"][0][1] == pytest.approx(np.mean(turns))
+
+
+def test_playing_copies_of_an_opponent_on_the_same_deals_adds_no_precision():
+    result = tournament(["shooter", "heuristic", "heuristic", "heuristic"], deals=100)
+    pair = evaluate("shooter", "heuristic", deals=100)
+    entries = {entry["name"]: entry for entry in result["ratings"]}
+    assert set(entries) == {"shooter", "heuristic", "heuristic (2)", "heuristic (3)"}
+    assert entries["shooter"]["ci95"] == pytest.approx(np.array(pair["ci95"]) * 3 / 4)
+
+
+def test_a_run_stands_for_its_finished_snapshots_in_order(tmp_path, monkeypatch):
+    folders = [tmp_path / "checkpoints" / f"update-{number:06}" for number in (20, 3, 100)]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    for folder in folders[:2]:
+        (folder / "model.json").touch()
+    monkeypatch.setattr(players, "load_policy", lambda _, rules, seed: load_policy("random", rules))
+    entered = tournament([str(tmp_path), "random"], deals=2)["entered"]
+    assert entered == [str(folders[1]), str(folders[0]), "random"]
+
+
+def test_a_name_stays_text_in_the_table_the_csv_and_the_plot():
+    policy = load_policy("heuristic")
+    policy.__name__ = "=SUM(1,2) $\\oops$ \x1b[31m"
+    result = tournament([policy, "random"], deals=5)
+    assert "\x1b" not in tournament_text(result)
+    header, first, _ = csv.reader(io.StringIO(tournament_csv(result)))
+    assert first[0].startswith("'=SUM(1,2)") and header[-1] == "vs random"
+    assert float(first[-1]) == pytest.approx(result["edges"][0][1])
+    plot = pytest.importorskip("hearts_env.evaluation.plot")
+    assert plot.ratings_picture(result, "png").startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("field", [[], "random", ["random"] * 257])
+def test_a_field_too_small_or_too_large_is_refused(field):
+    with pytest.raises(HeartsError, match="from 2 to 256"):
+        tournament(field)
