@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hearts_env.game import Game
     from hearts_env.policies.base import Policy
     from hearts_env.policies.loading import load_policy
+    from hearts_env.policies.sampler import sample_hands
     from hearts_env.records import Record, load_records, save_records
     from hearts_env.tables import Batch, Tables
 
@@ -32,6 +33,7 @@ _LAZY = {
     "load_policy": "policies.loading",
     "load_records": "records",
     "observation_blocks": "engine.observation",
+    "sample_hands": "policies.sampler",
     "save_records": "records",
     "tournament": "evaluation",
 }
@@ -56,6 +58,7 @@ __all__ = [
     "parallel_env",
     "parse_card",
     "parse_cards",
+    "sample_hands",
     "save_records",
     "tournament",
 ]

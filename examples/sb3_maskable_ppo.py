@@ -1,0 +1,70 @@
+"""sb3-contrib's MaskablePPO on the native VecEnv, against three heuristic seats.
+
+pip install sb3-contrib
+python examples/sb3_maskable_ppo.py --seconds 90
+"""
+
+import argparse
+import time
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+
+import hearts_env
+from hearts_env.envs.sb3 import HeartsVecEnv
+
+SETTINGS = {"deals": 1, "dense": True, "opponents": "heuristic"}
+GAE_LAMBDA = 0.9
+
+
+class Greedy:
+    """The model as a policy for hearts_env."""
+
+    def __init__(self, model: MaskablePPO) -> None:
+        self.model = model
+
+    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self.model.predict(observations, action_masks=masks, deterministic=True)[0]
+
+
+def build(seed: int) -> MaskablePPO:
+    return MaskablePPO(
+        "MlpPolicy",
+        HeartsVecEnv(256, **SETTINGS),
+        n_steps=32,
+        batch_size=512,
+        n_epochs=1,  # Fresh deals cost less than a second pass over old ones.
+        learning_rate=1e-3,
+        gamma=1.0,
+        gae_lambda=GAE_LAMBDA,
+        ent_coef=0.01,
+        max_grad_norm=50,  # The default suits rewards near 1.
+        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
+        seed=seed,
+    )
+
+
+def train(seconds: float, seed: int) -> tuple[Greedy, int]:
+    model = build(seed)
+    deadline = time.process_time() + seconds
+    model.learn(10**12, callback=lambda *_: time.process_time() < deadline)
+    return Greedy(model), model.num_timesteps
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=90, help="processor time to train for")
+    parser.add_argument("--deals", type=int, default=1000, help="deals to evaluate on")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+
+    policy, steps = train(options.seconds, options.seed)
+    result = hearts_env.evaluate(policy, "random", deals=options.deals, seed=options.seed + 1)
+    low, high = result["ci95"]
+    print(f"{steps:,} steps; edge over random {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
+
+
+if __name__ == "__main__":
+    main()
