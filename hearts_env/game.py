@@ -1,20 +1,19 @@
 """One match, with its history: the object behind the AEC environment, records and live play."""
 
-import copy
 import dataclasses
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from hearts_env.cards import from_set, parse_hands, set_names, to_set
-from hearts_env.engine.batch import new_tables, start_matches, view_tables
+from hearts_env.engine.batch import copy_records, new_tables, start_matches, view_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.deal import deal, open_deal
 from hearts_env.engine.explain import why_illegal
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import Shortcut, kernel
 from hearts_env.engine.observation import encode, fill_mask, observation_size
 from hearts_env.engine.state import NONE, PHASES, RUNNING, TRUNCATED, VIEW, State, pack
 from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, forfeit, is_legal, step
@@ -30,6 +29,9 @@ from hearts_env.errors import (
 from hearts_env.rules import MAX_SCORE, Rules, RulesLike, resolve_rules
 
 RESET_OPTIONS = ("hands", "scores", "deal_index", "dealer")
+
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_COMMON_INTEGERS = frozenset({int, np.int64, np.int32})
 
 
 @dataclasses.dataclass
@@ -53,6 +55,7 @@ class DealLog:
         )
 
 
+@Shortcut
 @kernel
 def _try_step(states: np.ndarray, packed: np.ndarray, action: int, rewards: np.ndarray) -> int:
     """`8 * events + turn` after the step, in one number to keep the call cheap; NONE if illegal."""
@@ -65,6 +68,7 @@ def _try_step(states: np.ndarray, packed: np.ndarray, action: int, rewards: np.n
     return 8 * events + state.turn
 
 
+@Shortcut
 @kernel
 def _observe(
     states: np.ndarray,
@@ -80,10 +84,9 @@ def _observe(
 
 
 @kernel
-def _reopen(states: np.ndarray, packed: np.ndarray) -> None:
-    """Start the deal afresh from the hands as they lie, or shuffle again if they are a misdeal."""
-    if not open_deal(states[0], packed[0]):
-        states[0].redeals += 1
+def _reopen(states: np.ndarray, packed: np.ndarray, keep_hands: bool) -> None:
+    """Start the deal afresh, from the hands as they lie if wanted and if they are no misdeal."""
+    if not (keep_hands and open_deal(states[0], packed[0])):
         deal(states[0], packed[0])
 
 
@@ -99,7 +102,7 @@ def action_id(action: object, action_count: int) -> int:
 
 
 def hand_sets(hands: Any, rules: Rules) -> list[int]:
-    """Hands as people write them, as one bit set per seat, if they are a deal of the rules' deck."""
+    """Hands as people write them, as one bit set per seat. They must be a deal of the deck."""
     parsed = parse_hands(hands)
     if len(parsed) != rules.players:
         raise HeartsError(f"hands: {rules.players} are needed, but {len(parsed)} were given.")
@@ -143,7 +146,7 @@ class Game:
         self.turn = 0
         self._scratch = np.zeros(1, VIEW)
         self._observation_size = observation_size(self.rules.players)
-        self._action_count = self.rules.action_count
+        self._actions = self.rules.action_count
         self.reset(options=options)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
@@ -151,9 +154,9 @@ class Game:
 
         `options` may fix the first deal's `hands`, `scores`, `deal_index` and `dealer`.
         """
-        states = self.states.copy() if seed is None else new_tables(1, key_from_seed(seed))
+        states = copy_records(self.states) if seed is None else new_tables(1, key_from_seed(seed))
         start_matches(states, self.packed)
-        if options:
+        if options is not None:
             self._apply_options(states, options)
         self.states = states
         self.rewards[:] = 0
@@ -174,18 +177,18 @@ class Game:
 
     def step(self, action: int) -> int:
         """Act for the seat to move. Returns the events of `engine.step`, as bits."""
-        if type(action) is not int or not 0 <= action < self._action_count:
-            action = action_id(action, self._action_count)
-        outcome = _try_step(self.states, self.packed, action, self.rewards)
+        if type(action) not in _COMMON_INTEGERS or not 0 <= (action := int(action)) < self._actions:
+            action = action_id(action, self._actions)
+        outcome = _try_step.call(self.states, self.packed, action, self.rewards)
         if outcome == NONE:
             raise IllegalActionError(why_illegal(self.state, self.packed, action))
         self.history[-1].actions.append(action)
         self.turn = outcome & 7
         events = outcome >> 3
         if events & DEAL_SCORED:
-            self.history[-1].points = self.state.last_points[: self.rules.players].tolist()
+            self.history[-1].points = self.states["last_points"][0, : self.rules.players].tolist()
         if events & DEALT and not events & ENDED:
-            if hands := self.arranged.get((int(self.state.public.deals_played), self._misdeals())):
+            if self.arranged and (hands := self.arranged.get(self._place())):
                 self._lay_out(self.states, hands)
             self._open_log()
         return events
@@ -200,11 +203,11 @@ class Game:
 
     def observe(self, seat: int) -> dict[str, np.ndarray]:
         """The seat's observation and action mask, as fresh arrays."""
-        if not 0 <= seat < self.rules.players:
-            whole_number("seat", seat, 0, self.rules.players - 1)
-        observation = np.empty(self._observation_size, np.float32)
-        mask = np.empty(self._action_count, np.int8)
-        _observe(self.states, self.packed, seat, self._scratch, observation, mask)
+        if type(seat) is not int or not 0 <= seat < self.rules.players:
+            seat = whole_number("seat", seat, 0, self.rules.players - 1)
+        observation = np.empty(self._observation_size, _FLOAT32)
+        mask = np.empty(self._actions, _INT8)
+        _observe.call(self.states, self.packed, seat, self._scratch, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def views(self, seat: int) -> np.ndarray:
@@ -222,7 +225,7 @@ class Game:
     @property
     def shuffle(self) -> tuple[int, int]:
         """The random stream and this match's number on it, which decide the deals to come."""
-        return int(self.state.stream), int(self.state.episode)
+        return self.states["stream"].item(), self.states["episode"].item()
 
     @shuffle.setter
     def shuffle(self, shuffle: tuple[int, int]) -> None:
@@ -230,15 +233,15 @@ class Game:
 
     @property
     def phase(self) -> str:
-        return PHASES[self.state.public.phase]
+        return PHASES[self.states["public"]["phase"].item()]
 
     @property
     def over(self) -> bool:
-        return bool(self.state.ending != RUNNING)
+        return self.states["ending"].item() != RUNNING
 
     @property
     def truncated(self) -> bool:
-        return bool(self.state.ending == TRUNCATED)
+        return self.states["ending"].item() == TRUNCATED
 
     @property
     def scores(self) -> list[int]:
@@ -251,33 +254,40 @@ class Game:
     def hand(self, seat: int) -> list[int]:
         return from_set(self.states["hands"][0, seat])
 
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        # Arrays of its own, also where Ray or joblib unpickles them as read-only shared memory.
+        vars(self).update(fields)
+        self.states, self.rewards = copy_records(self.states), self.rewards.copy()
+        self._scratch = np.empty(1, VIEW)
+        # Finished deals never change, so copies may share their logs.
+        self.history = [*self.history[:-1], self.history[-1].copy()]
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
-        twin = copy.copy(self)
-        twin.states, twin.rewards = self.states.copy(), self.rewards.copy()
-        twin._scratch = self._scratch.copy()
-        # Finished deals never change, so both games may share their logs.
-        twin.history = [*self.history[:-1], self.history[-1].copy()]
+        twin = object.__new__(type(self))
+        twin.__setstate__(vars(self))
         return twin
 
     def _open_log(self) -> None:
-        public = self.states["public"]
-        self.turn = int(self.states["turn"][0])
+        states, players = self.states, self.rules.players
+        public = states["public"]
+        self.turn = states["turn"].item()
         self.history.append(
             DealLog(
-                hands=self.states["hands"][0, : self.rules.players].tolist(),
-                dealer=int(public["dealer"][0]),
-                deal_index=int(public["deal_index"][0]),
-                scores=self.scores,
+                hands=states["hands"][0, :players].tolist(),
+                dealer=public["dealer"].item(),
+                deal_index=public["deal_index"].item(),
+                scores=public["scores"][0, :players].tolist(),
             )
         )
 
-    def _misdeals(self) -> int:
-        """How many of the latest logs were never scored."""
-        return sum(1 for _ in takewhile(lambda log: log.points is None, reversed(self.history)))
+    def _place(self) -> tuple[int, int]:
+        """The key in `arranged` of the deal that follows the latest log."""
+        misdeals = takewhile(lambda log: log.points is None, reversed(self.history))
+        return self.states["public"]["deals_played"].item(), len(list(misdeals))
 
     def _lay_out(self, states: np.ndarray, hands: list[int]) -> None:
         states["hands"][0, : len(hands)] = hands
-        _reopen(states, self.packed)
+        _reopen(states, self.packed, bool(hands))
 
     def _apply_options(self, states: np.ndarray, options: Mapping[str, Any]) -> None:
         if not isinstance(options, Mapping):
@@ -289,7 +299,9 @@ class Game:
             hint = suggestion(name, RESET_OPTIONS)
             warnings.warn(f"Reset option {shown(name)} is ignored. {hint}", stacklevel=2)
         if "scores" in given:
-            scores = list(given["scores"]) if isinstance(given["scores"], Iterable) else []
+            scores = (
+                list(given["scores"]) if isinstance(given["scores"], Sequence | np.ndarray) else []
+            )
             if len(scores) != players:
                 raise HeartsError(f"scores must list {players} totals, one per seat.")
             public.scores[:players] = [
@@ -300,4 +312,5 @@ class Game:
         if "deal_index" in given:
             place = whole_number("deal_index", given["deal_index"], 0, MAX_SCORE)
             public.deal_index = place % len(self.rules.pass_cycle)
+        states["redeals"] = 0
         self._lay_out(states, hand_sets(given["hands"], self.rules) if "hands" in given else [])

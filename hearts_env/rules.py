@@ -102,7 +102,7 @@ class Rules:
 
     @classmethod
     def preset(cls, name: str, /, **overrides: Any) -> "Rules":
-        return cls(**PRESETS[one_of("rules", name, PRESETS)]).replace(**overrides)
+        return _preset(one_of("rules", name, PRESETS)).replace(**overrides)
 
     def replace(self, /, **overrides: Any) -> "Rules":
         """These rules with some fields changed. A usual deck or pass cycle follows `players`."""
@@ -135,6 +135,9 @@ class Rules:
             changes = [f"{key}={value!r}" for key, value in mine.items() if value != base[key]]
             spellings.append(f"Rules.preset({', '.join([repr(name), *changes])})")
         return min(spellings, key=len)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Rules":
+        return self
 
     @functools.cached_property
     def deck(self) -> tuple[int, ...]:
@@ -193,13 +196,18 @@ FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 RulesLike = str | Rules | Mapping[str, Any]
 
 
+@functools.cache
+def _preset(name: str) -> Rules:
+    return Rules(**PRESETS[name])
+
+
 def resolve_rules(rules: RulesLike = "standard", /, **overrides: Any) -> Rules:
     """What every `rules=` accepts: a preset's name, a `Rules`, or a table of fields.
 
     A table may name the `preset` that it starts from.
     """
     if isinstance(rules, Mapping):
-        fields = {str(key).strip().lower(): value for key, value in rules.items()}
+        fields = _by_field_name(rules, ("preset", *FIELDS))
         rules = Rules.preset(fields.pop("preset", "standard"), **fields)
     if isinstance(rules, Rules):
         return rules.replace(**overrides)
@@ -221,8 +229,14 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
     return parsed
 
 
-def _by_field_name(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {one_of("rule", name, FIELDS): value for name, value in fields.items()}
+def _by_field_name(fields: Mapping[str, Any], names: Sequence[str] = FIELDS) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for key, value in fields.items():
+        name = key if key in names else one_of("rule", key, names)
+        if name in named:
+            raise HeartsError(f"{name} is given twice.")
+        named[name] = value
+    return named
 
 
 def _checked(field: str, value: Any, players: int) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hearts_env.engine.batch import (
     MOVER,
+    copy_records,
     first_illegal,
     new_tables,
     observe_tables,
@@ -15,6 +16,7 @@ from hearts_env.engine.batch import (
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.full_state import full_states
+from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, VIEW, pack
 from hearts_env.errors import HeartsError, IllegalActionError, whole_number
@@ -24,6 +26,9 @@ from hearts_env.threads import split_rows, thread_count
 MAX_TABLES = 2**21
 TABLES_PER_THREAD = 1024
 """With fewer, waking a thread costs more than it saves."""
+
+_first_illegal, _step_tables = Shortcut(first_illegal), Shortcut(step_tables)
+_FLOAT32, _INT8, _INT64, _BOOL = map(np.dtype, (np.float32, np.int8, np.int64, np.bool_))
 
 
 class Batch(NamedTuple):
@@ -45,7 +50,7 @@ def action_array(actions: Any, tables: int) -> np.ndarray:
     """One action per table as contiguous int64, legal or not."""
     try:
         array = np.asarray(actions)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise IllegalActionError(f"Actions must be one integer per table: {error}") from None
     if array.shape != (tables,):
         raise IllegalActionError(
@@ -104,12 +109,12 @@ class Tables:
         """Take one action at each table. If any is illegal, no table changes."""
         states = self._live_states()
         actions = action_array(actions, len(states))
-        if (table := first_illegal(states, actions)) != NONE:
+        if (table := _first_illegal.call(states, actions)) != NONE:
             reason = why_illegal(states[table], self.packed, int(actions[table]))
             raise IllegalActionError(f"Table {table}: {reason}")
         batch = self._reused or self._new_batch()
         if self._threads == 1:
-            step_tables(states, self.packed, actions, self._scratch, *batch)
+            _step_tables.call(states, self.packed, actions, self._scratch, *batch)
             return batch
 
         def step_rows(rows: slice) -> None:
@@ -130,6 +135,12 @@ class Tables:
         """Each table's full hidden state, as the AEC environment's `state()` gives it."""
         return full_states(self._live_states(), self.packed)
 
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        # Ray and joblib unpickle arrays as read-only windows on shared memory.
+        vars(self).update(fields, states=copy_records(fields["states"]), _scratch=np.zeros(1, VIEW))
+        if self._reused:
+            self._reused = self._new_batch()
+
     def _live_states(self) -> np.ndarray:
         if not self._started:
             raise HeartsError("Call reset() first.")
@@ -138,10 +149,10 @@ class Tables:
     def _new_batch(self) -> Batch:
         tables = len(self.states)
         return Batch(
-            np.empty((tables, self.observation_size), np.float32),
-            np.empty((tables, self.action_count), np.int8),
-            np.empty(tables, np.int64),
-            np.empty((tables, self.rules.players), np.float32),
-            np.empty(tables, np.bool_),
-            np.empty(tables, np.bool_),
+            np.empty((tables, self.observation_size), _FLOAT32),
+            np.empty((tables, self.action_count), _INT8),
+            np.empty(tables, _INT64),
+            np.empty((tables, self.rules.players), _FLOAT32),
+            np.empty(tables, _BOOL),
+            np.empty(tables, _BOOL),
         )

@@ -1,9 +1,13 @@
 """Helpers that the tests of every package share."""
 
+import os
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 from hearts_env import Game, HeartsError, Rules, parse_cards
-from hearts_env.cards import ACTION_NAMES, parse_action
+from hearts_env.cards import ACTION_NAMES, parse_action, parse_hands
 from hearts_env.rules import MOONS, OPENINGS, PRESETS, TIES
 
 
@@ -71,6 +75,14 @@ def position(hands, actions="", rules="standard", *, scores=None, dealer=3, **ke
     return play(Game(rules, seed=0, options=options, **{"pass_cycle": (0,)} | keywords), actions)
 
 
+def small_position(hands, actions="", rules="standard", **keywords):
+    """As `position`, with a deck of only the cards in `hands`."""
+    dealt = parse_hands(hands)
+    removed = set(range(52)).difference(*dealt)
+    deck = {"players": len(dealt), "removed": removed, "dealer": len(dealt) - 1}
+    return position(hands, actions, rules, **deck | keywords)
+
+
 def legal(game):
     return {ACTION_NAMES[action] for action in game.legal_actions}
 
@@ -78,3 +90,22 @@ def legal(game):
 def cards(text):
     """Cards, as a PBN hand or a list, in the form that `legal` gives."""
     return {ACTION_NAMES[card] for card in parse_cards(text)}
+
+
+def random_actions(masks, generator):
+    """A legal action for each row of masks, from a NumPy generator."""
+    return ((1 + generator.random(masks.shape)) * masks).argmax(axis=-1)
+
+
+def run_python(*arguments, **environment):
+    """The output of a fresh interpreter, which must succeed."""
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        env=os.environ | environment,
+        cwd=Path(__file__).parents[1],
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()

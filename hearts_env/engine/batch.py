@@ -18,12 +18,17 @@ MOVER = NONE
 
 
 def new_tables(tables: int, key: int, first: int = 0) -> np.ndarray:
-    """States for tables `first`, `first + 1`, ... of a key, each with its own stream, not started."""
+    """Unstarted states for tables `first`, `first + 1`, ... of a key, each with its own stream."""
     states = np.zeros(tables, STATE)
     streams = np.empty(tables, np.int64)
     derive_range(key, first, streams)
     states["stream"] = streams
     return states
+
+
+def copy_records(records: np.ndarray) -> np.ndarray:
+    """A copy of contiguous states or views. NumPy's own is slow: it goes field by field."""
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 @kernel

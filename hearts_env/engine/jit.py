@@ -1,23 +1,18 @@
-"""The `@kernel` decorator: how all compiled code is built and cached."""
+"""The `@kernel` decorator: how all compiled code is built."""
 
-import ast
 import functools
-import hashlib
-import importlib.util
 import logging
-import os
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
 from numba.core import event
+
+from hearts_env.engine.cache import with_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CACHE_ROOT = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hearts-env")
+_JIT_OFF = bool(vars(numba.config)["DISABLE_JIT"])
 _kernel_modules: set[str] = set()
 
 
@@ -27,54 +22,35 @@ def kernel(function: Function) -> Function:
     A kernel releases the GIL, and cannot allocate: its caller brings every array. That spares the
     reference counting that would otherwise follow each use of an array inside a record.
     """
+    return _compiled(function)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A kernel that is always compiled into its callers, for the few whose call would show."""
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     _kernel_modules.add(function.__module__)
     jit = functools.partial(
-        numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+        numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
     )
-    # Numba checks only a function's own file for changes, although it compiles in the callees and
-    # constants of other files. A cache folder named after all of them cannot go stale.
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = os.path.join(_CACHE_ROOT, _source_digest(function.__module__))
-    try:
-        return jit(cache=os.access(_nearest_existing(_CACHE_ROOT), os.W_OK))(function)
-    except RuntimeError:  # Numba found nowhere to write after all.
-        return jit()(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    return function if _JIT_OFF else with_cache(jit, function)
 
 
-def _nearest_existing(folder: str) -> Path:
-    path = Path(folder).absolute()
-    return next(parent for parent in (path, *path.parents) if os.path.exists(parent))
+class Shortcut:
+    """`call` runs a kernel without Numba's check of the argument types.
 
+    That check costs more than a whole step. Every call must pass the types that the first did.
+    """
 
-@functools.cache
-def _source_digest(module_name: str) -> str:
-    """A digest of a module and of all that it imports from hearts_env or its own package."""
-    packages = {"hearts_env", module_name.partition(".")[0]}
-    found, waiting = set(), [module_name]
-    while waiting:
-        name = waiting.pop()
-        if name not in found and name.partition(".")[0] in packages and name in sys.modules:
-            found.add(name)
-            waiting += _read_module(name)[1]
-    return hashlib.sha256(b"".join(_read_module(n)[0] for n in sorted(found))).hexdigest()[:16]
+    def __init__(self, compiled: Any) -> None:
+        self._compiled = compiled
+        self.call: Callable[..., Any] = compiled if _JIT_OFF else self._first_call
 
-
-@functools.cache
-def _read_module(name: str) -> tuple[bytes, list[str]]:
-    """A module's source, and every name in its top-level imports that may be a module."""
-    module = sys.modules[name]
-    source = Path(module.__file__).read_bytes() if getattr(module, "__file__", None) else b""
-    imported = []
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            relative = "." * node.level + (node.module or "")
-            origin = importlib.util.resolve_name(relative, module.__package__)
-            imported += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
-    return source, imported
+    def _first_call(self, *arguments: Any) -> Any:
+        self.call = self._compiled.compile(tuple(map(numba.typeof, arguments)))
+        return self.call(*arguments)
 
 
 class _CompileNotice(event.Listener):

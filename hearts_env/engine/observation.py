@@ -1,11 +1,12 @@
 """A view as a float32 vector, and back. docs/environment.md describes the blocks."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, bit, count, lowest, suit_of
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.play import clear_plays, note_play
 from hearts_env.engine.state import NONE, PHASES, PackedRules, View, record_dtype
 from hearts_env.rules import MAX_PASS, MAX_PASS_CYCLE, MAX_SCORE, MAX_SEATS, MAX_TOTAL
@@ -71,6 +72,9 @@ _STARTS = np.array(
     [tuple(block.start for block in _blocks(players).values()) for players in range(MAX_SEATS + 1)],
     record_dtype(**dict.fromkeys(_blocks(4), np.int64)),
 )
+_BYTE_BITS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8)
+_BYTE_FLOATS = _BYTE_BITS.astype(np.float32)
+_ORDER_VALUES = np.arange(1, 53, dtype=np.float32) / ORDER_SCALE
 
 
 @kernel
@@ -81,29 +85,53 @@ def mark(out: np.ndarray, start: int, cards: CardSet) -> None:
         cards &= cards - 1
 
 
-@kernel
+@inline_kernel
+def _spread(out: np.ndarray, start: int, cards: CardSet) -> None:
+    """Write a set over 52 entries. Copying rows of a table beats zeroing and then marking."""
+    for byte in range(6):
+        row = np.uint64(cards >> 8 * byte & 255)
+        for place in range(8):
+            out[np.uint64(start) + np.uint64(8 * byte + place)] = _BYTE_FLOATS[row, place]
+    row = np.uint64(cards >> 48 & 255)
+    for place in range(4):
+        out[np.uint64(start) + np.uint64(48 + place)] = _BYTE_FLOATS[row, place]
+
+
+@inline_kernel
 def fill_mask(legal: CardSet, mask: np.ndarray) -> None:
-    for action in range(len(mask)):
-        mask[action] = 0
-    mark(mask, 0, legal)
+    """Write a set of actions over `mask`, which has 52 entries or more."""
+    for byte in range(6):
+        row = np.uint64(legal >> 8 * byte & 255)
+        for place in range(8):
+            mask[8 * byte + place] = _BYTE_BITS[row, place]
+    for action in range(48, 52):
+        mask[action] = legal >> action & 1
+    for action in range(52, len(mask)):
+        mask[action] = legal >> action & 1
 
 
 @kernel
 def encode(view: View, rules: PackedRules, out: np.ndarray) -> None:
     """Write the observation of a view over `out` [N]."""
-    public, at = view.public, _STARTS[rules.players]
-    for index in range(len(out)):
+    public, players = view.public, rules.players
+    at = _STARTS[players]
+    # As locals, these are not read again after every store.
+    played_by, play_order, voids = at.played_by, at.play_order, at.voids
+    _spread(out, at.hand, view.hand)
+    _spread(out, at.passed, view.passed)
+    _spread(out, at.received, view.received)
+    _spread(out, at.trick, public.trick)
+    for seat in range(players):
+        _spread(out, played_by + 52 * seat, public.played_by[seat])
+    for index in range(np.uint64(play_order), np.uint64(len(out))):
         out[index] = 0
-    mark(out, at.hand, view.hand)
-    mark(out, at.passed, view.passed)
-    mark(out, at.received, view.received)
-    mark(out, at.trick, public.trick)
     for position in range(public.play_count):
-        out[np.uint64(at.play_order + public.plays[position])] = (position + 1) / ORDER_SCALE
-    for seat in range(rules.players):
-        mark(out, at.played_by + 52 * seat, public.played_by[seat])
+        out[np.uint64(play_order + public.plays[position])] = _ORDER_VALUES[position]
+    for seat in range(players):
+        lacking = public.voids[seat]
+        row = np.uint64(lacking & 1 | lacking >> 13 & 2 | lacking >> 26 & 4 | lacking >> 39 & 8)
         for suit in range(4):
-            out[np.uint64(at.voids + 4 * seat + suit)] = public.voids[seat] >> 13 * suit & 1
+            out[np.uint64(voids + 4 * seat) + np.uint64(suit)] = _BYTE_FLOATS[row, suit]
         out[np.uint64(at.points + seat)] = public.points[seat] / POINTS_SCALE
         out[np.uint64(at.scores + seat)] = public.scores[seat] / SCORE_SCALE
     if public.trick_size:
@@ -173,7 +201,7 @@ def decode(observation: np.ndarray, rules: PackedRules, view: View) -> bool:
         if seat == players:
             return False
     for position in range(play_count):
-        card = np.int64(public.plays[position])
+        card: Any = np.int64(public.plays[position])
         if observation[at.played_by + 52 * seat + card] == 0:
             return False
         seat = note_play(public, rules, seat, card)

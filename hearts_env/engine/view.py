@@ -1,7 +1,7 @@
 """The view: all that one seat knows. Whatever a seat is given is made from its view alone."""
 
 from hearts_env.engine.bits import count
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.play import legal_actions, seat_after
 from hearts_env.engine.scoring import moon_shooter
 from hearts_env.engine.state import (
@@ -23,21 +23,21 @@ def _renumbered(seat: int, viewer: int, players: int) -> int:
     return NONE if seat == NONE else seat_after(seat, players - viewer, players)
 
 
-@kernel
+@inline_kernel
 def fill_view(state: State, rules: PackedRules, seat: int, view: View) -> None:
     """Write what `seat` knows, renumbered so that it is seat 0."""
     view.public = state.public
-    known, seen = state.public, view.public
-    for place in range(rules.players):
-        other = seat_after(seat, place, rules.players)
+    known, seen, players = state.public, view.public, rules.players
+    for place in range(players):
+        other = seat_after(seat, place, players)
         seen.scores[place] = known.scores[other]
         seen.played_by[place] = known.played_by[other]
         seen.taken[place] = known.taken[other]
         seen.points[place] = known.points[other]
         seen.voids[place] = known.voids[other]
-    seen.dealer = _renumbered(known.dealer, seat, rules.players)
-    seen.leader = _renumbered(known.leader, seat, rules.players)
-    seen.best_seat = _renumbered(known.best_seat, seat, rules.players)
+    seen.dealer = _renumbered(known.dealer, seat, players)
+    seen.leader = _renumbered(known.leader, seat, players)
+    seen.best_seat = _renumbered(known.best_seat, seat, players)
     view.hand = state.hands[seat]
     view.passed = state.passed[seat]
     view.received = state.received[seat]

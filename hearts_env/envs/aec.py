@@ -1,5 +1,7 @@
 """The PettingZoo AEC environment."""
 
+import copy
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -17,6 +19,17 @@ from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
 from hearts_env.rules import RulesLike
 
 ILLEGAL_MODES = ("raise", "forfeit")
+
+# What a copy of the environment may share, and what holds only immutable values.
+_SHARED = {"rules", "observation_spaces", "state_space", "_seats"}
+_FLAT = {
+    "agents",
+    "possible_agents",
+    "rewards",
+    "_cumulative_rewards",
+    "terminations",
+    "truncations",
+}
 
 
 class HeartsEnv(AECEnv):
@@ -52,11 +65,21 @@ class HeartsEnv(AECEnv):
         self.render_mode = self._renderer.mode
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: observation_space(self.rules) for agent in self._seats}
-        self.action_spaces = {agent: action_space(self.rules) for agent in self._seats}
-        self.state_space = spaces.Box(*full_state_bounds(self.rules.players), dtype=np.float32)
         self.agents: list[str] = []
-        self._started = self._playing = self._rewards_standing = False
+        self._started = self._playing = self._rewards_standing = self._awaiting_step = False
+
+    # Spaces are built on first use: they cost more to make and to copy than all the rest.
+    @functools.cached_property
+    def observation_spaces(self) -> dict[str, spaces.Dict]:
+        return {agent: observation_space(self.rules) for agent in self._seats}
+
+    @functools.cached_property
+    def action_spaces(self) -> dict[str, spaces.Discrete]:
+        return {agent: action_space(self.rules) for agent in self._seats}
+
+    @functools.cached_property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(*full_state_bounds(self.rules.players), dtype=np.float32)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -98,7 +121,7 @@ class HeartsEnv(AECEnv):
         self.agent_selection = self.possible_agents[self.game.turn]
         self._skip_agent_selection = None
         self._started = self._playing = True
-        self._rewards_standing = False
+        self._rewards_standing = self._awaiting_step = False
         if self.render_mode == "human":
             self.render()
 
@@ -119,7 +142,12 @@ class HeartsEnv(AECEnv):
     def _agents_in_turn(self, max_iter: int) -> Iterator[str]:
         while self.agents and max_iter > 0:
             max_iter -= 1
+            self._awaiting_step = True
             yield self.agent_selection
+            if self._awaiting_step:
+                raise HeartsError(
+                    "Call step() or reset() in each turn of a loop over agent_iter()."
+                )
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -134,6 +162,7 @@ class HeartsEnv(AECEnv):
         )
 
     def step(self, action: Any) -> None:
+        self._awaiting_step = False
         if not self._playing:
             self._dismiss_agent(action)
             return
@@ -186,6 +215,16 @@ class HeartsEnv(AECEnv):
     def _refuse_without_agents(self) -> None:
         self._require_reset()
         raise HeartsError("The episode is over. Call reset() to start another.")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "HeartsEnv":
+        twin = memo[id(self)] = object.__new__(type(self))
+        for name, value in vars(self).items():
+            if name in _FLAT:
+                value = value.copy()
+            elif name not in _SHARED and not isinstance(value, str | bool | None):
+                value = copy.deepcopy(value, memo)
+            setattr(twin, name, value)
+        return twin
 
     def render(self) -> str | np.ndarray | None:
         """The table as the selected agent sees it, or with every hand if `show_all`."""

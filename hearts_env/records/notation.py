@@ -95,7 +95,10 @@ def record_from_dict(written: Any) -> Record:
     with located("Deal 1"):
         first = _fields(deals[0], _DEAL_KEYS)
         options = {key: first.get(key, 0) for key in ("dealer", "deal_index")}
-        game = Game(rules, seed=0, options=options | {"scores": match.get("starting_scores")})
+        game = Game(rules, seed=0, options=options)
+    if "starting_scores" in match:
+        with located("starting_scores"):
+            game.reset(options=options | {"scores": match["starting_scores"]})
     game.shuffle = _shuffle(match.get("shuffle", "0-1"))
     for index, deal in enumerate(deals):
         _play_deal(game, index, deal)

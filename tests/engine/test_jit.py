@@ -1,0 +1,78 @@
+import concurrent.futures
+import os
+
+import pytest
+
+from tests.support import run_python
+
+CALLER = """
+from hearts_env.engine.jit import kernel
+from toy.callee import offset
+
+@kernel
+def shifted(number):
+    return number + offset()
+"""
+CALLEE = """
+from hearts_env.engine.jit import kernel
+
+@kernel
+def offset():
+    return {}
+"""
+
+
+@pytest.fixture
+def toy(tmp_path):
+    """Runs a package of two kernels in a new process. Gives the result and the cache hits."""
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy/caller.py").write_text(CALLER)
+    (tmp_path / "toy/callee.py").write_text(CALLEE.format(1))
+
+    def run(argument="1", cache=tmp_path / "cache"):
+        code = f"from toy.caller import shifted as f; print(f({argument}), len(f.stats.cache_hits))"
+        paths = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+        settings = {"NUMBA_DISABLE_JIT": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+        return run_python("-c", code, NUMBA_CACHE_DIR=str(cache), PYTHONPATH=paths, **settings)
+
+    return run
+
+
+def test_the_cache_is_used_until_a_callee_in_another_file_changes(toy, tmp_path):
+    assert [toy(), toy()] == ["2 0", "2 1"]
+    (tmp_path / "toy/callee.py").write_text(CALLEE.format(5))
+    assert toy() == "6 0"
+
+
+def test_a_damaged_cache_file_is_compiled_again(toy, tmp_path):
+    toy()
+    for path in (tmp_path / "cache").rglob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert toy() == "2 0"
+
+
+def test_kernels_run_where_no_cache_can_be_written(toy, tmp_path):
+    (tmp_path / "file").touch(0o444)
+    (tmp_path / "toy").chmod(0o555)
+    assert toy(cache=tmp_path / "file/cache") == "2 0"
+
+
+def test_processes_that_compile_different_signatures_at_once_share_one_cache(toy):
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(toy, ["1", "1.5", "1j"])) == ["2 0", "2.5 0", "(1+1j) 0"]
+        assert list(pool.map(toy, ["1", "1.5", "1j"])) == ["2 1", "2.5 1", "(1+1j) 1"]
+
+
+def test_the_rules_tests_pass_with_the_jit_off():
+    """Compiled code reads out of range silently; Python does not."""
+    files = [f"tests/engine/test_{name}.py" for name in ("play", "scoring", "deal", "random_rules")]
+    options = ["-q", "-x", "-p", "no:cacheprovider", "-k", "not every_way_of_playing_on"]
+    assert " passed" in run_python("-m", "pytest", *options, *files, NUMBA_DISABLE_JIT="1")
+
+
+def test_the_environment_does_not_import_torch():
+    code = (
+        "import sys, hearts_env; hearts_env.env().reset(); hearts_env.Tables(1).reset(); "
+        "print({'torch', 'hearts_training'} & set(sys.modules))"
+    )
+    assert run_python("-c", code) == "set()"
