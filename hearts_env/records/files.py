@@ -15,7 +15,7 @@ from hearts_env.records.places import located
 from hearts_env.records.record import Record
 
 MAX_RECORD_CHARACTERS = 2**26
-"""For one record, about 100,000 deals. A JSON Lines file may hold any number of records."""
+"""For one record, about 90,000 deals. A JSON Lines file may hold any number of records."""
 
 PathLike = str | os.PathLike[str]
 
