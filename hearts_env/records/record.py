@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 from collections.abc import Iterable
 
 from hearts_env.cards import from_set
@@ -10,6 +11,9 @@ from hearts_env.game import DealLog, Game
 from hearts_env.rules import Rules
 
 MAX_NAME_LENGTH = 1000
+
+# What a terminal would obey (escapes, line breaks, changes of direction), and what UTF-8 lacks.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,5 +99,4 @@ def _seat_names(names: Iterable[str], players: int) -> tuple[str, ...]:
         raise HeartsError(f"names must be {players} strings, one per seat, not {shown(names)}.")
     if max(map(len, listed)) > MAX_NAME_LENGTH:
         raise HeartsError(f"names: a name may have at most {MAX_NAME_LENGTH:,} characters.")
-    # Names reach terminals, where a control character would be obeyed.
-    return tuple("".join(c if c.isprintable() else "\ufffd" for c in name) for name in listed)
+    return tuple(_CONTROLS.sub("\ufffd", name) for name in listed)

@@ -6,7 +6,7 @@ import pytest
 
 from hearts_env import Game
 from tests.engine.plain_hearts import plain_deal, plain_ending
-from tests.engine.soak import EVENTS, soak
+from tests.engine.soak import EVENTS, play_checked, soak
 from tests.support import random_rules
 
 SIZE = 1 if numba.config.DISABLE_JIT else 15
@@ -15,6 +15,13 @@ SIZE = 1 if numba.config.DISABLE_JIT else 15
 def test_invariants_hold_at_every_step():
     happened = soak(15_000, 250) if numba.config.DISABLE_JIT else soak(2_000_000, 2000)
     assert all(happened[event] for event in EVENTS)
+
+
+def test_a_broken_invariant_is_noticed():
+    game = Game(seed=0)
+    game.state.hands[1] = game.state.hands[0]
+    with pytest.raises(AssertionError, match="not conserved"):
+        play_checked(game.states, game.packed, 0, 1, game.views(0), np.zeros(6), np.zeros(5, int))
 
 
 def referee_deal(game, dealer, offset, chance):

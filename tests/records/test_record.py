@@ -80,8 +80,8 @@ def test_playing_on_does_not_change_a_record():
 
 
 def test_names_are_checked_and_hold_no_control_characters():
-    record = Record.from_game(Game(seed=0), ["Zoë", "\x1b[2J", "a\nb", ""])
-    assert record.names == ("Zoë", "\ufffd[2J", "a\ufffdb", "")
+    record = Record.from_game(Game(seed=0), ["Zoë 👨\u200d🎨", "\x1b[2J", "a\nb", "\u202e\ud800"])
+    assert record.names == ("Zoë 👨\u200d🎨", "\ufffd[2J", "a\ufffdb", "\ufffd\ufffd")
     for names in ("abcd", ["a"], [1, 2, 3, 4], ["a" * 1001] * 4):
         with pytest.raises(HeartsError, match="names"):
             Record.from_game(Game(seed=0), names)
