@@ -1,25 +1,62 @@
 """The render modes that the environments share."""
 
+import importlib
+import os
+import time
+from types import ModuleType
+
 import numpy as np
 
-from hearts_env.cards import card_name
-from hearts_env.errors import one_of
+from hearts_env.errors import HeartsError, one_of
 from hearts_env.game import Game
+from hearts_env.render.scene import Scene, Viewpoint
 
-RENDER_MODES = ("ansi",)
+RENDER_MODES = ("human", "ansi", "rgb_array")
 RENDER_FPS = 2
 
 
 class Renderer:
+    """Draws a game in one mode. It holds nothing of pygame's, so it can be copied and pickled."""
+
     def __init__(self, mode: str | None, show_all: bool = False) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
         self.show_all = show_all
+        self._shown_at: float | None = None
+        self._dismissed = False
 
     def render(self, game: Game, viewer: int) -> str | np.ndarray | None:
+        """Text for `ansi`, uint8 [height, width, 3] for `rgb_array`, and a window for `human`."""
         if self.mode is None:
             return None
-        seats = range(game.rules.players) if self.show_all else [viewer]
-        return "\n".join(f"Seat {s}: {' '.join(map(card_name, game.hand(s)))}" for s in seats)
+        scene = Viewpoint(game.rules, viewer, show_all=self.show_all).scene(game.states)
+        if self.mode == "ansi":
+            from hearts_env.render.text import scene_text
+
+            return scene_text(scene).plain
+        if self.mode == "rgb_array":
+            return _picture().pixels(scene)
+        if not self._dismissed:
+            self._show(scene)
+        return None
+
+    def _show(self, scene: Scene) -> None:
+        if self._shown_at is not None:
+            time.sleep(max(0, 1 / RENDER_FPS - abs(time.monotonic() - self._shown_at)))
+        still_open = _picture().show(scene)
+        self._shown_at = time.monotonic()
+        if not still_open:
+            self.close()
+            self._dismissed = True
 
     def close(self) -> None:
-        """Text holds nothing open."""
+        if self._shown_at is not None:
+            self._shown_at = None
+            _picture().close_window()
+
+
+def _picture() -> ModuleType:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        return importlib.import_module("hearts_env.render.picture")
+    except ModuleNotFoundError as error:
+        raise HeartsError(f"Pictures need pygame-ce: pip install pygame-ce ({error}).") from None

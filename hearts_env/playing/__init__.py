@@ -1,0 +1,1 @@
+"""A person at the table: live games, replays and the review of their moves."""

@@ -1,0 +1,54 @@
+"""A match as the run of tables that an onlooker would have seen."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hearts_env.engine.step import DEAL_SCORED, DEALT, apply_action
+from hearts_env.game import DealLog, Game
+from hearts_env.records import Record
+
+
+class Moment(NamedTuple):
+    states: np.ndarray
+    """One STATE."""
+    action: int | None
+    """What the seat to move did next; None at the end of a deal or of the record."""
+
+
+def take_step(game: Game, action: int) -> list[np.ndarray]:
+    """Step the game. Returns the table after it, preceded by the scored deal if one was cleared."""
+    cleared = game.states.copy()
+    events = game.step(action)
+    if events & DEAL_SCORED and events & DEALT:
+        apply_action(cleared[0], game.packed[0], action)
+        return [cleared, game.states.copy()]
+    return [game.states.copy()]
+
+
+def moments_by_deal(record: Record) -> Iterator[list[Moment]]:
+    """The moments of each of `record.deals`."""
+    game = record.replay(0)
+    for log in record.deals:
+        moments, after = [], [game.states.copy()]
+        for action in log.actions:
+            moments.append(Moment(after[-1], action))
+            after = take_step(game, action)
+        if log.points is not None:
+            moments.append(Moment(after[0], None))
+        elif log is record.deals[-1]:
+            moments.append(Moment(record.replay().states, None))
+        yield moments
+
+
+def score_sheet(deals: Iterable[DealLog]) -> list[dict[str, list[int]]]:
+    """The `points` of each scored deal, and the `totals` after it."""
+    return [
+        {
+            "points": log.points,
+            "totals": [sum(pair) for pair in zip(log.scores, log.points, strict=True)],
+        }
+        for log in deals
+        if log.points is not None
+    ]

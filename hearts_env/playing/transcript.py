@@ -1,0 +1,115 @@
+"""Records, score sheets and reviews as lines of text."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from hearts_env.cards import ACTION_NAMES
+from hearts_env.game import DealLog
+from hearts_env.playing.review import Decision, Option, Reviewer, costliest
+from hearts_env.playing.timeline import Moment, moments_by_deal, score_sheet
+from hearts_env.records import Record
+from hearts_env.render.scene import Scene, Viewpoint, counted
+from hearts_env.render.text import (
+    action_text,
+    exchange_text,
+    hand_text,
+    name_width,
+    padded,
+    trick_text,
+)
+
+
+def record_lines(record: Record, viewpoint: Viewpoint) -> Iterator[Text]:
+    """The record trick by trick, with the hands and passes that `viewpoint` sees."""
+    yield Text(repr(record.rules), "dim")
+    for log, moments in zip(record.deals, moments_by_deal(record), strict=True):
+        yield Text()
+        yield from _deal_lines(moments, viewpoint)
+        if log.points is None and moments[-1].action is not None:
+            yield Text("  Misdeal: a hand held only penalty cards after the pass")
+    end = viewpoint.scene(moments[-1].states)
+    yield Text()
+    yield from sheet_lines(record.deals, end)
+    if record.forfeit is not None:
+        yield Text(f"Match forfeited by {end.seats[record.forfeit].name}", "bold")
+    else:
+        yield Text(end.status if end.phase == "over" else f"Unfinished: {end.status}", "bold")
+
+
+def _deal_lines(moments: list[Moment], viewpoint: Viewpoint) -> Iterator[Text]:
+    start, end = viewpoint.scene(moments[0].states), viewpoint.scene(moments[-1].states)
+    width = name_width(start)
+    yield Text(f"{start.heading} · dealt by {start.seats[start.dealer].name}", "bold")
+    for before, after in zip(start.seats, end.seats, strict=True):
+        if before.hand is not None:
+            yield Text.assemble("  ", padded(before.name, width), "  ", hand_text(before.hand))
+        if after.passed:
+            yield Text.assemble(" " * (width + 4), exchange_text(after))
+    for number, trick in enumerate(viewpoint.tricks(moments[-1].states), 1):
+        yield Text(f"  {number:2}. ") + trick_text(end, trick)
+    if end.finished:
+        yield Text("  ") + result_text(end)
+    for states, action in moments[-2:]:
+        if action is not None and ACTION_NAMES[action] in ("add", "subtract"):
+            name = end.seats[states[0].turn].name
+            yield Text(f"  {name} chose to {ACTION_NAMES[action]} the moon")
+
+
+def result_text(scene: Scene) -> Text:
+    moon = "" if scene.shooter is None else f"Moon shot by {scene.seats[scene.shooter].name}! "
+    points = ", ".join(f"{seat.name} {seat.points}" for seat in scene.seats)
+    return Text(f"{moon}Points: {points}", "bold")
+
+
+def sheet_lines(deals: Sequence[DealLog], scene: Scene) -> Iterator[Text]:
+    def row(label: object, cells: Sequence[object], style: str = "") -> Text:
+        widths = (max(5, cell_len(seat.name)) + 2 for seat in scene.seats)
+        texts = (" " * (w - cell_len(str(c))) + str(c) for w, c in zip(widths, cells, strict=True))
+        return Text(f"{label!s:5}{''.join(texts)}", style)
+
+    yield row("Deal", [seat.name for seat in scene.seats], "dim")
+    if any(deals[0].scores):
+        yield row("Start", deals[0].scores)
+    for number, scored in enumerate(score_sheet(deals), 1):
+        yield row(number, scored["points"])
+    yield row("Total", [seat.score for seat in scene.seats], "bold")
+
+
+def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]) -> Iterator[Text]:
+    """The mistakes, costliest first, and then every decision."""
+    mistakes = costliest(decisions)
+    yield Text.assemble(
+        ("Review by ", "bold"),
+        (reviewer.name if reviewer.name.isprintable() else repr(reviewer.name), "bold"),
+        f": {counted(len(decisions), 'decision')}, {counted(len(mistakes), 'mistake')}",
+    )
+    yield Text(
+        f"Costs are points lost against its favourite, ± a 95% interval over {reviewer.samples} "
+        "sampled deals.\nA mistake costs more than its ±. Some sound moves will do so by chance.",
+        "dim",
+    )
+    if mistakes:
+        yield Text("\nCostliest mistakes", "bold")
+    for mistake in mistakes:
+        favourite = action_text(mistake.options[0].action)
+        yield Text.assemble(
+            f"  {_cost(mistake.taken)}  ", _title(mistake, names), ", not ", favourite
+        )
+    for decision in decisions:
+        yield Text.assemble("\n", _title(decision, names), style="bold")
+        for option in decision.options:
+            mark = "  > " if option == decision.taken else "    "
+            cost = f"{'favourite':>13}" if option == decision.options[0] else _cost(option)
+            figures = f"{option.preference:4.0%}  {cost}".rstrip()
+            yield Text.assemble(mark, padded(action_text(option.action), 9), figures)
+
+
+def _title(decision: Decision, names: list[str]) -> Text:
+    place = f"Deal {decision.deal}, {decision.stage}: {names[decision.seat]} chose "
+    return Text(place) + action_text(decision.taken.action)
+
+
+def _cost(option: Option) -> str:
+    return f"{option.cost:+z6.1f} ± {option.noise:<4.1f}"

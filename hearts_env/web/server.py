@@ -1,0 +1,160 @@
+"""The server behind `hearts play --web`. It relays a session's scenes and knows no rules."""
+
+import dataclasses
+import logging
+import re
+import secrets
+import socket
+import threading
+import webbrowser
+from typing import Any
+
+from flask import Flask, Response, abort, request
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import make_server
+
+from hearts_env.cards import parse_action, parse_card
+from hearts_env.errors import HeartsError, whole_number
+from hearts_env.playing.session import PERSON, Session
+from hearts_env.playing.timeline import moments_by_deal, score_sheet
+from hearts_env.render.scene import Scene
+from hearts_env.web.page import replay_data, table_page
+
+LOOPBACK = "127.0.0.1"
+MAX_REQUEST_BYTES = 1024
+
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+Json = dict[str, Any]
+
+
+class TableApi:
+    """The routes. Requests take turns, and one that changes the game must name its `version`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._lock = threading.Lock()
+        self._version = secrets.token_hex(8)
+
+    def state(self) -> Json:
+        with self._lock:
+            return self._state([self._session.scene()])
+
+    def move(self) -> Json:
+        actions = _body().get("actions")
+        if not isinstance(actions, list) or not actions:
+            abort(400, 'A move needs "actions": a list of cards, or of one choice.')
+        with self._lock:
+            self._require_current()
+            return self._changed(self._session.move([parse_action(a) for a in actions]))
+
+    def next_match(self) -> Json:
+        with self._lock:
+            self._require_current()
+            self._session.next_match()
+            return self._changed([self._session.scene()])
+
+    def hint(self) -> Json:
+        with self._lock:
+            self._require_current()
+            return {"actions": self._session.hint(), "coach": self._session.coach.name}
+
+    def review(self) -> Json:
+        """Of one scored deal, or of all of them."""
+        session, chosen = self._session, _body().get("deal")
+        with self._lock:
+            record = session.record()
+            deals = zip(record.deals, moments_by_deal(record), strict=True)
+            scored = [moments for log, moments in deals if log.points is not None]
+            if not scored:
+                abort(409, "No deal has been scored yet.")
+            if chosen is not None:
+                scored = [scored[whole_number("deal", chosen, 1, len(scored)) - 1]]
+            return replay_data(record, scored, session.viewpoint, session.coach)
+
+    def _require_current(self) -> None:
+        version = _body().get("version")
+        if not isinstance(version, str):
+            abort(400, 'The request needs the "version" of the table that it answers.')
+        if version != self._version:
+            abort(409, "The table has changed since this page last saw it.")
+
+    def _changed(self, scenes: list[Scene]) -> Json:
+        # Not a counter, which a page left over from an earlier server could match.
+        self._version = secrets.token_hex(8)
+        return self._state(scenes)
+
+    def _state(self, scenes: list[Scene]) -> Json:
+        session, hand = self._session, scenes[-1].seats[PERSON].hand or []
+        return {
+            "version": self._version,
+            "scenes": [dataclasses.asdict(scene) for scene in scenes],
+            "sheet": score_sheet(session.game.history),
+            "due": session.actions_due,
+            "objections": {card: session.objection(parse_card(card)) for card in hand},
+            "record": session.path.name,
+        }
+
+
+def create_app(session: Session) -> Flask:
+    app, api = Flask(__name__, static_folder=None), TableApi(session)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    app.before_request(_refuse_strangers)
+    app.after_request(_with_headers)
+    app.register_error_handler(HeartsError, lambda error: ({"error": str(error)}, 400))
+    app.register_error_handler(OSError, lambda error: ({"error": str(error)}, 500))
+    app.register_error_handler(HTTPException, lambda e: ({"error": e.description}, e.code))
+    app.get("/")(table_page)
+    app.get("/api/state")(api.state)
+    for route in (api.move, api.next_match, api.hint, api.review):
+        app.post(f"/api/{route.__name__}")(route)
+    return app
+
+
+def listen(port: int = 0) -> socket.socket:
+    """A socket on loopback, at any free port for 0. Werkzeug's own exits if a port is taken."""
+    return socket.create_server((LOOPBACK, whole_number("port", port, 0, 65535)))
+
+
+def serve(session: Session, listener: socket.socket, open_browser: bool = True) -> None:
+    """Serve until interrupted."""
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    port = listener.getsockname()[1]
+    server = make_server(LOOPBACK, port, create_app(session), threaded=True, fd=listener.fileno())
+    address = f"http://{LOOPBACK}:{port}/"
+    print(f"The table is at {address} (Ctrl-C ends the game)", flush=True)
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.serve_forever()
+
+
+def _refuse_strangers() -> None:
+    """Any site can make a browser call loopback, directly or by pointing its own name at it."""
+    host = request.headers.get("Host", "")
+    if not _OWN_HOST.fullmatch(host):
+        abort(403, "The Host header must name 127.0.0.1 or localhost.")
+    foreign = request.headers.get("Origin", f"http://{host}") != f"http://{host}"
+    fetched_by = request.headers.get("Sec-Fetch-Site", "none")
+    # A link from elsewhere may open the page itself, which holds no game.
+    if foreign or (fetched_by not in ("none", "same-origin") and request.path != "/"):
+        abort(403, "Requests from another origin are refused.")
+
+
+def _with_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _body() -> Json:
+    try:
+        body = request.get_json(silent=True)
+    except RecursionError:
+        body = None
+    if not isinstance(body, dict):
+        abort(400, "The request must be a JSON object, sent as application/json.")
+    return body
