@@ -30,6 +30,7 @@ CLUES = record_dtype(
     room=_BY_SEAT,  # How many loose cards each seat has.
     needy=np.int64,  # Seats (as bits) that need a loose card without a penalty, or it is a misdeal.
     opener=np.int64,  # Who led the first card, or NONE.
+    first_card=np.int64,
     before_play=PUBLIC,
 )
 
@@ -47,7 +48,8 @@ def gather_clues(view: View, rules: PackedRules, clues: Clues) -> bool:
         clues.holds[public.pass_offset] |= view.passed
     clues.opener = NONE
     if public.play_count:
-        clues.opener = player_of(public, rules, np.int64(public.plays[0]))
+        clues.first_card = public.plays[0]
+        clues.opener = player_of(public, rules, clues.first_card)
         if rules.opening != LEFT_OF_DEALER:
             clues.holds[clues.opener] |= bit(lowest(rules.deck))
         elif clues.opener != seat_after(public.dealer, 1, rules.players):
@@ -82,7 +84,7 @@ def _read_plays(public: Public, rules: PackedRules, clues: Clues) -> bool:
     table.phase = PLAYING
     clear_plays(table)
     for position in range(public.play_count):
-        card = np.int64(public.plays[position])
+        card: Any = np.int64(public.plays[position])
         if not clues.may_hold[seat] & bit(card):
             return False
         clues.may_hold[seat] = _compatible(table, rules, card, clues.may_hold[seat] & ~table.played)
@@ -124,4 +126,4 @@ def opening_fits(public: Public, rules: PackedRules, clues: Clues, hands: np.nda
     if clues.opener == NONE:
         return True
     held = hands[clues.opener] | public.played_by[clues.opener]
-    return legal_actions(clues.before_play, rules, held) & bit(np.int64(public.plays[0])) != 0
+    return legal_actions(clues.before_play, rules, held) & bit(clues.first_card) != 0

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from hearts_env import Game, HeartsError, IllegalActionError, Record, Rules, parse_card
+from hearts_env import Game, HeartsError, IllegalActionError, Record, parse_card
 from hearts_env.cards import from_set, to_set
 from hearts_env.engine.state import PLAYING
 from hearts_env.policies.sampler import deal_log, sample_hands, sample_states
