@@ -28,6 +28,8 @@ def load_policy(
         return UserPolicy(policy, policy_name(policy), rules, seed)
 
     name = os.fspath(policy).strip()
+    if not name:  # As a path, it would mean the working folder.
+        raise HeartsError("An empty text is not a policy's name. Try 'heuristic'.")
     kind, _, argument = name.partition(":")
     if name.lower() in BASELINES:
         return Baseline(name.lower(), rules, seed)
