@@ -40,7 +40,7 @@ def state_values(
     scores_shown: np.ndarray,
     hardware: Hardware,
 ) -> np.ndarray:
-    """Each seat's expected reward [n, players]: its margin so far, and the critic's for the rest."""
+    """Each seat's expected reward [n, players]: its margin so far, plus the critic's guess."""
     to_come = np.empty((len(states), int(packed["players"][0])), np.float32)
     with hardware.autocast():
         for first in range(0, len(states), ROWS_AT_ONCE):

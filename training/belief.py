@@ -55,7 +55,7 @@ def _write_holders(states: np.ndarray, packed: np.ndarray, holders: np.ndarray) 
 
 @kernel
 def log_weights(deals: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> None:
-    """How well each sampled table (STATE [k], the viewer as seat 0) fits logits [players - 1, 52]."""
+    """How well each table (STATE [k], the viewer as seat 0) fits logits [players - 1, 52]."""
     for row in range(len(deals)):
         weights[row] = 0
         for other in range(len(logits)):

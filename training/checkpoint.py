@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from hearts_env import OBSERVATION_VERSION, HeartsError, Rules
 from .config import Config, parse_config
 from .features import FEATURES_VERSION
 from .locations import DESCRIPTION_FILE
-from .storage import write_durably
+from .storage import appearing_whole, write_durably
 
 CHECKPOINT_FORMAT = 1
 WEIGHTS_FILE = "model.safetensors"
@@ -49,8 +50,6 @@ class Description(pydantic.BaseModel):
 
 
 def current_versions() -> dict[str, int | str]:
-    from importlib.metadata import version
-
     packages = {name: version(name) for name in ("hearts-env", "torch")}
     return {"features": FEATURES_VERSION, "observation": OBSERVATION_VERSION, **packages}
 
@@ -87,6 +86,16 @@ class Checkpoint:
             return safetensors.torch.load(content)
         except safetensors.SafetensorError as error:
             raise self.damaged(f"{name}: {error}") from None
+
+    def pack(self, folder: Path) -> None:
+        """Write a copy to share: half-precision weights, and no trainer state or local path."""
+        weights = {k: v.half() if v.is_floating_point() else v for k, v in self.tensors().items()}
+        description = self.description.model_copy(deep=True)
+        for config in (description.config, *(run["config"] for run in description.earlier_runs)):
+            if Path(config.get("start_from", "")).is_absolute():
+                del config["start_from"]  # `earlier_runs` says what it was.
+        with appearing_whole(folder) as partial:
+            write_checkpoint(partial, description, {WEIGHTS_FILE: weights})
 
     def misfit(self, rules: Rules) -> str | None:
         """Why this network cannot play under `rules`, if it cannot.

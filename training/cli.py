@@ -40,6 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     export.add_argument("out", type=Path, metavar="OUT.onnx")
     export.set_defaults(run=_export)
 
+    pack = commands.add_parser("pack", help="copy a checkpoint at half the size, to share it")
+    pack.add_argument("checkpoint", metavar="CHECKPOINT")
+    pack.add_argument("out", type=Path, metavar="DIR")
+    pack.set_defaults(run=_pack)
+
     try:
         return run_command(parser, arguments)
     except ModuleNotFoundError as error:
@@ -81,6 +86,13 @@ def _export(options: argparse.Namespace) -> None:
     from .export import export_onnx
 
     export_onnx(open_checkpoint(options.checkpoint), _unused(options.out))
+    print(options.out)
+
+
+def _pack(options: argparse.Namespace) -> None:
+    from .catalogue import open_checkpoint
+
+    open_checkpoint(options.checkpoint).pack(_unused(options.out))
     print(options.out)
 
 

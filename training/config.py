@@ -1,7 +1,7 @@
 """A training run's settings, read from TOML and checked before any work."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,7 +10,7 @@ import pydantic
 from pydantic import Field
 
 from hearts_env.errors import HeartsError, shown, suggestion
-from hearts_env.rules import Rules, resolve_rules
+from hearts_env.rules import FIELDS, Rules, resolve_rules
 
 CONFIG_FORMAT = 1
 MAX_CONFIG_BYTES = 2**20
@@ -42,7 +42,8 @@ class Section(pydantic.BaseModel):
         if len(lowered) < len(table):
             raise ValueError("a key is given twice, in different letter case.")
         for key in lowered.keys() - cls.model_fields.keys():
-            raise ValueError(f"unknown key {shown(key)}. {suggestion(key, cls.model_fields)}")
+            hint = _other_place(key) or suggestion(key, cls.model_fields)
+            raise ValueError(f"unknown key {shown(key)}. {hint}")
         return lowered
 
 
@@ -60,16 +61,17 @@ class NetworkConfig(Section):
 
 
 class PPOConfig(Section):
-    deals_per_update: int = Field(512, ge=1, le=65536)
+    deals_per_update: int = Field(1024, ge=1, le=65536)
     """Over all workers together."""
     minibatches: int = Field(6, ge=1, le=4096)
-    learning_rate: float = Field(6e-3, gt=0, le=1)
-    decay_from: Share = 0.5
+    learning_rate: float = Field(5e-3, gt=0, le=1)
+    decay_from: Share = 0.2
     """The share of the budget after which the learning rate falls linearly to zero."""
-    entropy: Weight = 0.04
-    final_entropy: Weight = 0.008
+    weight_decay: Share = 0.05
+    entropy: Weight = 0.12
+    final_entropy: Weight = 0.02
     """The entropy bonus moves linearly from `entropy` to this."""
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.75
     clip: float = Field(0.2, gt=0)
     max_gradient_norm: float = Field(1.0, gt=0)
     policy_share: float = Field(0.35, gt=0, le=1)
@@ -152,10 +154,23 @@ class Config(Section):
         return resolve_rules(self.rules)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every setting, as data that TOML can hold."""
+        """Every setting, as data that TOML can hold.
+
+        The rules stay as given: spelt out in full, they would silently mask another `preset`.
+        """
         table = self.model_dump(exclude_none=True)
-        rules = self.game_rules.to_dict()
-        return table | {"rules": {key: value for key, value in rules.items() if value is not None}}
+        return table | {"rules": {k: v for k, v in self.rules.items() if v is not None}}
+
+
+def _other_place(key: str) -> str | None:
+    """A hint for a key that is spelt right but stands in the wrong table."""
+    if key in Config.model_fields:
+        return "It belongs at the top, before the first [table]."
+    tables: dict[str, Collection[str]] = {"rules": ("preset", *FIELDS)}
+    for name, field in Config.model_fields.items():
+        if isinstance(field.default, Section):
+            tables[name] = type(field.default).model_fields
+    return next((f"Did you mean '{t}.{key}'?" for t, keys in tables.items() if key in keys), None)
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -183,13 +198,13 @@ def load_config(source: str | Path, settings: Mapping[str, Any] | None = None) -
 
 def parse_config(table: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Config:
     merged = dict(table)
-    if isinstance(version := merged.get("format"), int) and version > CONFIG_FORMAT:
-        raise HeartsError(f"This config has format {version}, which needs a newer hearts-env.")
     for key, value in (settings or {}).items():
         path = key.split(".", 2)  # A named opponent's own name may hold dots.
         if key.lower() in ("minutes", "deals"):  # One kind of budget replaces the other.
             merged = {k: v for k, v in merged.items() if k.lower() not in ("minutes", "deals")}
         merged = _with_value(merged, path, value)
+    if isinstance(version := merged.get("format"), int) and version > CONFIG_FORMAT:
+        raise HeartsError(f"This config has format {version}, which needs a newer hearts-env.")
     try:
         return Config.model_validate(merged)
     except pydantic.ValidationError as error:

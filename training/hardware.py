@@ -29,7 +29,7 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     else:
         # Emulated bfloat16 is far slower than float32. Asking the processor, rather than timing
         # both, makes the same choice in every run.
-        abilities = torch.cpu.get_capabilities()
+        abilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older torch: float32.
         chosen = torch.device("cpu")
         native = torch.backends.mkldnn.is_available() and any(
             abilities.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16")

@@ -35,7 +35,7 @@ class League:
             del self.snapshots[: -self._settings.league_size]
 
     def draw(self, tables: int, random: np.random.Generator) -> tuple[np.ndarray, list[Policy]]:
-        """The `players` and `opponents` of `Deals`. One snapshot serves all, to keep batches large."""
+        """The `players` and `opponents` of `Deals`. One snapshot serves all, for large batches."""
         settings = self._settings
         if self.snapshots:
             self._past.module.load_state_dict(self.snapshots[random.integers(len(self.snapshots))])

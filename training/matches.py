@@ -18,7 +18,7 @@ HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""
 SIMULATIONS = 1024
 WIN_IN_UNITS = 20.0
-"""A won match as a reward. At this size a point early in a match is worth about a point of margin."""
+"""A won match as a reward: a point early in a match is then worth about a point of margin."""
 
 
 def start_mid_match(states: np.ndarray, packed: np.ndarray, results: np.ndarray) -> None:

@@ -26,7 +26,9 @@ class Soap:
         self._states = {name: self._new_state(weight) for name, weight in parameters.items()}
 
     @torch.no_grad()
-    def step(self, gradients: Mapping[str, Tensor], learning_rate: float) -> None:
+    def step(
+        self, gradients: Mapping[str, Tensor], learning_rate: float, weight_decay: float = 0
+    ) -> None:
         for name, weight in self.parameters.items():
             state, gradient = self._states[name], gradients[name]
             steps = int(state["steps"].add_(1))
@@ -45,6 +47,8 @@ class Soap:
                 change = (
                     rows @ change.clamp_(-1 / unbiased, 1 / unbiased).to(self._dtype) @ columns.T
                 )
+            if weight.ndim > 1:
+                weight.mul_(1 - learning_rate * weight_decay)
             weight.add_(change, alpha=-learning_rate * unbiased)
 
     def tensors(self) -> Tensors:

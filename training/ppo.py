@@ -79,11 +79,11 @@ class PPO:
 
         with self._timed("play"):
             self.networks.eval()
-            deals = self._new_deals(random)
+            deals = self.new_deals(random)
             starts = deals.states.take(np.flatnonzero(deals.for_win))
             decisions = play_deals(self.networks.policy, deals, self.packed, self.hardware, random)
         with self._timed("value"):
-            lessons = self._lessons(decisions, self._rewards(deals, starts))
+            lessons = self.lessons(decisions, self._rewards(deals, starts))
         with self._timed("learn"):
             self.networks.train()
             metrics = self._learn(decisions, lessons, learning_rate, entropy_bonus, random)
@@ -104,7 +104,7 @@ class PPO:
             **{f"time/{phase}": seconds for phase, seconds in self._seconds.items()},
         }
 
-    def _new_deals(self, random: np.random.Generator) -> Deals:
+    def new_deals(self, random: np.random.Generator) -> Deals:
         tables = len(range(self.team.rank, self.config.ppo.deals_per_update, self.team.size))
         states = new_tables(tables, int(random.integers(2**63)))
         start_matches(states, self.packed)
@@ -124,7 +124,7 @@ class PPO:
             rewards[deals.for_win] = WIN_IN_UNITS * (after - before)
         return rewards
 
-    def _lessons(self, decisions: Decisions, rewards: np.ndarray) -> Lessons:
+    def lessons(self, decisions: Decisions, rewards: np.ndarray) -> Lessons:
         states, packed = decisions.states, self.packed
         values = state_values(
             self.networks.critic, states, packed, decisions.for_win, self.hardware
@@ -223,7 +223,7 @@ class PPO:
                 )
             if (scale := self.config.ppo.max_gradient_norm / max(norm, 1e-12)) < 1:
                 part = {key: gradient * scale for key, gradient in part.items()}
-            self.optimizers[name].step(part, learning_rate)
+            self.optimizers[name].step(part, learning_rate, self.config.ppo.weight_decay)
 
     def tensors(self) -> Tensors:
         """All that resuming needs besides the weights."""

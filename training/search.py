@@ -66,7 +66,7 @@ class NetworkSearch(NetworkPolicy):
         return int(moves[np.argmax(values + prior)])
 
     def _likely_deals(self, view: np.ndarray, noise: int) -> np.ndarray:
-        """Deals that fit the view, drawn in proportion to how well they explain the others' moves."""
+        """Deals that fit the view, drawn by how well they explain the others' moves."""
         if view["public"]["phase"][0] < PLAYING:
             return sample_states(view, self.rules, self.samples, np.array([noise]))[0]
         drawn = sample_states(view, self.rules, self.samples * DRAWN_PER_KEPT, np.array([noise]))[0]

@@ -4,12 +4,10 @@ Those modules import the engine only inside `run`, so that `--help` answers at o
 """
 
 import argparse
-import importlib.util
 from collections.abc import Sequence
 
+from hearts_env.cli import bot, evaluate, play, replay, tournament
 from hearts_env.cli.running import run_command
-
-SUBCOMMANDS = ("evaluate", "tournament", "play", "replay", "bot")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,7 +15,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="hearts", description="Evaluate, play and replay games of Hearts."
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in SUBCOMMANDS:
-        if importlib.util.find_spec(f"hearts_env.cli.{name}"):
-            importlib.import_module(f"hearts_env.cli.{name}").add_parser(subparsers)
+    for command in (evaluate, tournament, play, replay, bot):
+        command.add_parser(subparsers)
     return run_command(parser, arguments)

@@ -1,6 +1,7 @@
 """What all commands share: the rules options, and how a failure ends."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,9 @@ def rules_from(options: argparse.Namespace) -> Rules:
 
 def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
     """Call the chosen subcommand's `run(options)`, and return the exit status."""
+    for stream in (sys.stdin, sys.stdout):  # A pipe on Windows cannot otherwise carry ♠.
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
+            stream.reconfigure(encoding="utf-8", errors="replace")
     options = parser.parse_args(arguments)
     try:
         return options.run(options) or 0

@@ -61,6 +61,10 @@ class Reviewer:
     def samples(self) -> int:
         return self._group_size * _GROUPS
 
+    def favourites(self, views: np.ndarray) -> np.ndarray:
+        """What the policy would play. Not its top preference, which equal cards may share."""
+        return self.policy.choose(views, np.zeros(len(views), np.int64))
+
     def review(self, record: Record, seat: int | None = None) -> list[Decision]:
         """The decisions of one seat, or of all, in order. Forced moves are left out."""
         viewpoint = Viewpoint(record.rules, seat or 0, show_all=seat is None)
@@ -103,9 +107,9 @@ class Reviewer:
         players = self.policy.rules.players
         # A point taken is also a point that another seat escapes, and a margin counts both.
         values = margins * (players - 1) / players
-        preferences = self.policy.preferences(views)
-        for view, value, preference in zip(views, values, preferences, strict=True):
-            legal = sorted(from_set(view.legal), key=lambda action: -preference[action])
+        opinions = self.policy.preferences(views), self.favourites(views)
+        for view, value, preference, favourite in zip(views, values, *opinions, strict=True):
+            legal = sorted(from_set(view.legal), key=lambda a: (a != favourite, -preference[a]))
             costs = value[:, legal[:1]] - value[:, legal]
             spreads = _STUDENT_95 * costs.std(axis=0, ddof=1) / np.sqrt(_GROUPS)
             self._known[view.tobytes()] = [

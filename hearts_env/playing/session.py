@@ -106,7 +106,7 @@ class Session:
             raise HeartsError("The match is over.")
         game, advice = copy.deepcopy(self.game), []
         for _ in range(self.actions_due):
-            action = int(self.coach.policy.preferences(game.views(PERSON))[0].argmax())
+            action = int(self.coach.favourites(game.views(PERSON))[0])
             advice.append(ACTION_NAMES[action])
             game.step(action)
         return advice

@@ -1,0 +1,98 @@
+import pytest
+import tomli_w
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hearts_env import HeartsError, Rules
+from hearts_training.cli import main
+from hearts_training.config import Config, PPOConfig, load_config, parse_config, shipped_configs
+
+CLEAN = 'minutes = 2\nobjective = "win"\n\n[rules]\npreset = "omnibus"\nplayers = 5\n'
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_a_shipped_config_survives_being_written_out(name, tmp_path):
+    config = load_config(name)
+    (tmp_path / "c.toml").write_text(tomli_w.dumps(config.to_dict()))
+    assert load_config(tmp_path / "c.toml").to_dict() == config.to_dict()
+
+
+@pytest.mark.parametrize(
+    "saved", [CLEAN, "\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n\r\n"), CLEAN.upper()]
+)
+def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
+    (tmp_path / "c.toml").write_bytes(saved.encode())
+    config = load_config(tmp_path / "c.toml")
+    assert (config.minutes, config.objective) == (2, "win")
+    assert config.game_rules == Rules.preset("omnibus", players=5)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("minuts=3", "Did you mean 'minutes'"),
+        ("ppo.learning_rat=0.1", "ppo: unknown key 'learning_rat'. Did you mean 'learning_rate'"),
+        ("learning_rate=0.1", "Did you mean 'ppo.learning_rate'"),
+        ("players=5", "Did you mean 'rules.players'"),
+        ("minutes=soon", "minutes: should be a valid number, not 'soon'"),
+        ("minutes=0", "minutes: should be greater than 0"),
+        ("minutes=NaN", "minutes: should be a finite number"),
+        ("ppo.gae_lambda=1.5", "ppo.gae_lambda: should be less than or equal to 1"),
+        ("ppo=3", "ppo: should be a table"),
+        ("objective=wins", "'margin' or 'win'"),
+        ("rules.moon=ad", "Did you mean 'add'"),
+        ("rules=omnibu", "Did you mean 'omnibus'"),
+        ("opponents.self_play=0", "must have a weight above 0"),
+        ("opponents.learner_seats=4", "must be less than 4"),
+        ("opponents.named.heuristc=1", "Did you mean 'heuristic'"),
+        ('monitor.final_opponents=["randm"]', "Did you mean 'random'"),
+        ("network.module=os:system", "is not an nn.Module class"),
+        ("network.module=nowhere:Net", "cannot find 'nowhere:Net'"),
+        ("start_from=nowhere", "no checkpoint or run"),
+        ("format=2", "needs a newer hearts-env"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_name_before_any_work(setting, message, tmp_path, capsys):
+    assert main(["run", "quick", "--set", setting, "--out", str(tmp_path / "run")]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_config_needs_exactly_one_budget():
+    for table in ({}, {"minutes": 1, "deals": 5}):
+        with pytest.raises(HeartsError, match="exactly one budget"):
+            parse_config(table)
+    assert parse_config({"minutes": 1}, {"deals": 5}).minutes is None
+
+
+def test_a_rule_set_on_a_resolved_config_still_lets_the_deck_follow_the_players():
+    resolved = load_config("quick").to_dict()
+    assert parse_config(resolved, {"rules.players": 5}).game_rules == Rules(players=5)
+
+
+def test_an_unknown_config_gets_the_nearest_name():
+    with pytest.raises(HeartsError, match="Did you mean 'quick'"):
+        load_config("quik")
+
+
+KEYS = st.sampled_from([*Config.model_fields, *PPOConfig.model_fields, "players", "named", ""])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+)
+
+
+@given(st.dictionaries(KEYS, VALUES, max_size=3), st.lists(KEYS, min_size=1, max_size=3), VALUES)
+def test_any_table_gives_a_config_or_a_clear_error(table, path, value):
+    try:
+        assert parse_config({"minutes": 1} | table, {".".join(path): value}).game_rules
+    except HeartsError as error:
+        assert "Value error" not in str(error)
+
+
+@given(st.binary(max_size=40))
+def test_any_file_gives_a_clear_error(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.toml"
+    path.write_bytes(content)
+    with pytest.raises(HeartsError):
+        load_config(path)

@@ -1,0 +1,192 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from hearts_env import HeartsError, load_policy
+from hearts_training import ppo
+from hearts_training.catalogue import open_checkpoint
+from hearts_training.cli import main
+from hearts_training.config import load_config
+from hearts_training.locations import snapshots
+from hearts_training.run_folder import RunFolder, read_metrics
+from hearts_training.trainer import resume, train
+from tests.training.tiny import (
+    EVERYTHING,
+    config_file,
+    same_weights,
+    start,
+    tiny,
+    wait_for_checkpoint,
+)
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def own_run(finished_run, tmp_path):
+    return Path(shutil.copytree(finished_run, tmp_path / "run"))
+
+
+def test_a_run_folder_holds_config_metrics_events_and_a_bounded_history(finished_run):
+    assert load_config(finished_run / "config.toml").deals == 128
+    rows = read_metrics(finished_run)
+    assert [row["update"] for row in rows] == list(range(1, 9))
+    events = EventAccumulator(str(finished_run / "tensorboard")).Reload().Scalars("entropy")
+    assert [event.value for event in events] == pytest.approx([row["entropy"] for row in rows])
+    assert 3 <= len(snapshots(finished_run)) <= 4
+    assert open_checkpoint(str(finished_run)).description.progress.updates == 8
+    best = open_checkpoint(str(finished_run / "best")).description
+    assert best.results["random"]["edge"] == max(row["edges"]["random"]["edge"] for row in rows)
+
+
+def test_the_same_seed_gives_the_same_weights_and_another_does_not(finished_run, tmp_path):
+    for seed in (0, 1):
+        train(tiny(deals=128, seed=seed), tmp_path / str(seed))
+        assert same_weights(finished_run, tmp_path / str(seed)) == (seed == 0)
+
+
+def test_an_existing_folder_is_never_overwritten(own_run):
+    before = (own_run / "metrics.jsonl").read_bytes()
+    with pytest.raises(HeartsError, match="never overwritten"):
+        train(tiny(), own_run)
+    assert (own_run / "metrics.jsonl").read_bytes() == before
+
+
+def test_two_processes_cannot_train_one_run(own_run):
+    with RunFolder(own_run).locked(), pytest.raises(HeartsError, match="Another process"):
+        resume(own_run)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_resuming_ends_with_the_same_weights(number, tmp_path, monkeypatch):
+    config = tiny(EVERYTHING | {"monitor.every_seconds": 60}, deals=16 * 9)
+    train(config, tmp_path / "whole")
+    update = ppo.PPO.update
+
+    def interrupted(self, count, progress):
+        if count == 5:
+            os.kill(os.getpid(), number)
+        return update(self, count, progress)
+
+    monkeypatch.setattr(ppo.PPO, "update", interrupted)
+    assert train(config, tmp_path / "stopped") == 128 + number
+    assert snapshots(tmp_path / "stopped")[-1].name == "update-00000005"
+    assert resume(tmp_path / "stopped") == 0
+    assert same_weights(tmp_path / "whole", tmp_path / "stopped")
+
+
+def test_twenty_hard_kills_change_nothing(tmp_path):
+    env = os.environ | {"OMP_NUM_THREADS": "1"}
+    killer = start(
+        tmp_path, module="tests.training.hard_kills", cwd=ROOT, env=env, stdout=subprocess.PIPE
+    )
+    printed, errors = killer.communicate()
+    statuses = [line for line in printed.splitlines() if line.startswith("status")]
+    assert len(statuses) == 20, errors
+    assert set(statuses) <= {"status -9", "status 0"}
+    assert statuses.count("status -9") >= 10
+    assert snapshots(tmp_path / "killed")
+    assert start("resume", tmp_path / "killed").wait() == 0
+    assert same_weights(tmp_path / "whole", tmp_path / "killed")
+    assert [row["update"] for row in read_metrics(tmp_path / "killed")] == list(range(1, 61))
+
+
+def test_a_finished_run_can_be_extended_but_not_changed(own_run, capsys):
+    assert main(["resume", str(own_run)]) == 0
+    assert "has used its budget" in capsys.readouterr().err
+    assert main(["resume", str(own_run), "--set", "rules.moon=off"]) == 2
+    assert "rules cannot change" in capsys.readouterr().err
+    assert main(["resume", str(own_run), "--set", "deals=160"]) == 0
+    assert open_checkpoint(str(own_run)).description.progress.deals == 160
+
+
+def test_a_budget_in_minutes_ends_the_run(tmp_path):
+    train(tiny(minutes=0.005), tmp_path)
+    *earlier, last = read_metrics(tmp_path)
+    assert last["seconds"] >= 0.3
+    assert all(row["seconds"] < 0.3 for row in earlier)
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_intact(own_run, finished_run, monkeypatch, capsys):
+    write = Path.open
+
+    def until_full(path, *arguments, **keywords):
+        if path.name == "trainer.safetensors" and arguments == ("wb",):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, *arguments, **keywords)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", until_full)
+        assert main(["resume", str(own_run), "--set", "deals=160"]) == 2
+    assert "No space left on device\nThe last good checkpoint is" in capsys.readouterr().err
+    assert same_weights(own_run, finished_run)
+    assert sorted((own_run / "checkpoints").iterdir()) == snapshots(own_run)
+    assert resume(own_run) == 0
+
+
+def test_a_non_finite_loss_leaves_the_last_checkpoint_intact(own_run, finished_run, monkeypatch):
+    made = ppo.critic_features
+    monkeypatch.setattr(ppo, "critic_features", lambda *given: made(*given) * float("nan"))
+    with pytest.raises(HeartsError, match=r"(?s)not finite.*last good checkpoint"):
+        resume(own_run, {"deals": 160})
+    assert same_weights(own_run, finished_run)
+
+
+@pytest.mark.parametrize("players", [3, 4, 6])
+def test_a_run_starts_from_a_checkpoint_of_any_player_count(players, finished_run, tmp_path):
+    settings = {"rules.players": players, "ppo.learning_rate": 1e-9}
+    train(tiny(settings, start_from=str(finished_run), deals=1), tmp_path)
+    child, parent = open_checkpoint(str(tmp_path)), open_checkpoint(str(finished_run))
+    for name in ("policy.card.weight", "policy.table.0.weight"):
+        assert child.tensors()[name][:, :300].allclose(parent.tensors()[name][:, :300], atol=1e-6)
+    assert child.description.earlier_runs[0]["progress"]["deals"] == 128
+
+
+def test_a_users_own_network_trains_and_loads(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    settings = {"deals": 32, "workers": 1, "monitor.final_opponents": [], "monitor.opponents": []}
+    train(load_config("examples/own_network.toml", settings), tmp_path)
+    assert type(load_policy(tmp_path).module).__name__ == "PooledCards"
+
+
+def test_the_command_prints_plain_progress_and_final_scores(tmp_path):
+    config = config_file(
+        tmp_path, tiny({"monitor.final_opponents": ["random"], "monitor.final_deals": 20})
+    )
+    process = start("run", config, "--seed", 3, cwd=tmp_path, stdout=subprocess.PIPE)
+    printed, progress = process.communicate()
+    assert process.returncode == 0
+    for label in ("time left", "decisions/s", "KL", "moon rate", "edge over random"):
+        assert label in progress
+    assert "\x1b" not in progress
+    (run,) = (tmp_path / "runs").iterdir()
+    assert f"{json.loads((run / 'results.json').read_text())['random']['edge']:+.2f} ±" in printed
+
+
+def test_ctrl_c_stops_every_worker_and_resuming_ends_with_the_same_weights(tmp_path):
+    config = config_file(tmp_path, tiny(EVERYTHING, workers=2, deals=16 * 20))
+    assert start("run", config, "--out", tmp_path / "whole").wait() == 0
+    process = start("run", config, "--out", tmp_path / "stopped", start_new_session=True)
+    wait_for_checkpoint(tmp_path / "stopped", process)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert start("resume", tmp_path / "stopped").wait() == 0
+    assert same_weights(tmp_path / "whole", tmp_path / "stopped")
+
+
+def test_plot_draws_several_runs_and_keeps_a_users_file(own_run, finished_run, tmp_path):
+    arguments = ["plot", str(own_run), str(finished_run), "--out", str(tmp_path / "curves.svg")]
+    assert main(arguments) == 0
+    drawn = (tmp_path / "curves.svg").read_text()
+    assert str(own_run) in drawn
+    assert str(finished_run) in drawn
+    assert main(arguments) == 2
+    assert main(["plot", str(tmp_path)]) == 2

@@ -1,0 +1,74 @@
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+
+from hearts_env.evaluation import evaluate
+from hearts_training.catalogue import open_checkpoint
+from tests.training.tiny import config_file, start, tiny, wait_for_checkpoint
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback and /proc")
+
+
+def torchrun(nodes, *arguments):
+    """Two ranks on loopback, as one node or as two."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    return [
+        start(
+            *("--nnodes", nodes, "--node-rank", node, "--nproc-per-node", 2 // nodes),
+            *("--master-addr", "127.0.0.1", "--master-port", port, "-m", *arguments),
+            module="torch.distributed.run",
+            env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+            cwd=Path(__file__).parents[2],
+        )
+        for node in range(nodes)
+    ]
+
+
+def statuses(processes):
+    for process in processes:
+        print(process.communicate(timeout=300)[1])
+    return [process.returncode for process in processes]
+
+
+def children(process):
+    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+
+
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_ranks_play_their_own_deals_and_keep_identical_weights(nodes, tmp_path):
+    assert statuses(torchrun(nodes, "tests.training.one_rank", tmp_path)) == [0] * nodes
+    first, second = (safetensors.torch.load_file(tmp_path / f"{r}.safetensors") for r in (0, 1))
+    assert not first.pop("entropy").equal(second["entropy"])
+    assert all(first[name].equal(second[name]) for name in first)
+
+
+def test_a_killed_rank_fails_the_job_which_resumes_on_two_nodes_and_learns(tmp_path):
+    settings = {"ppo.deals_per_update": 128, "ppo.minibatches": 6, "monitor.every_seconds": 0.5}
+    config, run = config_file(tmp_path, tiny(settings, deals=4096)), tmp_path / "run"
+    (job,) = torchrun(1, "hearts_training", "run", config, "--out", run)
+    wait_for_checkpoint(run, job)
+    os.kill(int(children(job)[-1]), signal.SIGKILL)
+    assert statuses([job]) == [1]
+    assert open_checkpoint(str(run)).description.progress.deals < 4096
+
+    assert statuses(torchrun(2, "hearts_training", "resume", run)) == [0, 0]
+    assert open_checkpoint(str(run)).description.hardware.startswith("2 x")
+    assert evaluate(run, "random", deals=100, seats=1)["ci95"][0] > 4
+
+
+@pytest.mark.parametrize("victim", ["leader", "worker"])
+def test_when_one_local_process_is_killed_the_other_ends(victim, tmp_path):
+    config = config_file(tmp_path, tiny({"monitor.every_seconds": 0.1}, workers=2, minutes=10))
+    leader = start("run", config, "--out", tmp_path / "run")
+    wait_for_checkpoint(tmp_path / "run", leader)
+    os.kill(leader.pid if victim == "leader" else int(children(leader)[0]), signal.SIGKILL)
+    errors = leader.communicate(timeout=60)[1]  # The worker holds this pipe open too.
+    assert leader.returncode == (-9 if victim == "leader" else 2)
+    assert ("Another process of this run has stopped" in errors) == (victim == "worker")
+    assert "Traceback" not in errors

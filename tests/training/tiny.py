@@ -1,0 +1,58 @@
+"""Runs that take a moment."""
+
+import subprocess
+import sys
+import time
+
+import tomli_w
+import torch
+
+from hearts_training.catalogue import open_checkpoint
+from hearts_training.config import parse_config
+from hearts_training.locations import snapshots
+
+TINY = {
+    "deals": 64,
+    "workers": 1,
+    "device": "cpu",
+    "network": {"table": [12], "card": [12, 8], "critic": [8], "belief": [4]},
+    "ppo": {"deals_per_update": 16, "minibatches": 2},
+    "monitor": {"opponents": ["random"], "deals": 4, "final_opponents": [], "keep": 2},
+}
+# Every kind of state that a run has to carry over a stop.
+EVERYTHING = {
+    "objective": "win",
+    "opponents.league": 1,
+    "opponents.named.heuristic": 0.5,
+    "opponents.snapshot_every": 2,
+    "opponents.league_size": 2,
+    "monitor.every_seconds": 0.01,
+}
+
+
+def tiny(settings=None, **top_level):
+    return parse_config(TINY, (settings or {}) | top_level)
+
+
+def config_file(folder, config):
+    path = folder / "given.toml"
+    path.write_text(tomli_w.dumps(config.to_dict()))
+    return str(path)
+
+
+def same_weights(run, other):
+    first, second = (open_checkpoint(str(path)).tensors() for path in (run, other))
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+def start(*arguments, module="hearts_training", **keywords):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **keywords)
+
+
+def wait_for_checkpoint(run, process):
+    deadline = time.monotonic() + 300
+    while not snapshots(run):
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
