@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hearts_env.engine.batch import new_tables
+from hearts_env.engine.batch import copy_records, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.observation import observation_size
@@ -140,9 +140,15 @@ class OneSeatTables:
 
     def in_space(self, observation: np.ndarray, mask: np.ndarray) -> Any:
         """One observation or a batch, in the form that `observation_space` declares."""
-        return (
-            observation if self.flat else {"observation": observation, "action_mask": mask.copy()}
-        )
+        if self.flat:
+            return observation
+        return {"observation": observation, "action_mask": mask.copy()}
+
+    def each_in_space(self, sight: Sight) -> list[Any]:
+        if self.flat:
+            return list(sight.observation)
+        pairs = zip(sight.observation, sight.action_mask.copy(), strict=True)
+        return [{"observation": vector, "action_mask": mask} for vector, mask in pairs]
 
     def action_masks(self) -> np.ndarray:
         self._require_reset()
@@ -159,15 +165,20 @@ class OneSeatTables:
         self.renderer.close()
         self.opponents.close()
 
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        # Ray and joblib unpickle arrays as read-only windows on shared memory.
+        written = {name: copy_records(fields[name]) for name in ("states", "seatings", "scratch")}
+        vars(self).update(fields | written)
+
     def _seeded(self, seed: Seeds) -> np.ndarray:
         """New states on the streams of one seed for all tables, or of one seed for each."""
         if seed is None:
-            return self.states.copy()
+            return copy_records(self.states)
         if not isinstance(seed, list | tuple):
             return new_tables(len(self.states), key_from_seed(seed))
         if len(seed) != len(self.states):
             raise HeartsError(f"Give one seed or {len(self.states)}, not {len(seed)}.")
-        states = self.states.copy()
+        states = copy_records(self.states)
         for row, own_seed in enumerate(seed):
             if own_seed is not None:
                 states[row] = new_tables(1, key_from_seed(own_seed))[0]
@@ -176,7 +187,7 @@ class OneSeatTables:
     def _game(self, states: np.ndarray, row: int) -> Game:
         """A copy of one table as a `Game`, without its history."""
         game = Game(self.rules, seed=0)
-        game.states, game.turn = states[row : row + 1].copy(), int(states["turn"][row])
+        game.states, game.turn = copy_records(states[row : row + 1]), int(states["turn"][row])
         return game
 
     def _on_threads(self, kernel: Callable[..., None], rows: np.ndarray, *arrays: Any) -> None:

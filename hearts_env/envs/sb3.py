@@ -54,8 +54,9 @@ class HeartsVecEnv(VecEnv):
         tables.restart(rows)
         sight = tables.observe()
         infos = _infos(sight)
-        for row, info, vector in zip(rows.tolist(), _infos(final), final.observation, strict=True):
-            info["terminal_observation"] = tables.in_space(vector, info["action_mask"])
+        finals = zip(rows.tolist(), _infos(final), tables.each_in_space(final), strict=True)
+        for row, info, observation in finals:
+            info["terminal_observation"] = observation
             info["TimeLimit.truncated"] = bool(truncated[row])
             self.reset_infos[row], infos[row] = infos[row], info
         return tables.in_space(*sight[:2]), rewards.astype(np.float32), dones, infos
@@ -71,15 +72,15 @@ class HeartsVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        rows = list(self._get_indices(indices))
+        rows = self._get_indices(indices)
         match method_name:
             case "action_masks":
-                return list(self.action_masks()[rows])
+                return list(self.action_masks()[slice(None) if indices is None else list(rows)])
             case "render":
                 return [self._tables.render(row) for row in rows]
             case "set_opponents" if indices is None:
                 self.set_opponents(*arguments, **keywords)
-                return [None] * len(rows)
+                return [None] * self.num_envs
         raise AttributeError(
             f"Cannot call {method_name!r} on these tables. Valid: action_masks, render, and "
             "set_opponents for all tables at once."

@@ -10,7 +10,7 @@ import numpy as np
 from hearts_env.engine.bits import count, lowest
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import start_match
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.observation import encode, fill_mask
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import (
@@ -25,7 +25,8 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
-from hearts_env.policies.baselines import BASELINES, baseline_action
+from hearts_env.policies.baselines import BASELINES, HEURISTIC, baseline_action
+from hearts_env.policies.heuristic import heuristic_action
 from hearts_env.rules import MAX_SEATS
 
 FIRST_GUEST = len(BASELINES)
@@ -44,7 +45,7 @@ SEATING = record_dtype(
 Seating = State
 
 
-@kernel
+@inline_kernel
 def _next_noise(seating: Seating) -> int:
     seating.choices += 1
     return derive(seating.key, seating.choices)
@@ -57,6 +58,10 @@ def _play_on(state: State, seating: Seating, rules: PackedRules, view: View) -> 
         opponent = seating.opponents[state.turn]
         if count(state.legal) == 1:
             action = lowest(state.legal)
+        elif opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
+            seating.choices += 1
+            hand = state.hands[state.turn]
+            action = heuristic_action(state.public, rules, state.turn, hand, state.legal)
         elif opponent < FIRST_GUEST:
             fill_view(state, rules, state.turn, view)
             action = baseline_action(opponent, view, rules, _next_noise(seating))
@@ -76,7 +81,7 @@ def _act(state: State, seating: Seating, rules: PackedRules, view: View, action:
         seating.forfeited = True
 
 
-@kernel
+@inline_kernel
 def _show_learner(
     state: State,
     seating: Seating,

@@ -56,7 +56,7 @@ class HeartsVectorEnv(VectorEnv):
         self._tables.reset(seed, options, rows)
         if type(seed) is int:
             super().reset(seed=seed)
-        self._ended[slice(None) if rows is None else rows] = False
+        self._ended = self._ended & (False if chosen is None else ~np.asarray(chosen))
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -73,7 +73,7 @@ class HeartsVectorEnv(VectorEnv):
         elif mode is AutoresetMode.SAME_STEP and len(rows := self._ended.nonzero()[0]):
             finals = self._finals(rows)
             self._tables.restart(rows)
-            self._ended[:] = False
+            self._ended = np.zeros_like(terminated)
         observations, infos = self._observe()
         return observations, rewards, terminated, truncated, infos | finals
 
@@ -110,8 +110,7 @@ class HeartsVectorEnv(VectorEnv):
         """The last observations and infos of finished tables, as Gymnasium lays them out."""
         sight = self._tables.observe(rows)
         observations = np.full(self.num_envs, None, object)
-        for row, vector, mask in zip(rows.tolist(), *sight[:2], strict=True):
-            observations[row] = self._tables.in_space(vector, mask)
+        observations[rows] = np.fromiter(self._tables.each_in_space(sight), object, len(rows))
         columns = [np.zeros((self.num_envs, *part.shape[1:]), part.dtype) for part in sight[1:]]
         for column, part in zip(columns, sight[1:], strict=True):
             column[rows] = part

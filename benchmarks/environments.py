@@ -1,0 +1,100 @@
+"""Stepping, through every environment. Episodes are single deals, as OpenSpiel's are."""
+
+import dataclasses
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+
+import hearts_env
+from benchmarks import loops, peers
+from benchmarks.policies import has_champion
+from benchmarks.timing import Figure, Stopwatch, Work
+from hearts_env.rules import PRESETS
+from hearts_env.threads import thread_count
+
+NAME = "hearts_env/Hearts-v0"
+SIZES = (1, 16, 1024, 100_000)
+HOUSE_RULES = {"pass_count": "dealer", "moon": "choose", "misdeal": True, "no_tricks_bonus": -5}
+VARIANTS: dict[str, dict[str, Any]] = {
+    **{f"`{name}`": {"rules": name} for name in PRESETS if name != "standard"},
+    **{f"{players} players": {"players": players} for players in (3, 5, 6)},
+    "four house rules": HOUSE_RULES,
+}
+
+
+def _tables(size: int, threads: int = 1, **rules: Any) -> Work:
+    return loops.tables_loop(hearts_env.Tables(size, deals=1, seed=0, threads=threads, **rules))
+
+
+def _vector(size: int, threads: int = 1, **settings: Any) -> Work:
+    return loops.vector_loop(gymnasium.make_vec(NAME, size, deals=1, threads=threads, **settings))
+
+
+def _aec(**rules: Any) -> Work:
+    return loops.aec_loop(hearts_env.env(deals=1, **rules))
+
+
+def self_play(watch: Stopwatch) -> Iterator[Figure]:
+    yardstick = peers.python_loop(watch)
+    aec = Figure("AEC loop", watch.rate(_aec()), "steps/s", yardstick, 0.5)
+    yield aec
+    yield dataclasses.replace(aec, peer=peers.through_shimmy(watch), at_least=150)
+    for size, target in zip(SIZES, (None, 5, 15, 8), strict=True):
+        yield Figure(f"`Tables({size:_})`", watch.rate(_tables(size)), "steps/s", yardstick, target)
+    yield Figure("State of one table", hearts_env.Tables(1).states.nbytes, "bytes", at_most=1024)
+    rate = watch.rate(loops.engine_loop())
+    yield Figure("Random deals in the engine", rate, "deals/s", peers.compiled_playouts(watch), 10)
+
+
+def one_seat(watch: Stopwatch) -> Iterator[Figure]:
+    from hearts_env.envs.sb3 import HeartsVecEnv  # It imports torch, which takes seconds.
+
+    def figure(name: str, work: Work, target: float | None = None) -> Figure:
+        return Figure(name, watch.rate(work), "agent steps/s", peers.python_loop(watch), target)
+
+    yield figure("`gymnasium.make`", loops.gymnasium_loop(gymnasium.make(NAME, deals=1)), 0.4)
+    for size in SIZES:
+        yield figure(f"`make_vec({size:_})`", _vector(size), 4 if size == 1024 else None)
+    yield figure("`make_vec(1_024)`, same-step", _vector(1024, autoreset_mode="same_step"), 4)
+    for size in SIZES:
+        work = loops.sb3_loop(HeartsVecEnv(size, deals=1, seed=0, threads=1))
+        yield figure(f"SB3 `HeartsVecEnv({size:_})`", work)
+    if has_champion():
+        env = gymnasium.make(NAME, deals=1, opponents="champion")
+        yield figure("`gymnasium.make`, against `champion`", loops.gymnasium_loop(env))
+        yield figure("`make_vec(1_024)`, against `champion`", _vector(1024, opponents="champion"))
+
+
+def variants(watch: Stopwatch) -> Iterator[Figure]:
+    interfaces = [
+        ("AEC loop", "steps/s", _aec, 0.7),
+        ("`Tables(1_024)`", "steps/s", lambda **rules: _tables(1024, **rules), 0.7),
+        # An agent step holds as many decisions as there are seats, so the target does not apply.
+        ("`make_vec(1_024)`", "agent steps/s", lambda **rules: _vector(1024, **rules), None),
+    ]
+    for interface, unit, build, target in interfaces:
+        standard = Figure("standard", watch.rate(build()), unit)
+        for name, rules in VARIANTS.items():
+            yield Figure(f"{interface}, {name}", watch.rate(build(**rules)), unit, standard, target)
+
+
+def two_cores(watch: Stopwatch) -> Iterator[Figure]:
+    """By the wall clock, so the machine must be idle."""
+    if thread_count() < 2:
+        return
+
+    def evaluation(workers: int) -> Work:
+        return lambda: hearts_env.evaluate("heuristic", "random", deals=4000, workers=workers)[
+            "deals"
+        ]
+
+    for name, unit, build in [
+        ("`Tables(8_192)`", "steps/s", lambda threads: _tables(8192, threads)),
+        ("`Tables(100_000)`", "steps/s", lambda threads: _tables(100_000, threads)),
+        ("`make_vec(8_192)`", "agent steps/s", lambda threads: _vector(8192, threads)),
+        ("`evaluate`, `heuristic` against `random`", "deals/s", evaluation),
+    ]:
+        one, two = (watch.rate(build(threads), time.perf_counter) for threads in (1, 2))
+        yield Figure(name, two, unit, Figure("one core", one, unit), 1.7)

@@ -1,0 +1,49 @@
+"""How long a new process takes to get going, by the wall clock."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+from benchmarks.timing import WINDOWS, Figure, Stopwatch
+
+AEC_STEP = """
+import hearts_env
+env = hearts_env.env()
+env.reset()
+env.step(env.last()[0]["action_mask"].argmax())
+"""
+GYMNASIUM_STEP = """
+import gymnasium
+env = gymnasium.make("hearts_env:hearts_env/Hearts-v0")
+env.step(env.reset()[0]["action_mask"].argmax())
+"""
+OPENSPIEL_STEP = """
+import pyspiel
+from open_spiel.python import rl_environment
+env = rl_environment.Environment("hearts")
+env.step(env.reset().observations["legal_actions"][0][:1])
+"""
+
+
+def _seconds(*arguments: str, **variables: str) -> float:
+    started = time.perf_counter()
+    command = [sys.executable, *arguments]
+    subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def _best(*arguments: str) -> float:
+    return min(_seconds(*arguments) for _ in range(WINDOWS))
+
+
+def figures(watch: Stopwatch) -> Iterator[Figure]:
+    yield Figure("`hearts --help`", _best("-m", "hearts_env", "--help"), "s", at_most=0.3)
+    peer = Figure("`rl_environment`", _best("-c", OPENSPIEL_STEP), "s")
+    for name, program in (("AEC", AEC_STEP), ("Gymnasium", GYMNASIUM_STEP)):
+        yield Figure(f"Import to first step, {name}", _best("-c", program), "s", peer, at_most=1.5)
+        with tempfile.TemporaryDirectory() as empty:
+            cold = _seconds("-c", program, NUMBA_CACHE_DIR=empty)
+        yield Figure("The same, compiling for the first time", cold, "s", at_most=20)
