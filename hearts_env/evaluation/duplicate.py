@@ -8,7 +8,6 @@ from typing import Any
 from hearts_env.errors import HeartsError, as_integer, shown
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
-from hearts_env.policies.baselines import Baseline
 from hearts_env.rules import Rules
 from hearts_env.threads import map_in_order, thread_count
 
@@ -71,9 +70,9 @@ def play_chunks(
     depend on `workers`, as a network's arithmetic may round differently in another batch.
     """
     threads = thread_count(workers, "workers")
-    instant = all(isinstance(player.policy, Baseline) for player in players)
-    share = math.ceil((expected or samples) * len(lineups) / (1 if instant else CHUNKS))
-    size = min(share, MAX_TABLES // len(lineups[0].seatings))
+    largest = MAX_TABLES // len(lineups[0].seatings)
+    smallest = largest // 2 if all(player.prefers_batches for player in players) else 1
+    size = min(max(math.ceil((expected or samples) * len(lineups) / CHUNKS), smallest), largest)
     jobs = (
         (lineup, range(first, min(first + size, samples)))
         for first in range(0, samples, size)

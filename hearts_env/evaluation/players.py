@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 
 from hearts_env.errors import IllegalActionError, shown
+from hearts_env.policies.baselines import Baseline
 from hearts_env.policies.loading import load_policy, policy_name
 from hearts_env.policies.program import ProgramPolicy
 from hearts_env.policies.user import UserPolicy
 from hearts_env.rules import Rules
 from hearts_env.tables import action_array
 from hearts_env.threads import map_in_order
-
-SLOW_DECISION = 100e-6
-"""Seconds. Above this, one batch is worth sharing out among threads."""
 
 
 class Player:
@@ -31,6 +29,11 @@ class Player:
         package = type(self.policy).__module__.partition(".")[0]
         ours = package in ("hearts_env", "hearts_training") and type(self.policy) is not UserPolicy
         self.thread_safe: bool = getattr(self.policy, "thread_safe", ours)
+        batched = isinstance(self.policy, Baseline) or (
+            isinstance(self.policy, UserPolicy) and hasattr(self.policy.player, "act")
+        )
+        self.prefers_batches: bool = getattr(self.policy, "prefers_batches", batched)
+        """True if a call costs much more than a decision, as it does for a network."""
         self.threads_per_batch = 1
         # Our own policies only compute, and CPU time leaves out their waits for other threads.
         self._clock = time.thread_time if ours and not self._program else time.perf_counter
@@ -51,7 +54,7 @@ class Player:
             self.policy.choose(views[:1], noise[:1])
             self._warm = True
         parts = min(self.threads_per_batch, len(views))
-        if parts == 1 or self.seconds_per_decision < SLOW_DECISION:
+        if parts == 1 or self.prefers_batches:
             return self._timed_choose((views, noise))
         shares = zip(np.array_split(views, parts), np.array_split(noise, parts), strict=True)
         return np.concatenate(list(map_in_order(self._timed_choose, shares, parts, self.stop)))

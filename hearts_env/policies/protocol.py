@@ -47,7 +47,7 @@ def view_lines(views: np.ndarray, rules: Rules) -> list[str]:
         public["play_count"].tolist(),
         strict=True,
     )
-    lines, rules_json = [], json.dumps(rules.to_dict())
+    lines, rules_json = [], _rules_json(rules)
     for row, scores, sets, played, play_count in columns:
         phase, deal_index, dealer, pass_offset, pass_count, deals_played = row
         hand, passed, received, legal = map(_set_json, sets)
@@ -61,6 +61,11 @@ def view_lines(views: np.ndarray, rules: Rules) -> list[str]:
             f'"legal": {legal}{more}}}'
         )
     return lines
+
+
+@functools.lru_cache(maxsize=16)
+def _rules_json(rules: Rules) -> str:
+    return json.dumps(rules.to_dict())
 
 
 @functools.lru_cache(maxsize=8192)

@@ -120,7 +120,7 @@ def test_equal_players_share_the_wins_equally_however_many_seats_each_has(seats)
 
 
 @pytest.mark.parametrize(
-    "length", [{"deals": 30}, {"until": 0.75}, {"matches": 30, "target": 20}], ids=str
+    "length", [{"deals": 30}, {"until": 0.55}, {"matches": 30, "target": 20}], ids=str
 )
 def test_the_interval_covers_equality_in_95_percent_of_comparisons(length):
     results = [
