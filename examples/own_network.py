@@ -17,7 +17,7 @@ class PooledCards(nn.Module):
         self.score = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1))
 
     def forward(self, table: Tensor, cards: Tensor, owner: Tensor) -> Tensor:
-        """Tables [n, table_size], candidates [m, card_size] and whose they are [m] -> logits [m]."""
+        """Logits [m] from tables [n, table_size], candidates [m, card_size] and owners [m]."""
         cards = self.card(cards)
         context = self.table(table).index_add(0, owner, cards / 4).relu()
         return self.score(torch.cat([context[owner], cards], dim=1)).squeeze(1)

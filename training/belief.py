@@ -36,7 +36,7 @@ def belief_loss(logits: Tensor, states: np.ndarray, packed: np.ndarray) -> Tenso
     total = nn.functional.cross_entropy(
         logits, torch.from_numpy(holders).to(logits.device), ignore_index=IGNORED, reduction="sum"
     )
-    return total / max(1, np.count_nonzero(holders != IGNORED))
+    return total / max(1, int((holders != IGNORED).sum()))
 
 
 @kernel

@@ -52,19 +52,19 @@ class NetworkConfig(Section):
     """`package.module:Class` of your own `nn.Module`, in place of the built-in policy network."""
     options: dict[str, Any] = {}
     """Keyword arguments for that class."""
-    table: list[Width] = Field([256], min_length=1, max_length=16)
+    table: list[Width] = Field(default=[256], min_length=1, max_length=16)
     """Hidden widths of the built-in network's part that reads the table."""
-    card: list[Width] = Field([64, 32], min_length=1, max_length=16)
+    card: list[Width] = Field(default=[64, 32], min_length=1, max_length=16)
     """Hidden widths of its part that scores each card."""
-    critic: list[Width] = Field([256, 96], min_length=1, max_length=16)
-    belief: list[Width] = Field([128], min_length=1, max_length=16)
+    critic: list[Width] = Field(default=[256, 96], min_length=1, max_length=16)
+    belief: list[Width] = Field(default=[128], min_length=1, max_length=16)
 
 
 class PPOConfig(Section):
-    deals_per_update: int = Field(1024, ge=1, le=65536)
+    deals_per_update: int = Field(default=1024, ge=1, le=65536)
     """Over all workers together."""
-    minibatches: int = Field(6, ge=1, le=4096)
-    learning_rate: float = Field(5e-3, gt=0, le=1)
+    minibatches: int = Field(default=6, ge=1, le=4096)
+    learning_rate: float = Field(default=5e-3, gt=0, le=1)
     decay_from: Share = 0.2
     """The share of the budget after which the learning rate falls linearly to zero."""
     weight_decay: Share = 0.05
@@ -72,11 +72,11 @@ class PPOConfig(Section):
     final_entropy: Weight = 0.02
     """The entropy bonus moves linearly from `entropy` to this."""
     gae_lambda: Share = 0.75
-    clip: float = Field(0.2, gt=0)
-    max_gradient_norm: float = Field(1.0, gt=0)
-    policy_share: float = Field(0.35, gt=0, le=1)
+    clip: float = Field(default=0.2, gt=0)
+    max_gradient_norm: float = Field(default=1.0, gt=0)
+    policy_share: float = Field(default=0.35, gt=0, le=1)
     """The share of decisions that the policy trains on, drawn by how much each has to teach."""
-    critic_share: float = Field(0.5, gt=0, le=1)
+    critic_share: float = Field(default=0.5, gt=0, le=1)
     """The share of decisions that the critic trains on."""
 
 
@@ -85,10 +85,10 @@ class OpponentsConfig(Section):
     """This, `league` and each of `named` weigh the share of deals played against them."""
     league: Weight = 0.0
     named: dict[str, Weight] = {}
-    learner_seats: int | None = Field(None, ge=1, le=5)
+    learner_seats: int | None = Field(default=None, ge=1, le=5)
     """The learner's seats against other players. By default each deal draws a number."""
-    league_size: int = Field(8, ge=1, le=256)
-    snapshot_every: int = Field(50, ge=1)
+    league_size: int = Field(default=8, ge=1, le=256)
+    snapshot_every: int = Field(default=50, ge=1)
     """Updates between the league's snapshots."""
 
     @pydantic.model_validator(mode="after")
@@ -99,28 +99,28 @@ class OpponentsConfig(Section):
 
 
 class MonitorConfig(Section):
-    every_seconds: float = Field(45, gt=0, le=60)
+    every_seconds: float = Field(default=45, gt=0, le=60)
     """The time between checkpoints."""
-    keep: int = Field(12, ge=0, le=10_000)
+    keep: int = Field(default=12, ge=0, le=10_000)
     """How many checkpoints to keep besides the latest and the best."""
     opponents: list[str] = ["heuristic"]
     """Each checkpoint is scored against these. The first decides which is the best."""
-    deals: int = Field(200, ge=2, le=1_000_000)
+    deals: int = Field(default=200, ge=2, le=1_000_000)
     final_opponents: list[str] = ["random", "heuristic", "shooter"]
-    final_deals: int = Field(2000, ge=2, le=1_000_000)
+    final_deals: int = Field(default=2000, ge=2, le=1_000_000)
 
 
 class Config(Section):
     format: Literal[1] = 1
-    minutes: float | None = Field(None, gt=0)
+    minutes: float | None = Field(default=None, gt=0)
     """The budget in wall-clock time. Give this or `deals`."""
-    deals: int | None = Field(None, ge=1)
+    deals: int | None = Field(default=None, ge=1)
     """The budget in deals, with which a seed always gives the same weights on one machine."""
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     start_from: str | None = None
     """A checkpoint's name or path, whose weights the run starts with."""
     objective: Annotated[Literal["margin", "win"], AnyCase] = "margin"
-    workers: int | None = Field(None, ge=1, le=256)
+    workers: int | None = Field(default=None, ge=1, le=256)
     """Processes on this machine. By default one a core, up to 8; one on a GPU."""
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
     precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"

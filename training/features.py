@@ -213,9 +213,9 @@ def _write_history(
 ) -> None:
     """For each seat and suit, the signs of what it still holds: how it has played that suit."""
     for first in range(0, public.play_count, rules.players):
-        best = np.int64(public.plays[first])
+        best = int(public.plays[first])
         for position in range(first, min(first + rules.players, public.play_count)):
-            card = np.int64(public.plays[position])
+            card = int(public.plays[position])
             slot = 0
             while not public.played_by[seat_in_slot(slot, rules.players)] & bit(card):
                 slot += 1

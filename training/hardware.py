@@ -29,7 +29,7 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     else:
         # Emulated bfloat16 is far slower than float32. Asking the processor, rather than timing
         # both, makes the same choice in every run.
-        abilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older torch: float32.
+        abilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
         chosen = torch.device("cpu")
         native = torch.backends.mkldnn.is_available() and any(
             abilities.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16")
@@ -37,10 +37,22 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     return Hardware(chosen, native if precision == "auto" else precision == "bfloat16")
 
 
+def store_by_columns(network: torch.nn.Module) -> None:
+    """Lay out the weights so that float32 layers go to BLAS, which obeys `one_thread`.
+
+    On Arm, weights in the usual order go to a library that starts threads whatever torch is told.
+    """
+    for weight in network.parameters():
+        if weight.ndim == 2:
+            weight.data = weight.data.T.contiguous().T
+
+
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
     """These networks are too small to gain from torch's threads, which also hang after a fork."""
-    threads = torch.get_num_threads()
+    if (threads := torch.get_num_threads()) == 1:
+        yield
+        return
     torch.set_num_threads(1)
     try:
         yield

@@ -8,7 +8,7 @@ from hearts_env import Policy, Rules
 
 from .checkpoint import Checkpoint
 from .features import Features, featurize, spread_over_equals
-from .hardware import Hardware, one_thread
+from .hardware import Hardware, one_thread, store_by_columns
 from .model import candidate_scores, load_networks
 from .sampling import best_actions, probabilities, sample
 
@@ -18,6 +18,8 @@ EXACT_CPU = Hardware(torch.device("cpu"), bfloat16=False)
 
 class ModulePolicy(Policy):
     """Plays a policy module's best action, or with `sampled`, draws from its probabilities."""
+
+    prefers_batches = True
 
     def __init__(
         self,
@@ -65,6 +67,8 @@ class NetworkPolicy(ModulePolicy):
     """A checkpoint's policy. It runs in float32 on the CPU, so it plays alike on every machine."""
 
     def __init__(self, checkpoint: Checkpoint, rules: Rules, seed: int | None = None) -> None:
-        self.networks = load_networks(checkpoint)
+        with one_thread():
+            self.networks = load_networks(checkpoint)
+            store_by_columns(self.networks)
         plays_to_win = checkpoint.config.objective == "win"
         super().__init__(self.networks.policy, rules, seed, plays_to_win=plays_to_win)

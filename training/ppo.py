@@ -1,8 +1,8 @@
 """One update of masked PPO: play fresh deals, work out the advantages, take one pass over them."""
 
-import collections
 import contextlib
 import dataclasses
+import statistics
 import time
 from collections.abc import Iterator
 
@@ -62,7 +62,7 @@ class PPO:
         }
         self.recent_results = np.zeros((0, rules.players), np.int64)
         """The points of the last update's deals, from which `matches` makes whole matches."""
-        self._seconds: collections.Counter[str] = collections.Counter()
+        self._seconds: dict[str, float] = {}
 
     def update(self, number: int, progress: float) -> dict[str, float]:
         """Update `number` (from 1), `progress` of the way through the budget. Returns its metrics.
@@ -75,7 +75,6 @@ class PPO:
         left = (1 - progress) / max(1 - settings.decay_from, 1e-9)
         learning_rate = settings.learning_rate * min(1, number / WARM_UP_UPDATES, left)
         entropy_bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
-        self._seconds.clear()
 
         with self._timed("play"):
             self.networks.eval()
@@ -158,7 +157,7 @@ class PPO:
         # States of one deal are much alike, so the critic loses little by seeing only some.
         critic_rows = random.permutation(total)[: round(total * settings.critic_share)]
 
-        sums: collections.Counter[str] = collections.Counter()
+        figures = []
         for rows, other_rows in zip(
             np.array_split(policy_rows, settings.minibatches),
             np.array_split(critic_rows, settings.minibatches),
@@ -168,10 +167,10 @@ class PPO:
             critic_loss = self._critic_loss(decisions, lessons, other_rows)
             losses = {"policy": -gain - entropy_bonus * entropy, "critic": critic_loss}
             self._descend(losses, learning_rate)
-            sums.update(watched, entropy=entropy.item(), critic_loss=critic_loss.item())
+            figures.append(watched | {"entropy": entropy.item(), "critic_loss": critic_loss.item()})
         guess_loss = self._belief_loss(decisions, critic_rows[: round(total * BELIEF_SHARE)])
         self._descend({"belief": guess_loss}, learning_rate)
-        means = {name: value / settings.minibatches for name, value in sums.items()}
+        means = {name: statistics.fmean(each[name] for each in figures) for name in figures[0]}
         return means | {"belief_loss": guess_loss.item()}
 
     def _policy_terms(
@@ -245,7 +244,7 @@ class PPO:
     def _timed(self, phase: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        self._seconds[phase] += time.perf_counter() - started
+        self._seconds[phase] = time.perf_counter() - started
 
 
 def _mean_square(values: np.ndarray) -> float:

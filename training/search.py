@@ -11,7 +11,7 @@ from hearts_env.policies.sampler import sample_states
 from .advantages import POINTS_PER_UNIT, margins, state_values
 from .belief import belief_features, log_weights
 from .checkpoint import Checkpoint
-from .hardware import choose_hardware, one_thread
+from .hardware import one_thread
 from .policy import ModulePolicy, NetworkPolicy
 from .rollout import LEARNER, advance, movers_views
 from .sampling import probabilities
@@ -31,6 +31,8 @@ TRUST = 2.0
 class NetworkSearch(NetworkPolicy):
     """Tries the network's likeliest moves on the same `samples` deals, and compares the margins."""
 
+    prefers_batches = False
+
     def __init__(
         self,
         checkpoint: Checkpoint,
@@ -40,7 +42,7 @@ class NetworkSearch(NetworkPolicy):
     ) -> None:
         super().__init__(checkpoint, rules, seed)
         self.samples = parse_budget("+search:N", samples, MAX_SAMPLES)
-        self._imagined = ModulePolicy(self.module, rules, hardware=choose_hardware("cpu"))
+        self._imagined = ModulePolicy(self.module, rules)
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         actions = np.empty(len(views), np.int64)
@@ -97,6 +99,6 @@ class NetworkSearch(NetworkPolicy):
             states.take(rows),
             self.packed,
             np.zeros(len(rows), bool),
-            self._imagined.hardware,
+            self.hardware,
         )
         return values[:, 0].reshape(len(moves), -1).mean(axis=1) * POINTS_PER_UNIT

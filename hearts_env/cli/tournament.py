@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
     if options.plot:
         file_type = one_of("The --plot file's ending", options.plot.suffix[1:], PICTURE_TYPES)
         if not importlib.util.find_spec("matplotlib"):
-            raise HeartsError("--plot needs matplotlib: pip install 'hearts-env[plot]'.")
+            raise HeartsError("--plot needs matplotlib: pip install matplotlib.")
     with running_policies():
         result = tournament(options.policies, deals=options.deals, **comparison_arguments(options))
     try:

@@ -1,4 +1,4 @@
-"""Resumes a run again and again, killing it at random. Forking spares the time that imports take."""
+"""Resumes a run again and again, killing it at random. Forking spares the imports' time."""
 
 import os
 import random

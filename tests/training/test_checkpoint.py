@@ -13,6 +13,7 @@ from hearts_training.catalogue import open_checkpoint
 from hearts_training.cli import main
 from hearts_training.export import onnx_inputs
 from hearts_training.trainer import resume
+from tests.support import run_python
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -44,6 +45,20 @@ def test_a_trained_policy_plays_a_match_from_the_environments_observations(finis
         observation, _, terminated, _, info = env.last()
         env.step(None if terminated else policy(observation))
     assert info["scores"].max() >= 100
+
+
+def test_a_network_still_plays_after_a_fork():
+    program = """
+import multiprocessing, hearts_env
+def play():
+    hearts_env.load_policy("champion").act(*hearts_env.Tables(512, seed=0).reset()[:2])
+play()
+child = multiprocessing.get_context("fork").Process(target=play, daemon=True)
+child.start()
+child.join(60)
+print(child.exitcode)
+"""
+    assert run_python("-c", program, OMP_NUM_THREADS="2") == "0"
 
 
 def test_preferences_cover_exactly_the_legal_cards(finished_run):
