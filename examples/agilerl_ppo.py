@@ -16,7 +16,7 @@ from agilerl.rollouts import collect_rollouts
 
 import hearts_env
 
-SETTINGS = {"deals": 1, "dense": True, "opponents": "heuristic"}
+SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
 GAE_LAMBDA = 0.9
 ENVS = 256
 STEPS_PER_UPDATE = 8192

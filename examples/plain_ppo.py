@@ -6,6 +6,7 @@ python examples/plain_ppo.py --seconds 90
 
 import argparse
 import time
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from torch import nn
 
 import hearts_env
 
-SETTINGS = {"deals": 1, "dense": True}
+SETTINGS: dict[str, Any] = {"deals": 1, "dense": True}
 TABLES = 128
 STEPS = 64
 GAE_LAMBDA = 0.9

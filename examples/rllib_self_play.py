@@ -25,7 +25,7 @@ from torch import nn
 
 import hearts_env
 
-SETTINGS = {"deals": 1, "dense": True}
+SETTINGS: dict[str, Any] = {"deals": 1, "dense": True}
 GAE_LAMBDA = 0.8
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from hearts_env.engine.batch import copy_records, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
+from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, VIEW, pack
 from hearts_env.envs import seating, spaces
@@ -29,6 +30,12 @@ MASK_WARNING = (
     "bring. Choose only actions whose mask is 1: it is in observation['action_mask'], "
     "info['action_mask'] and action_masks(). With illegal='raise' you see which rule was broken."
 )
+
+_start_episodes = Shortcut(seating.start_episodes)
+_first_refused = Shortcut(seating.first_refused)
+_step_learners = Shortcut(seating.step_learners)
+_collect_outcomes = Shortcut(seating.collect_outcomes)
+_observe_learners = Shortcut(seating.observe_learners)
 
 
 class Sight(NamedTuple):
@@ -110,7 +117,7 @@ class OneSeatTables:
 
     def restart(self, rows: np.ndarray, already_dealt: bool = False) -> None:
         seats = (self.opponents.lineup, self._seat, already_dealt)
-        seating.start_episodes(self.states, self.seatings, self.packed, self.scratch, rows, *seats)
+        _start_episodes.call(self.states, self.seatings, self.packed, self.scratch, rows, *seats)
         self._ask_guests()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -118,12 +125,12 @@ class OneSeatTables:
         self._require_reset()
         tables = len(self.states)
         actions = action_array(actions, tables)
-        if seating.first_refused(self.states, actions, 0) != NONE:
+        if _first_refused.call(self.states, actions, 0) != NONE:
             self._refuse_or_warn(actions)
-        self._on_threads(seating.step_learners, self.all_rows, actions)
+        self._on_threads(_step_learners.call, self.all_rows, actions)
         self._ask_guests()
         outcomes = np.empty(tables), np.empty(tables, np.bool_), np.empty(tables, np.bool_)
-        seating.collect_outcomes(self.states, self.seatings, *outcomes)
+        _collect_outcomes.call(self.states, self.seatings, *outcomes)
         return outcomes
 
     def observe(self, rows: np.ndarray | None = None) -> Sight:
@@ -135,20 +142,15 @@ class OneSeatTables:
             np.empty(len(rows), np.int64),
             np.empty(len(rows), np.bool_),
         )
-        self._on_threads(seating.observe_learners, rows, *sight)
+        self._on_threads(_observe_learners.call, rows, *sight)
         return sight
 
     def in_space(self, observation: np.ndarray, mask: np.ndarray) -> Any:
         """One observation or a batch, in the form that `observation_space` declares."""
-        if self.flat:
-            return observation
-        return {"observation": observation, "action_mask": mask.copy()}
+        return observation if self.flat else {"observation": observation, "action_mask": mask}
 
     def each_in_space(self, sight: Sight) -> list[Any]:
-        if self.flat:
-            return list(sight.observation)
-        pairs = zip(sight.observation, sight.action_mask.copy(), strict=True)
-        return [{"observation": vector, "action_mask": mask} for vector, mask in pairs]
+        return list(map(self.in_space, sight.observation, sight.action_mask))
 
     def action_masks(self) -> np.ndarray:
         self._require_reset()
@@ -229,7 +231,7 @@ class OneSeatTables:
 
     def _refuse_or_warn(self, actions: np.ndarray) -> None:
         forfeitable = self.action_count if self.illegal == "forfeit" else 0
-        if (row := seating.first_refused(self.states, actions, forfeitable)) != NONE:
+        if (row := _first_refused.call(self.states, actions, forfeitable)) != NONE:
             reason = why_illegal(self.states[row], self.packed, int(actions[row]))
             raise IllegalActionError(f"Table {row}: {reason}" if len(actions) > 1 else reason)
         if not self._warned:

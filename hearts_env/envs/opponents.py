@@ -1,6 +1,5 @@
 """Who the learner plays against, under the numbers that the seating kernels know them by."""
 
-import itertools
 import os
 from typing import Any
 
@@ -43,7 +42,7 @@ class Opponents:
 
     def dismiss_all_but(self, seated: np.ndarray) -> None:
         """Let go of the guests that are neither among `seated` nor in the line-up."""
-        needed = set(itertools.chain(np.unique(seated).tolist(), self.lineup.tolist()))
+        needed = set(np.union1d(seated, self.lineup).tolist())
         for number in self.guests.keys() - needed:
             guest = self.guests.pop(number)
             if number in self._loaded_here:

@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
 from hearts_env.envs.one_seat import OneSeatTables
 from hearts_env.envs.seating import ILLEGAL, step_first_table
@@ -12,6 +13,8 @@ from hearts_env.errors import HeartsError, whole_number
 from hearts_env.game import action_id
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
 from hearts_env.rules import RulesLike
+
+_step_first_table = Shortcut(step_first_table)
 
 
 class HeartsGymEnv(gymnasium.Env):
@@ -45,14 +48,15 @@ class HeartsGymEnv(gymnasium.Env):
         table = self._table
         if not self._playing:
             raise HeartsError("No episode is in progress. Call reset() first.")
-        action = action_id(action, table.action_count)
+        if type(action) is not int or not 0 <= action < table.action_count:
+            action = action_id(action, table.action_count)
         if not table.opponents.guests:
             # The batched path below would spend several times as long on calls as on Hearts.
             vector = np.empty(table.observation_size, np.float32)
             mask = np.empty(table.action_count, np.int8)
             scores = np.empty(self.rules.players, np.int64)
             arrays = table.states, table.seatings, table.packed, table.scratch
-            ending, reward = step_first_table(*arrays, action, vector, mask, scores)
+            ending, reward = _step_first_table.call(*arrays, action, vector, mask, scores)
             if ending != ILLEGAL:
                 self._playing = ending == RUNNING
                 observation, info = self._present(vector, mask, scores, False)

@@ -15,6 +15,9 @@ from hearts_env.errors import HeartsError, one_of
 from hearts_env.rules import RulesLike
 
 _AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
+_INFO_KEYS = Sight._fields[1:]
+_PRESENCE_KEYS = [f"_{key}" for key in _INFO_KEYS]
+"""Gymnasium pairs each key with `_key`, which says at which tables it holds."""
 
 
 class HeartsVectorEnv(VectorEnv):
@@ -114,20 +117,12 @@ class HeartsVectorEnv(VectorEnv):
         columns = [np.zeros((self.num_envs, *part.shape[1:]), part.dtype) for part in sight[1:]]
         for column, part in zip(columns, sight[1:], strict=True):
             column[rows] = part
-        return {
-            "final_obs": observations,
-            "_final_obs": self._ended.copy(),
-            "final_info": _infos(columns, self._ended),
-            "_final_info": self._ended.copy(),
-        }
+        finals = {"final_obs": observations, "final_info": _infos(columns, self._ended)}
+        return finals | {"_final_obs": self._ended, "_final_info": self._ended}
 
 
 def _infos(columns: Sequence[np.ndarray], present: np.ndarray) -> dict[str, Any]:
-    """Gymnasium pairs each key with `_key`, which says at which tables it holds."""
-    infos = {}
-    for key, column in zip(Sight._fields[1:], columns, strict=True):
-        infos[key], infos["_" + key] = column, present.copy()
-    return infos
+    return dict(zip(_INFO_KEYS, columns, strict=True)) | dict.fromkeys(_PRESENCE_KEYS, present)
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

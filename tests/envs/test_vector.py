@@ -1,3 +1,5 @@
+import weakref
+
 import gymnasium
 import numpy as np
 import pytest
@@ -144,3 +146,16 @@ def test_gymnasiums_episode_statistics_see_each_deals_margin():
     np.testing.assert_allclose(
         infos["episode"]["r"], (infos["scores"].sum(1) - own) / 3 - own, atol=1e-9
     )
+
+
+def test_replaced_opponents_are_let_go_once_no_table_seats_them():
+    envs, opponent = gymnasium.make_vec(NAME, 2), Extreme()
+    envs.set_opponents(opponent)
+    watched = weakref.ref(opponent)
+    del opponent
+    envs.reset(seed=0)
+    envs.set_opponents("random")
+    assert watched() is not None
+    envs.reset()
+    envs.set_opponents("heuristic")
+    assert watched() is None
