@@ -30,7 +30,7 @@ def _choose_at_random(masks: np.ndarray, key: int, actions: np.ndarray) -> None:
         for word in range(6):
             legal |= (wrapping_product(words[word], _BYTES_TO_BITS) >> 56 & 255) << 8 * word
         for action in range(48, masks.shape[1]):
-            legal |= np.int64(masks[row, action]) << action
+            legal |= int(masks[row, action] != 0) << action
         actions[row] = random_member(derive(key, row), legal) if legal else 0
 
 
@@ -105,7 +105,7 @@ def vector_loop(envs: Any) -> Work:
         nonlocal idle
         _, _, terminated, _, infos = envs.step(actions)
         if "final_obs" not in infos:
-            idle += np.count_nonzero(terminated)
+            idle += int(np.count_nonzero(terminated))
         return infos["action_mask"]
 
     steps = batch_loop(masks, step)

@@ -75,7 +75,8 @@ def collect(agent: PPO, envs: gymnasium.vector.VectorEnv, resume: dict[str, Any]
 
 def train(seconds: float, seed: int) -> tuple[Greedy, int]:
     agent, envs = build(seed)
-    deadline, steps, resume = time.process_time() + seconds, 0, {}
+    deadline, steps = time.process_time() + seconds, 0
+    resume: dict[str, Any] = {}
     while time.process_time() < deadline:
         resume = collect(agent, envs, resume)
         agent.learn()

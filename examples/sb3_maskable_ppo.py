@@ -6,6 +6,7 @@ python examples/sb3_maskable_ppo.py --seconds 90
 
 import argparse
 import time
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from sb3_contrib import MaskablePPO
 import hearts_env
 from hearts_env.envs.sb3 import HeartsVecEnv
 
-SETTINGS = {"deals": 1, "dense": True, "opponents": "heuristic"}
+SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
 GAE_LAMBDA = 0.9
 
 

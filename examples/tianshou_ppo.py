@@ -23,7 +23,7 @@ from tianshou.utils.torch_utils import policy_within_training_step
 
 import hearts_env
 
-SETTINGS = {"deals": 1, "dense": True, "opponents": "heuristic"}
+SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
 GAE_LAMBDA = 0.9
 ENVS = 128
 STEPS_PER_UPDATE = 4096

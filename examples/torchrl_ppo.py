@@ -6,6 +6,7 @@ python examples/torchrl_ppo.py --seconds 90
 
 import argparse
 import time
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -19,7 +20,7 @@ from torchrl.objectives.value import GAE
 
 import hearts_env
 
-SETTINGS = {"deals": 1, "dense": True, "opponents": "heuristic"}
+SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
 GAE_LAMBDA = 0.9
 ENVS = 256
 STEPS_PER_UPDATE = 8192
