@@ -21,17 +21,17 @@ env = gymnasium.make("hearts_env:hearts_env/Hearts-v0")
 env.step(env.reset()[0]["action_mask"].argmax())
 """
 OPENSPIEL_STEP = """
-import pyspiel
 from open_spiel.python import rl_environment
 env = rl_environment.Environment("hearts")
-env.step(env.reset().observations["legal_actions"][0][:1])
+first = env.reset()
+env.step(first.observations["legal_actions"][first.current_player()][:1])
 """
 
 
 def _seconds(*arguments: str, **variables: str) -> float:
     started = time.perf_counter()
     command = [sys.executable, *arguments]
-    subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+    subprocess.run(command, env=os.environ | variables, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - started
 
 

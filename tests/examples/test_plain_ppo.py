@@ -25,4 +25,4 @@ def test_every_seats_target_is_its_own_reward_for_the_deal(monkeypatch):
 def test_twelve_updates_beat_random_play(monkeypatch, capsys):
     steps, low = run_briefly(monkeypatch, capsys, example, 13)
     assert steps == 12 * example.STEPS * example.TABLES
-    assert low > 0
+    assert low > 2  # An untrained network can be a point ahead by luck.
