@@ -1,10 +1,10 @@
 # RLlib and AgileRL pin versions of Gymnasium and PettingZoo that the other libraries do not take,
 # so each gets a virtual environment of its own. Run from the repository's root:
 #
-#   make examples-isolated [EXAMPLE_SECONDS=90]
+#   make examples-isolated [EXAMPLE_SECONDS=30]
 
 PYTHON ?= python3
-EXAMPLE_SECONDS ?= 90
+EXAMPLE_SECONDS ?= 30
 EXAMPLE_TORCH ?= torch==2.13.0
 PACKAGES_rllib := 'ray[rllib]==2.61.0'
 PACKAGES_agilerl := agilerl==2.58.0 peft

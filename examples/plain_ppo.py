@@ -1,7 +1,7 @@
 """Self-play PPO in plain torch, as a starting point for an algorithm of your own.
 
 pip install torch
-python examples/plain_ppo.py --seconds 90
+python examples/plain_ppo.py --seconds 30
 """
 
 import argparse
@@ -126,7 +126,7 @@ def train(seconds: float, seed: int) -> tuple[Agent, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=90, help="processor time to train for")
+    parser.add_argument("--seconds", type=float, default=30, help="processor time to train for")
     parser.add_argument("--deals", type=int, default=1000, help="deals to evaluate on")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -3,7 +3,7 @@
 Ray contacts cloud metadata addresses as it starts, so run this in a network of its own:
 
 pip install "ray[rllib]" torch
-examples/offline.sh python examples/rllib_self_play.py --seconds 90
+examples/offline.sh python examples/rllib_self_play.py --seconds 30
 """
 
 import argparse
@@ -104,7 +104,7 @@ def train(seconds: float, seed: int) -> tuple[MaskedModule, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=90, help="processor time to train for")
+    parser.add_argument("--seconds", type=float, default=30, help="processor time to train for")
     parser.add_argument("--deals", type=int, default=1000, help="deals to evaluate on")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

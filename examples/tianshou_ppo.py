@@ -3,7 +3,7 @@
 Tianshou's multi-agent PPO would pay a deal's reward to the last seat alone, so this avoids it.
 
 pip install tianshou
-python examples/tianshou_ppo.py --seconds 90
+python examples/tianshou_ppo.py --seconds 30
 """
 
 import argparse
@@ -80,7 +80,7 @@ def train(seconds: float, seed: int) -> tuple[MaskedActor, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=90, help="processor time to train for")
+    parser.add_argument("--seconds", type=float, default=30, help="processor time to train for")
     parser.add_argument("--deals", type=int, default=1000, help="deals to evaluate on")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -11,7 +11,7 @@ from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import deal
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.scoring import _match_ending, win_share
+from hearts_env.engine.scoring import match_ending, win_share
 from hearts_env.engine.state import PUBLIC, RUNNING, PackedRules, Public
 
 HORIZON = 64
@@ -58,7 +58,7 @@ def _finish(
     for seat in range(rules.players):
         public.scores[seat] = start.scores[seat]
     for _ in range(HORIZON):
-        if _match_ending(public, rules) != RUNNING:
+        if match_ending(public, rules) != RUNNING:
             break
         _add_deal(public, rules, results, key)
 

@@ -21,10 +21,10 @@ MAX_SAMPLES = 16_384
 MOST_MOVES = 4
 LEAST_CHANCE = 0.02
 """Moves that the network finds less likely than this are not tried."""
-DEPTH = 8
-"""Decisions played after the move, and after the pass, before the critic judges the table."""
+PLAY_DEPTH, PASS_DEPTH = 8, 2
+"""Choices made after a play, or after the whole pass, before the critic judges the table."""
 DRAWN_PER_KEPT = 16
-TRUST = 2.0
+TRUST = 1.2
 """Points that a unit of the network's log-probability counts for, over the root of the samples."""
 
 
@@ -85,7 +85,7 @@ class NetworkSearch(NetworkPolicy):
         states = deals.take(np.tile(np.arange(len(deals)), len(moves)))
         actions, movers = np.repeat(moves, len(deals)), np.full(len(states), NONE)
         players = np.full((len(states), self.rules.players), LEARNER)
-        depth = DEPTH
+        depth = PLAY_DEPTH if deals["public"]["phase"][0] == PLAYING else PASS_DEPTH
         while advance(states, self.packed, players, actions, movers) and depth:
             rows = np.flatnonzero(movers == LEARNER)
             views = movers_views(states.take(rows), self.packed)

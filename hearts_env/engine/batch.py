@@ -9,6 +9,7 @@ from hearts_env.engine.chance import derive_range
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import decode, encode, fill_mask, read_set
+from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED
 from hearts_env.engine.step import is_legal, step
 from hearts_env.engine.view import fill_view, is_decision
@@ -80,6 +81,7 @@ def step_tables(
     rules, view = packed[0], scratch[0]
     for table in range(len(states)):
         state = states[table]
+        prefetch_row(observations, table)
         for seat in range(rules.players):
             rewards[table, seat] = 0
         step(state, rules, actions[table], rewards[table])

@@ -53,7 +53,7 @@ def score_deal(state: State, rules: PackedRules, moon: int) -> None:
             state.last_queen_taker = seat
     public.deals_played += 1
     public.phase = SCORED
-    state.ending = _match_ending(public, rules)
+    state.ending = match_ending(public, rules)
 
 
 @kernel
@@ -68,7 +68,7 @@ def _lowest_total(public: Public, rules: PackedRules) -> tuple[int, int]:
 
 
 @kernel
-def _match_ending(public: Public, rules: PackedRules) -> int:
+def match_ending(public: Public, rules: PackedRules) -> int:
     if rules.deals:
         ended = public.deals_played >= rules.deals
     else:
@@ -142,7 +142,7 @@ def forfeit_reward(state: State, rules: PackedRules, seat: int) -> float:
     if rules.reward == MARGIN:
         others_gain = float(deals_left * others_credit)
         if not subtracts and others_credit <= rules.penalty_total:
-            # No deal's points then sum to less than 0: the others gain at most what this seat loses.
+            # No deal then sums to less than 0, so the others gain at most what this seat loses.
             others_gain = min(others_gain, loss)
         loss += others_gain / others
     return -loss - 1 - _reward_for(state.paid, rules, seat)

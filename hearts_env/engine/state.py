@@ -120,7 +120,7 @@ VIEW = record_dtype(
 def pack(rules: Rules, reward: str = "margin", dense: bool = False) -> np.ndarray:
     """The rules and the reward mode for kernels, as a shared array of one record: never write it.
 
-    Kernels called from Python take arrays, as Numba dispatches on those much faster than on records.
+    Kernels called from Python take arrays, as Numba dispatches much faster on those.
     """
     if dense not in (False, True):
         raise HeartsError(f"dense must be True or False, not {shown(dense)}.")

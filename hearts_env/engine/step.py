@@ -102,4 +102,5 @@ def forfeit(state: State, rules: PackedRules, rewards: np.ndarray) -> None:
     rewards[state.turn] += forfeit_reward(state, rules, state.turn)
     state.public.phase = OVER
     state.ending = TERMINATED
+    state.last_shooter = NONE  # An earlier moon must not pass for one that was left unscored.
     state.legal = 0

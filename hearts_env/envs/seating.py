@@ -13,6 +13,7 @@ from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.observation import encode, fill_mask
 from hearts_env.engine.play import seat_after
+from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import (
     NONE,
     RUNNING,
@@ -185,6 +186,7 @@ def observe_learners(
     rules, view = packed[0], scratch[0]
     for index, row in enumerate(rows):
         state, seating = states[row], seatings[row]
+        prefetch_row(observations, index + 1)
         _show_learner(state, seating, rules, view, observations[index], masks[index], scores[index])
         seats[index], forfeits[index] = seating.learner, seating.forfeited
 

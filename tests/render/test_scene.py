@@ -3,6 +3,7 @@ import dataclasses
 import pytest
 
 from hearts_env import Game
+from hearts_env.cards import from_set
 from hearts_env.render.scene import Viewpoint, display_names
 from tests.playing.games import cards_known, cards_named, moon_game, with_hidden_cards_shuffled
 from tests.support import play, play_randomly, position, random_rules
@@ -79,6 +80,13 @@ def test_nobody_wins_a_forfeited_match(steps):
     game.forfeit()
     scene = scene_of(game)
     assert (scene.winners, scene.finished, scene.status) == ([], False, "The match was stopped")
+
+
+def test_a_second_moon_that_is_forfeited_is_not_shown_as_scored():
+    game = play_randomly(moon_game(moon="choose"), steps=53)
+    game.set_hands([from_set(hand) for hand in game.history[0].hands])
+    play_randomly(game, steps=52).forfeit()
+    assert not scene_of(game).finished
 
 
 def test_names_are_short_distinct_and_printable():
