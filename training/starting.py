@@ -40,7 +40,9 @@ def new_start(config: Config) -> Start:
         on_cpu = choose_hardware(config.device).device.type == "cpu"
         most = min(thread_count(), MOST_DEFAULT_WORKERS, config.ppo.deals_per_update)
         changes["workers"] = most if on_cpu else 1
-    source = None if config.start_from is None else open_checkpoint(config.start_from)
+    source = (
+        None if config.start_from is None else open_checkpoint(config.start_from, config.game_rules)
+    )
     if source:
         if "network" in config.model_fields_set and config.network != source.config.network:
             raise HeartsError(
