@@ -84,6 +84,8 @@ def two_cores(watch: Stopwatch) -> Iterator[Figure]:
     """By the wall clock, so the machine must be idle."""
     if thread_count() < 2:
         return
+    # Some virtual machines bring in their second core only after a while under load.
+    watch = Stopwatch(8 * watch.seconds)
 
     def evaluation(workers: int) -> Work:
         return lambda: hearts_env.evaluate("heuristic", "random", deals=4000, workers=workers)[

@@ -22,18 +22,21 @@ from .starting import Start
 MONITOR_SEED = 1_000_001
 FINAL_SEED = 1_000_002
 FIRST_CHECKPOINT_SECONDS = 10
+"""The wait doubles from this to `every_seconds`, as a new network changes fastest."""
 
 
 class Monitor:
     def __init__(self, folder: RunFolder, start: Start, ppo: PPO, display: Display) -> None:
         self._folder, self._start, self._ppo, self._display = folder, start, ppo, display
         self._settings = start.config.monitor
-        self._due = time.monotonic() + min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
+        self._wait = min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
+        self._due = time.monotonic() + self._wait
 
     def after_update(self, row: dict[str, Any], progress: Progress, last: bool) -> None:
         saving = last or time.monotonic() >= self._due
         if saving:
-            self._due = time.monotonic() + self._settings.every_seconds
+            self._wait = min(2 * self._wait, self._settings.every_seconds)
+            self._due = time.monotonic() + self._wait
             if not all(weight.isfinite().all() for weight in self._ppo.networks.parameters()):
                 raise HeartsError("The weights are not finite. Try a lower ppo.learning_rate.")
             seats = self._start.config.opponents.learner_seats or self._ppo.rules.players // 2
