@@ -9,7 +9,7 @@ from hearts_env.cards import (
     QUEEN_OF_SPADES,
 )
 from hearts_env.engine.bits import CardSet, bit, lowest, prefer, suit_cards, suit_of
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.state import (
     ANY_CLUB,
     CHOOSING_MOON,
@@ -41,7 +41,7 @@ def points_of(cards: CardSet, rules: PackedRules) -> int:
     return total
 
 
-@kernel
+@inline_kernel
 def allowed_by_suit(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
     """The cards left by following suit, the opening lead and the ban on leading hearts."""
     if public.trick_size:
@@ -58,7 +58,7 @@ def allowed_by_suit(public: Public, rules: PackedRules, hand: CardSet) -> CardSe
     return prefer(others, hand)
 
 
-@kernel
+@inline_kernel
 def legal_actions(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
     """The actions of the seat to move, if it holds `hand`."""
     if public.phase == PLAYING:
@@ -76,7 +76,7 @@ def legal_actions(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
     return 0
 
 
-@kernel
+@inline_kernel
 def note_play(public: Public, rules: PackedRules, seat: int, card: int) -> int:
     """Lay `card` on the table, settle the trick if that fills it, and return who plays next."""
     played = bit(card)

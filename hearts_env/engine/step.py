@@ -5,7 +5,7 @@ import numpy as np
 from hearts_env.cards import MOON_ADD, NAME_PASS_OF_ONE
 from hearts_env.engine.bits import bit
 from hearts_env.engine.deal import deal, pick_to_pass
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.play import legal_actions, note_play
 from hearts_env.engine.scoring import forfeit_reward, moon_shooter, pay, score_deal
 from hearts_env.engine.state import (
@@ -34,7 +34,7 @@ def is_legal(state: State, action: int) -> bool:
     return 0 <= action < 63 and state.legal & bit(action) != 0
 
 
-@kernel
+@inline_kernel
 def apply_action(state: State, rules: PackedRules, action: int) -> bool:
     """Take a legal action within the deal, whose last action leaves the phase SCORED.
 
@@ -64,7 +64,7 @@ def apply_action(state: State, rules: PackedRules, action: int) -> bool:
     return misdealt
 
 
-@kernel
+@inline_kernel
 def step(state: State, rules: PackedRules, action: int, rewards: np.ndarray) -> int:
     """Take a legal action, add what it pays to `rewards` [players], and deal on if the match does.
 

@@ -7,7 +7,7 @@ that Python must ask.
 
 import numpy as np
 
-from hearts_env.engine.bits import count, lowest
+from hearts_env.engine.bits import lowest
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import inline_kernel, kernel
@@ -57,7 +57,7 @@ def _play_on(state: State, seating: Seating, rules: PackedRules, view: View) -> 
     """Play until the learner is to move, a guest has a choice, or the match ends."""
     while state.ending == RUNNING and state.turn != seating.learner:
         opponent = seating.opponents[state.turn]
-        if count(state.legal) == 1:
+        if not state.legal & state.legal - 1:
             action = lowest(state.legal)
         elif opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
             seating.choices += 1
