@@ -13,7 +13,7 @@ from hearts_env.engine.jit import inline_kernel
 _CACHE_LINE = 64
 
 
-def _prefetch(address: int) -> None:
+def _prefetch(address: int | np.int64) -> None:
     """Nothing in Python; one instruction in a kernel."""
 
 
