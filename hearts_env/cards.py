@@ -18,7 +18,6 @@ MOON_ADD, MOON_SUBTRACT = 52, 53
 NAME_PASS_OF_ONE = 54
 ACTION_NAMES = (*CARD_NAMES, "add", "subtract", "1", "2", "3", "4")
 
-ALL_CARDS = (1 << 52) - 1
 ONE_SUIT = (1 << 13) - 1
 ALL_HEARTS = ONE_SUIT << 13 * HEARTS
 
