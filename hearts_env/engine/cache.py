@@ -7,7 +7,6 @@ import hashlib
 import importlib.util
 import os
 import pickle
-import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +15,8 @@ from typing import Any
 import numba
 import platformdirs
 from numba.core.serialize import dumps
+
+from hearts_env.storage import appearing_whole
 
 _CACHE_ROOT = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hearts-env")
 
@@ -64,10 +65,9 @@ class _FilePerSignature:
         return code if stored_key == key else None
 
     def save(self, key: Any, code: Any) -> None:
-        draft = self._folder / f"{secrets.token_hex(8)}.tmp"
-        with contextlib.suppress(OSError):  # A full disk should cost only the next compilation.
+        # A full disk should cost only the next compilation.
+        with contextlib.suppress(OSError), appearing_whole(self._path(key)) as draft:
             draft.write_bytes(dumps((key, code)))
-            draft.replace(self._path(key))
 
     def flush(self) -> None:
         for path in self._folder.glob(f"{self._name}-*.nbc"):

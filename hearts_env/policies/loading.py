@@ -1,13 +1,12 @@
 """Finding a policy by its name."""
 
-import importlib
 import os
 import re
-import sys
 from importlib import metadata
 from typing import Any
 
 from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.importing import import_object
 from hearts_env.policies.base import Policy
 from hearts_env.policies.baselines import BASELINES, Baseline
 from hearts_env.policies.user import UserPolicy
@@ -50,7 +49,7 @@ def load_policy(
         if (found := entry_point.load()(name, rules, seed)) is not None:
             return load_policy(found, rules, seed)
     if re.fullmatch(r"\w+(\.\w+)*:\w+", name):
-        found = _imported(kind, argument)
+        found = import_object(name)
         if isinstance(found, type):
             found = found(rules, seed) if issubclass(found, Policy) else found()
         if isinstance(found, Policy):
@@ -76,16 +75,3 @@ def _under_rules(policy: Policy, rules: Rules) -> Policy:
     if policy.rules.replace(**length) != rules:
         raise HeartsError(f"That policy was loaded for {policy.rules!r}, not for {rules!r}.")
     return policy
-
-
-def _imported(module_name: str, attribute: str) -> Any:
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # An installed command does not look there by itself.
-    try:
-        module = importlib.import_module(module_name)
-    except ImportError as error:
-        raise HeartsError(f"Cannot import {shown(module_name)}: {error}.") from None
-    if not hasattr(module, attribute):
-        public = [name for name in vars(module) if not name.startswith("_")]
-        raise HeartsError(f"{module_name} has no {attribute!r}. {suggestion(attribute, public)}")
-    return getattr(module, attribute)

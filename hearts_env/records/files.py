@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import re
-import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,6 +12,7 @@ from hearts_env.errors import HeartsError, shown
 from hearts_env.records.notation import record_from_dict, record_to_dict
 from hearts_env.records.places import located
 from hearts_env.records.record import Record
+from hearts_env.storage import appearing_whole
 
 MAX_RECORD_CHARACTERS = 2**26
 """For one record, about 90,000 deals. A JSON Lines file may hold any number of records."""
@@ -34,14 +34,10 @@ def save_records(
     if not first:
         raise HeartsError("There is no record to save.")
     indented = len(first) == 1 and target.suffix.lower() != ".jsonl"
-    draft = target.with_name(f".record-{secrets.token_hex(8)}.tmp")
-    try:
+    with appearing_whole(target) as draft:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
             file.writelines(_text(record, indented) for record in itertools.chain(first, waiting))
         _check_target(target, overwrite)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _check_target(target: Path, overwrite: bool) -> None:
