@@ -1,6 +1,5 @@
 """Card and action ids, sets of them as bits, and their names as people type them."""
 
-import re
 from collections.abc import Iterable
 
 from hearts_env.errors import HeartsError, as_integer, shown
@@ -57,11 +56,13 @@ def parse_action(action: str | int) -> int:
 def parse_cards(cards: str | Iterable[str | int]) -> list[int]:
     """Distinct cards, in the order given: a list, `"QS, 2c 10h"`, or a PBN hand (`"Q.AK..32"`)."""
     if isinstance(cards, str):
-        cards = _split_pbn(cards) if "." in cards else re.findall(r"[^\s,;]+", cards)
+        spaced = cards.replace(",", " ").replace(";", " ")
+        cards = _split_pbn(cards) if "." in cards else spaced.split()
     elif not isinstance(cards, Iterable) or isinstance(cards, dict | bytes):
         raise HeartsError(f"{shown(cards)} is not a list of cards.")
     parsed: list[int] = []
-    for card in map(parse_card, cards):
+    for given in cards:
+        card = _IDS[given] if type(given) is str and given in _IDS else parse_card(given)
         if card in parsed:
             raise HeartsError(f"{CARD_NAMES[card]} is given twice.")
         parsed.append(card)
@@ -95,7 +96,10 @@ def parse_hands(hands: str | Iterable[str | Iterable[str | int]]) -> list[list[i
 
 def to_set(cards: Iterable[int]) -> int:
     """Card or action ids as a bit set."""
-    return sum(1 << int(card) for card in set(cards))
+    members = 0
+    for card in cards:
+        members |= 1 << int(card)
+    return members
 
 
 def from_set(cards: int) -> list[int]:
@@ -103,8 +107,9 @@ def from_set(cards: int) -> list[int]:
     members = []
     remaining = int(cards)
     while remaining:
-        members.append((remaining & -remaining).bit_length() - 1)
-        remaining &= remaining - 1
+        members.append(top := remaining.bit_length() - 1)
+        remaining ^= 1 << top
+    members.reverse()
     return members
 
 

@@ -143,7 +143,7 @@ class Rules:
     def deck(self) -> tuple[int, ...]:
         return tuple(card for card in range(52) if card not in self.removed)
 
-    @property
+    @functools.cached_property
     def hand_size(self) -> int:
         return len(self.deck) // self.players
 

@@ -3,6 +3,8 @@
 `packed` is the array that `pack` returns. `views` and `scratch` are arrays of VIEW.
 """
 
+from typing import Any
+
 import numpy as np
 
 from hearts_env.engine.chance import derive_range
@@ -10,7 +12,7 @@ from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import decode, encode, fill_mask, read_set
 from hearts_env.engine.prefetch import prefetch_row
-from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED
+from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, VIEW
 from hearts_env.engine.step import is_legal, step
 from hearts_env.engine.view import fill_view, is_decision
 
@@ -27,9 +29,15 @@ def new_tables(tables: int, key: int, first: int = 0) -> np.ndarray:
     return states
 
 
-def copy_records(records: np.ndarray) -> np.ndarray:
-    """A copy of contiguous states or views. NumPy's own is slow: it goes field by field."""
-    return records.view(np.uint8).copy().view(records.dtype)
+def copy_records(records: Any, dtype: np.dtype | None = None) -> np.ndarray:
+    """A copy of contiguous records, or of their bytes. NumPy's own goes field by field."""
+    copied = np.frombuffer(records, np.uint8).copy()
+    return np.frombuffer(copied, records.dtype if dtype is None else dtype)
+
+
+def new_scratch() -> np.ndarray:
+    """One zeroed VIEW. `np.zeros` takes several times as long, as it too visits every field."""
+    return np.frombuffer(bytearray(VIEW.itemsize), VIEW)
 
 
 @kernel

@@ -3,6 +3,9 @@
 So a deal depends on its seed and its number alone, never on play, on bots or on threads.
 """
 
+import functools
+import secrets
+
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, count, nth_lowest, wrapping_product
@@ -17,8 +20,14 @@ _SECOND_MIX = 0x94D049BB133111EB - 2**64
 
 def key_from_seed(seed: int | None, purpose: int = 0) -> int:
     """A user's seed (None for a fresh one) as a key. Keys for different purposes are unrelated."""
-    entropy = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
-    sequence = np.random.SeedSequence(entropy, spawn_key=(purpose,))
+    if seed is None:
+        return secrets.randbits(63)
+    return _key(whole_number("seed", seed, 0, 2**64 - 1), purpose)
+
+
+@functools.lru_cache(maxsize=64)
+def _key(seed: int, purpose: int) -> int:
+    sequence = np.random.SeedSequence(seed, spawn_key=(purpose,))
     return int(sequence.generate_state(1, np.uint64)[0]) >> 1
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hearts_env.engine.batch import observe_tables
+from hearts_env.engine.batch import new_scratch, observe_tables
 from hearts_env.engine.observation import observation_bounds, observation_size
-from hearts_env.engine.state import VIEW
 
 
 def full_state_bounds(players: int) -> tuple[np.ndarray, np.ndarray]:
@@ -17,9 +16,7 @@ def full_states(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
     """Per table: seat 0's observation, each seat's hand, each seat's pass, and who is to move."""
     players, tables = int(packed["players"][0]), len(states)
     observations = np.empty((tables, observation_size(players)), np.float32)
-    observe_tables(
-        states, packed, 0, np.zeros(1, VIEW), observations, np.empty((tables, 64), np.int8)
-    )
+    observe_tables(states, packed, 0, new_scratch(), observations, np.empty((tables, 64), np.int8))
     sets = np.hstack([states["hands"][:, :players], states["passed"][:, :players]])
     cards = (sets[:, :, None] >> np.arange(52) & 1).reshape(tables, -1)
     turn = states["turn"][:, None] == np.arange(players)

@@ -110,7 +110,7 @@ def fill_mask(legal: CardSet, mask: np.ndarray) -> None:
         mask[action] = legal >> action & 1
 
 
-@kernel
+@inline_kernel
 def encode(view: View, rules: PackedRules, out: np.ndarray) -> None:
     """Write the observation of a view over `out` [N]."""
     public, players = view.public, rules.players

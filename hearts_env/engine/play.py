@@ -85,13 +85,13 @@ def note_play(public: Public, rules: PackedRules, seat: int, card: int) -> int:
         public.best_card = card
     else:
         led = suit_cards(suit_of(public.best_card))
-        if not played & led:
-            public.voids[seat] |= led
-        elif card > public.best_card:
-            public.best_card = card
-            public.best_seat = seat
-    if played & ALL_HEARTS or (card == QUEEN_OF_SPADES and rules.queen_breaks_hearts):
-        public.hearts_broken = 1
+        # Values are selected rather than branched on, as no processor can predict the cards.
+        public.voids[seat] |= led * (played & led == 0)
+        winning = played & led > bit(public.best_card)
+        public.best_card += winning * (card - public.best_card)
+        public.best_seat += winning * (seat - public.best_seat)
+    breakers = ALL_HEARTS | bit(QUEEN_OF_SPADES) * rules.queen_breaks_hearts
+    public.hearts_broken |= played & breakers != 0
     public.plays[public.play_count] = card
     public.play_count += 1
     public.played |= played

@@ -43,6 +43,7 @@ PACKED_RULES = record_dtype(
     deck=_INT,
     penalty_cards=_INT,
     bonus_cards=_INT,
+    queens=_INT,  # The cards that each hold a seventh of the penalty points or more.
     penalty_total=_INT,
     bonus_total=_INT,
     points=(_INT, 52),
@@ -101,6 +102,9 @@ STATE = record_dtype(
     last_points=_BY_SEAT,  # These three describe the deal scored last.
     last_shooter=_INT,
     last_queen_taker=_INT,
+    closing_trick=(np.int8, MAX_SEATS),  # The last of the deal before this one, from its lead on.
+    closing_leader=np.int8,
+    closing_winner=np.int8,
     ending=_INT,
     stream=_INT,  # The key of this table's deals.
     episode=_INT,  # Matches started so far on that stream.
@@ -115,6 +119,16 @@ VIEW = record_dtype(
     received=_INT,
     legal=_INT,  # Empty unless the viewer is to move.
 )
+
+_ctypes_mirror: Any = functools.cache(np.ctypeslib.as_ctypes_type)
+
+
+def snapshot(records: np.ndarray) -> Any:
+    """A copy of the first of some contiguous states or views, with fields of plain Python ints.
+
+    Reading a field of it is dozens of times as quick as reading one of a NumPy record.
+    """
+    return _ctypes_mirror(records.dtype).from_buffer_copy(records)
 
 
 def pack(rules: Rules, reward: str = "margin", dense: bool = False) -> np.ndarray:
@@ -134,6 +148,7 @@ def _pack(rules: Rules, reward: str, dense: bool) -> np.ndarray:
         "deck": to_set(rules.deck),
         "penalty_cards": to_set(card for card in rules.deck if rules.points[card] > 0),
         "bonus_cards": to_set(card for card in rules.deck if rules.points[card] < 0),
+        "queens": to_set(c for c in rules.deck if 7 * rules.points[c] >= rules.penalty_total),
         "pass_cycle": cycle + [0] * (MAX_PASS_CYCLE - len(cycle)),
         "pass_cycle_length": len(cycle),
         "pass_count": 0 if rules.pass_count == "dealer" else rules.pass_count,

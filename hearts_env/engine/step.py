@@ -3,10 +3,10 @@
 import numpy as np
 
 from hearts_env.cards import MOON_ADD, NAME_PASS_OF_ONE
-from hearts_env.engine.bits import bit
+from hearts_env.engine.bits import bit, lowest
 from hearts_env.engine.deal import deal, pick_to_pass
 from hearts_env.engine.jit import inline_kernel, kernel
-from hearts_env.engine.play import legal_actions, note_play
+from hearts_env.engine.play import legal_actions, note_play, player_of
 from hearts_env.engine.scoring import forfeit_reward, moon_shooter, pay, score_deal
 from hearts_env.engine.state import (
     ADD_MOON,
@@ -32,6 +32,12 @@ PAID, DEAL_SCORED, DEALT, ENDED = 1, 2, 4, 8
 @kernel
 def is_legal(state: State, action: int) -> bool:
     return 0 <= action < 63 and state.legal & bit(action) != 0
+
+
+@inline_kernel
+def forced_action(state: State) -> int:
+    """The one legal action; NONE if the seat to move has a choice, or no seat is to move."""
+    return lowest(state.legal) if state.legal and not state.legal & state.legal - 1 else NONE
 
 
 @inline_kernel
@@ -89,6 +95,11 @@ def _close_deal(state: State, rules: PackedRules, rewards: np.ndarray) -> int:
     if state.ending != RUNNING:
         public.phase = OVER
         return PAID | DEAL_SCORED | ENDED
+    lead = public.play_count - rules.players
+    for place in range(rules.players):
+        state.closing_trick[place] = public.plays[lead + place]
+    state.closing_leader = player_of(public, rules, public.plays[lead])
+    state.closing_winner = public.leader
     public.deal_index = (public.deal_index + 1) % rules.pass_cycle_length
     public.dealer = (public.dealer + 1) % rules.players
     state.redeals = 0

@@ -15,7 +15,7 @@ def records_of(played: Played, lineup: Lineup, rules: Rules, seed: int) -> Itera
     game, tables = Game(rules), dealt_tables(seed, played.samples)
     for row, by_seating in enumerate(played.choices):
         for seating, choices in zip(lineup.seatings, by_seating, strict=True):
-            game.states = tables[row : row + 1].copy()
+            game.states = tables[row : row + 1]
             game.reset()
             unplayed = iter(choices[choices != NONE].tolist())
             legal = game.states["legal"]

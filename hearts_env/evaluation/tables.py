@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_env.engine.batch import new_tables
-from hearts_env.engine.bits import count, lowest
+from hearts_env.engine.bits import count
 from hearts_env.engine.chance import derive, key_from_seed
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.explain import why_illegal
@@ -22,7 +22,7 @@ from hearts_env.engine.state import (
     pack,
     record_dtype,
 )
-from hearts_env.engine.step import DEAL_SCORED, is_legal, step
+from hearts_env.engine.step import DEAL_SCORED, forced_action, is_legal, step
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import IllegalActionError, shown
 from hearts_env.rules import MAX_SEATS, Rules
@@ -161,14 +161,14 @@ def _advance(
     """
     rules, for_a, for_b = packed[0], 0, 0
     for table in range(len(states)):
-        state, seating, action = states[table], seatings[table], actions[table]
-        while state.ending == RUNNING and (action != NONE or count(state.legal) == 1):
-            action = lowest(state.legal) if action == NONE else action
+        state, seating = states[table], seatings[table]
+        action = forced_action(state) if actions[table] == NONE else actions[table]
+        while action != NONE:
             if step(state, rules, action, rewards) & DEAL_SCORED:
                 _tally_deal(state, rules, seating.a_seats, tallies[seating.sample])
             if state.ending != RUNNING:
                 _tally_match(state, rules, seating.a_seats, tallies[seating.sample])
-            action = NONE
+            action = forced_action(state)
         if state.ending != RUNNING:
             seating.question = NONE
             continue

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hearts_env.engine.batch import decode_decisions
+from hearts_env.engine.batch import decode_decisions, new_scratch
 from hearts_env.engine.chance import derive, random_member
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import observation_size
-from hearts_env.engine.state import NONE, VIEW, PackedRules, View
+from hearts_env.engine.state import NONE, PackedRules, View
 from hearts_env.policies.base import Policy, action_masks, arrays_of
 from hearts_env.policies.heuristic import heuristic_action
 from hearts_env.policies.shooter import is_shooting, shooting_action
@@ -65,7 +65,7 @@ class Baseline(Policy):
         # Three kernel calls would cost far more than the decision, so the usual case has just one.
         vector, mask = arrays_of(observation)
         if (vector.shape, mask.shape) == self._shapes and (vector.dtype, mask.dtype) == _DTYPES:
-            scratch = np.empty(1, VIEW)
+            scratch = new_scratch()
             action = _act_once(
                 self.kind, vector, mask, self.packed, scratch, self._key, self._decisions
             )

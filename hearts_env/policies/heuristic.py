@@ -16,7 +16,6 @@ from hearts_env.policies.reading import (
     dearest,
     discard_risk,
     moon_threat,
-    queens_among,
     unseen,
 )
 from hearts_env.policies.shooter import is_shooting, shooting_action, weakest
@@ -63,7 +62,7 @@ def _choose_moon(public: Public, rules: PackedRules, seat: int) -> int:
 @kernel
 def _pass(public: Public, rules: PackedRules, hand: CardSet, legal: CardSet) -> int:
     """Ill-guarded queens and their catchers go first, then the tops of short or high suits."""
-    queens = queens_among(rules.deck, rules)
+    queens = rules.queens
     exposed = queens | catchers_of(queens)
     spare = prefer(legal & ~rules.bonus_cards & ~catchers_of(rules.bonus_cards), legal)
     picks_left = public.pass_count - (rules.hand_size - count(hand))
@@ -91,7 +90,7 @@ def _pass(public: Public, rules: PackedRules, hand: CardSet, legal: CardSet) -> 
 def _lead(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet) -> int:
     """The suit that risks least, with a liking for short suits and for smoking out a queen."""
     out = unseen(public, rules, hand)
-    queens = queens_among(hand | out, rules)
+    queens = rules.queens & (hand | out)
     exposed = queens & hand | catchers_of(queens & out)
     wanted = rules.bonus_cards & ~public.played
     kept = wanted | catchers_of(wanted & out)
@@ -138,7 +137,7 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
     """Duck, unless the trick is free, holds a bonus or stops a moon."""
     out = unseen(public, rules, hand)
     rivals = out & suit_cards(suit_of(public.best_card))
-    queens = queens_among(legal | out | public.trick, rules)
+    queens = rules.queens & (legal | out | public.trick)
     under = legal & beneath(public.best_card)
     over = legal ^ under
     if under & queens:
@@ -204,7 +203,7 @@ def _may_win(public: Public, other: int) -> bool:
 def _discard(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: CardSet) -> int:
     """Queens, then their catchers, then the top of the most dangerous suit."""
     out = unseen(public, rules, hand)
-    queens = queens_among(hand | out, rules)
+    queens = rules.queens & (hand | out)
     if legal & queens:
         return dearest(legal & queens, rules)
     wanted = rules.bonus_cards & (hand | out)

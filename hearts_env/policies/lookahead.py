@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from hearts_env.engine.bits import lowest
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import margin
-from hearts_env.engine.state import VIEW
-from hearts_env.engine.step import apply_action
+from hearts_env.engine.state import NONE, VIEW
+from hearts_env.engine.step import apply_action, forced_action
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import whole_number
 from hearts_env.policies.base import Policy, action_masks, check_legal
@@ -83,10 +82,10 @@ def _advance(
     rules, asking = packed[0], 0
     for row in range(len(live)):
         table = live[row]
-        state = states[table]
-        apply_action(state, rules, actions[row])
-        while state.legal and not state.legal & state.legal - 1:
-            apply_action(state, rules, lowest(state.legal))
+        state, action = states[table], actions[row]
+        while action != NONE:
+            apply_action(state, rules, action)
+            action = forced_action(state)
         if state.legal:
             live[asking] = table
             fill_view(state, rules, state.turn, views[asking])

@@ -5,9 +5,6 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import NO_MOON, NONE, PackedRules, Public
 
-QUEEN_SHARE = 7
-"""A "queen" is any card that holds a seventh of the deck's penalty points or more."""
-
 
 @kernel
 def above(card: int) -> CardSet:
@@ -38,13 +35,16 @@ def unseen(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
 
 
 @kernel
-def queens_among(cards: CardSet, rules: PackedRules) -> CardSet:
-    queens, left = 0, cards & rules.penalty_cards
+def tops_of_runs(cards: CardSet, live: CardSet, rules: PackedRules) -> CardSet:
+    """The highest of each run of `cards`: one suit, equal points, and none of `live` between."""
+    tops = left = cards
     while left:
-        if QUEEN_SHARE * rules.points[lowest(left)] >= rules.penalty_total:
-            queens |= left & -left
+        card = lowest(left)
         left &= left - 1
-    return queens
+        higher = (cards | live) & above(card)
+        if higher & -higher & cards and rules.points[lowest(higher)] == rules.points[card]:
+            tops ^= bit(card)
+    return tops
 
 
 @kernel

@@ -13,7 +13,7 @@ from hearts_env.engine.state import NONE, STATE, PackedRules, State, View
 from hearts_env.engine.step import apply_action
 from hearts_env.policies.base import Policy, parse_budget
 from hearts_env.policies.heuristic import heuristic_action
-from hearts_env.policies.reading import beneath, unseen
+from hearts_env.policies.reading import tops_of_runs, unseen
 from hearts_env.policies.sampler import check_fit
 from hearts_env.rules import Rules
 
@@ -95,14 +95,8 @@ def _distinct_moves(view: View, rules: PackedRules, habit: int) -> CardSet:
     if habit >= 52:
         return view.legal
     between = unseen(view.public, rules, view.hand) | view.public.trick
-    moves = left = view.legal
-    while left:
-        card = lowest(left)
-        left &= left - 1
-        lower = highest((moves | between) & beneath(card))
-        if lower != NONE and moves & bit(lower) and rules.points[lower] == rules.points[card]:
-            moves ^= bit(card if lower == habit else lower)
-    return moves
+    tops = tops_of_runs(view.legal, between, rules)
+    return tops ^ bit(lowest(tops & -bit(habit))) | bit(habit)
 
 
 @kernel
