@@ -8,6 +8,7 @@ from hearts_env.engine.batch import (
     MOVER,
     copy_records,
     first_illegal,
+    new_scratch,
     new_tables,
     observe_tables,
     start_matches,
@@ -18,8 +19,9 @@ from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.full_state import full_states
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.observation import observation_size
-from hearts_env.engine.state import NONE, VIEW, pack
+from hearts_env.engine.state import NONE, pack
 from hearts_env.errors import HeartsError, IllegalActionError, whole_number
+from hearts_env.recycling import Recycler
 from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.threads import split_rows, thread_count
 
@@ -86,7 +88,8 @@ class Tables:
         self.packed = pack(self.rules, reward, dense)
         self.states = new_tables(tables, key_from_seed(seed))
         self._threads = max(1, min(thread_count(threads), tables // TABLES_PER_THREAD))
-        self._scratch = np.zeros(1, VIEW)
+        self._scratch = new_scratch()
+        self._observations = Recycler((tables, self.observation_size), _FLOAT32)
         self._reused = self._new_batch() if reuse_arrays else None
         self._started = False
 
@@ -119,7 +122,7 @@ class Tables:
 
         def step_rows(rows: slice) -> None:
             outputs = (array[rows] for array in batch)
-            step_tables(states[rows], self.packed, actions[rows], np.zeros(1, VIEW), *outputs)
+            step_tables(states[rows], self.packed, actions[rows], new_scratch(), *outputs)
 
         split_rows(step_rows, len(states), self._threads)
         return batch
@@ -137,7 +140,7 @@ class Tables:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         # Ray and joblib unpickle arrays as read-only windows on shared memory.
-        vars(self).update(fields, states=copy_records(fields["states"]), _scratch=np.zeros(1, VIEW))
+        vars(self).update(fields, states=copy_records(fields["states"]), _scratch=new_scratch())
         if self._reused:
             self._reused = self._new_batch()
 
@@ -148,11 +151,12 @@ class Tables:
 
     def _new_batch(self) -> Batch:
         tables = len(self.states)
-        return Batch(
-            np.empty((tables, self.observation_size), _FLOAT32),
+        arrays = (
+            self._observations.empty(),
             np.empty((tables, self.action_count), _INT8),
             np.empty(tables, _INT64),
             np.empty((tables, self.rules.players), _FLOAT32),
             np.empty(tables, _BOOL),
             np.empty(tables, _BOOL),
         )
+        return tuple.__new__(Batch, arrays)  # Batch's own constructor is a Python function.
