@@ -1,37 +1,37 @@
 """One match, with its history: the object behind the AEC environment, records and live play."""
 
 import dataclasses
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import from_set, parse_hands, set_names, to_set
-from hearts_env.engine.batch import copy_records, new_tables, start_matches, view_tables
+from hearts_env.cards import from_set
+from hearts_env.engine.batch import copy_records, new_scratch, new_tables, view_tables
 from hearts_env.engine.chance import key_from_seed
-from hearts_env.engine.deal import deal, open_deal
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut, kernel
 from hearts_env.engine.observation import encode, fill_mask, observation_size
-from hearts_env.engine.state import NONE, PHASES, RUNNING, TRUNCATED, VIEW, State, pack
+from hearts_env.engine.state import (
+    NONE,
+    PHASES,
+    RUNNING,
+    STATE,
+    TRUNCATED,
+    State,
+    pack,
+    snapshot,
+)
 from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
-from hearts_env.errors import (
-    HeartsError,
-    IllegalActionError,
-    as_integer,
-    shown,
-    suggestion,
-    whole_number,
-)
-from hearts_env.rules import MAX_SCORE, Rules, RulesLike, resolve_rules
-
-RESET_OPTIONS = ("hands", "scores", "deal_index", "dealer")
+from hearts_env.errors import HeartsError, IllegalActionError, as_integer, shown, whole_number
+from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
+from hearts_env.rules import RulesLike, resolve_rules
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 _COMMON_INTEGERS = frozenset({int, np.int64, np.int32})
+_REBUILT = ("packed", "_scratch")
 
 
 @dataclasses.dataclass
@@ -55,7 +55,6 @@ class DealLog:
         )
 
 
-@Shortcut
 @kernel
 def _try_step(states: np.ndarray, packed: np.ndarray, action: int, rewards: np.ndarray) -> int:
     """`8 * events + turn` after the step, in one number to keep the call cheap; NONE if illegal."""
@@ -66,6 +65,27 @@ def _try_step(states: np.ndarray, packed: np.ndarray, action: int, rewards: np.n
         rewards[seat] = 0
     events = step(state, packed[0], action, rewards)
     return 8 * events + state.turn
+
+
+_try_one_step = Shortcut(_try_step)
+
+
+@Shortcut
+@kernel
+def _try_steps(
+    states: np.ndarray, packed: np.ndarray, actions: bytes, rewards: np.ndarray
+) -> tuple[int, int]:
+    """Step until the deal ends or an action is illegal: how many were taken, and the outcome."""
+    taken = outcome = 0
+    for place in range(len(actions)):
+        action: Any = np.int64(actions[place])
+        tried = _try_step(states, packed, action, rewards)
+        if tried == NONE:
+            break
+        taken, outcome = place + 1, tried
+        if outcome >> 3 & (DEAL_SCORED | DEALT):
+            break
+    return taken, outcome
 
 
 @Shortcut
@@ -83,13 +103,6 @@ def _observe(
     fill_mask(scratch[0].legal, mask)
 
 
-@kernel
-def _reopen(states: np.ndarray, packed: np.ndarray, keep_hands: bool) -> None:
-    """Start the deal afresh, from the hands as they lie if wanted and if they are no misdeal."""
-    if not (keep_hands and open_deal(states[0], packed[0])):
-        deal(states[0], packed[0])
-
-
 def action_id(action: object, action_count: int) -> int:
     """`action` as an int in the action space, legal or not."""
     number = as_integer(action)
@@ -99,25 +112,6 @@ def action_id(action: object, action_count: int) -> int:
             f"Action {shown(action)} {problem}: actions are integers from 0 to {action_count - 1}."
         )
     return number
-
-
-def hand_sets(hands: Any, rules: Rules) -> list[int]:
-    """Hands as people write them, as one bit set per seat. They must be a deal of the deck."""
-    parsed = parse_hands(hands)
-    if len(parsed) != rules.players:
-        raise HeartsError(f"hands: {rules.players} are needed, but {len(parsed)} were given.")
-    sets, dealt = [to_set(hand) for hand in parsed], 0
-    for seat, hand in enumerate(sets):
-        if hand.bit_count() != rules.hand_size:
-            raise HeartsError(
-                f"hands: seat {seat} has {hand.bit_count()} cards and needs {rules.hand_size}."
-            )
-        if outside := hand & to_set(rules.removed):
-            raise HeartsError(f"hands: {' '.join(set_names(outside))} is not in this deck.")
-        if twice := hand & dealt:
-            raise HeartsError(f"hands: {' '.join(set_names(twice))} is dealt twice.")
-        dealt |= hand
-    return sets
 
 
 class Game:
@@ -144,7 +138,7 @@ class Game:
         """Hands that replace later shuffles, by deals scored and misdeals since."""
         self.forfeited_by: int | None = None
         self.turn = 0
-        self._scratch = np.zeros(1, VIEW)
+        self._scratch = new_scratch()
         self._observation_size = observation_size(self.rules.players)
         self._actions = self.rules.action_count
         self.reset(options=options)
@@ -155,9 +149,7 @@ class Game:
         `options` may fix the first deal's `hands`, `scores`, `deal_index` and `dealer`.
         """
         states = copy_records(self.states) if seed is None else new_tables(1, key_from_seed(seed))
-        start_matches(states, self.packed)
-        if options is not None:
-            self._apply_options(states, options)
+        start_match_with(states, self.rules, self.packed, options)
         self.states = states
         self.rewards[:] = 0
         self.history, self.arranged, self.forfeited_by = [], {}, None
@@ -165,13 +157,14 @@ class Game:
 
     def set_hands(self, hands: Any) -> None:
         """Replace the cards of a deal in which nobody has acted yet."""
-        self.set_hand_sets(hand_sets(hands, self.rules))
+        self.set_hand_sets(hand_sets(hands))
 
     def set_hand_sets(self, hands: list[int]) -> None:
-        """As `set_hands`, for bit sets that are known to be a deal of this deck."""
+        """As `set_hands`, for one bit set per seat."""
+        check_hands(hands, self.rules)
         if self.history[-1].actions or self.over:
             raise HeartsError("The hands can be set only before a deal's first action.")
-        self._lay_out(self.states, hands)
+        lay_out(self.states, self.packed, hands)
         self.history.pop()
         self._open_log()
 
@@ -179,19 +172,25 @@ class Game:
         """Act for the seat to move. Returns the events of `engine.step`, as bits."""
         if type(action) not in _COMMON_INTEGERS or not 0 <= (action := int(action)) < self._actions:
             action = action_id(action, self._actions)
-        outcome = _try_step.call(self.states, self.packed, action, self.rewards)
+        outcome = _try_one_step.call(self.states, self.packed, action, self.rewards)
         if outcome == NONE:
             raise IllegalActionError(why_illegal(self.state, self.packed, action))
         self.history[-1].actions.append(action)
         self.turn = outcome & 7
-        events = outcome >> 3
-        if events & DEAL_SCORED:
-            self.history[-1].points = self.states["last_points"][0, : self.rules.players].tolist()
-        if events & DEALT and not events & ENDED:
-            if self.arranged and (hands := self.arranged.get(self._place())):
-                self._lay_out(self.states, hands)
-            self._open_log()
+        if events := outcome >> 3:
+            self._log(events)
         return events
+
+    def step_through(self, actions: bytes) -> None:
+        """`step` with each action in turn, at less cost. Those before an illegal one stay taken."""
+        while actions:
+            taken, outcome = _try_steps.call(self.states, self.packed, actions, self.rewards)
+            if not taken:
+                self.step(actions[0])  # For its error.
+            self.history[-1].actions += actions[:taken]
+            self.turn, actions = outcome & 7, actions[taken:]
+            if events := outcome >> 3:
+                self._log(events)
 
     def forfeit(self) -> None:
         """End the match at the cost of the seat to move."""
@@ -212,7 +211,7 @@ class Game:
 
     def views(self, seat: int) -> np.ndarray:
         """The seat's view, as a fresh array of one VIEW."""
-        views = np.zeros(1, VIEW)
+        views = new_scratch()
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
         view_tables(self.states, self.packed, seat, views)
         return views
@@ -254,29 +253,44 @@ class Game:
     def hand(self, seat: int) -> list[int]:
         return from_set(self.states["hands"][0, seat])
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A record array would bring its whole layout along, which takes longer than all the rest.
+        fields = {name: value for name, value in vars(self).items() if name not in _REBUILT}
+        return fields | {"states": self.states.tobytes(), "rewards": self.rewards.tobytes()}
+
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        # Arrays of its own, also where Ray or joblib unpickles them as read-only shared memory.
         vars(self).update(fields)
-        self.states, self.rewards = copy_records(self.states), self.rewards.copy()
-        self._scratch = np.empty(1, VIEW)
-        # Finished deals never change, so copies may share their logs.
-        self.history = [*self.history[:-1], self.history[-1].copy()]
+        self.packed = pack(self.rules, self.reward, self.dense)
+        self._part_from_original()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         twin = object.__new__(type(self))
-        twin.__setstate__(vars(self))
+        twin.__dict__ = vars(self).copy()
+        twin._part_from_original()
         return twin
 
+    def _part_from_original(self) -> None:
+        """Replace all that play changes, whether arrays or their bytes, with copies of its own."""
+        self.states = copy_records(self.states, STATE)
+        self.rewards = np.frombuffer(self.rewards).copy()
+        self._scratch = new_scratch()
+        # Finished deals never change, so copies may share their logs.
+        self.history = [*self.history[:-1], self.history[-1].copy()]
+
+    def _log(self, events: int) -> None:
+        if events & DEAL_SCORED:
+            self.history[-1].points = snapshot(self.states).last_points[: self.rules.players]
+        if events & DEALT and not events & ENDED:
+            if self.arranged and (hands := self.arranged.get(self._place())):
+                lay_out(self.states, self.packed, hands)
+            self._open_log()
+
     def _open_log(self) -> None:
-        states, players = self.states, self.rules.players
-        public = states["public"]
-        self.turn = states["turn"].item()
+        state, players = snapshot(self.states), self.rules.players
+        public, self.turn = state.public, state.turn
         self.history.append(
             DealLog(
-                hands=states["hands"][0, :players].tolist(),
-                dealer=public["dealer"].item(),
-                deal_index=public["deal_index"].item(),
-                scores=public["scores"][0, :players].tolist(),
+                state.hands[:players], public.dealer, public.deal_index, public.scores[:players]
             )
         )
 
@@ -284,33 +298,3 @@ class Game:
         """The key in `arranged` of the deal that follows the latest log."""
         misdeals = takewhile(lambda log: log.points is None, reversed(self.history))
         return self.states["public"]["deals_played"].item(), len(list(misdeals))
-
-    def _lay_out(self, states: np.ndarray, hands: list[int]) -> None:
-        states["hands"][0, : len(hands)] = hands
-        _reopen(states, self.packed, bool(hands))
-
-    def _apply_options(self, states: np.ndarray, options: Mapping[str, Any]) -> None:
-        if not isinstance(options, Mapping):
-            raise HeartsError(f"options must be a dict, not {shown(options)}.")
-        public, players = states[0].public, self.rules.players
-        given = {name: value for name, value in options.items() if value is not None}
-        for name in given.keys() - RESET_OPTIONS:
-            # Not an error: PettingZoo's and Gymnasium's own checks pass options of their own.
-            hint = suggestion(name, RESET_OPTIONS)
-            warnings.warn(f"Reset option {shown(name)} is ignored. {hint}", stacklevel=2)
-        if "scores" in given:
-            scores = (
-                list(given["scores"]) if isinstance(given["scores"], Sequence | np.ndarray) else []
-            )
-            if len(scores) != players:
-                raise HeartsError(f"scores must list {players} totals, one per seat.")
-            public.scores[:players] = [
-                whole_number("A score", score, -MAX_SCORE, MAX_SCORE) for score in scores
-            ]
-        if "dealer" in given:
-            public.dealer = whole_number("dealer", given["dealer"], 0, players - 1)
-        if "deal_index" in given:
-            place = whole_number("deal_index", given["deal_index"], 0, MAX_SCORE)
-            public.deal_index = place % len(self.rules.pass_cycle)
-        states["redeals"] = 0
-        self._lay_out(states, hand_sets(given["hands"], self.rules) if "hands" in given else [])

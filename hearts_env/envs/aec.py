@@ -30,6 +30,8 @@ _FLAT = {
     "terminations",
     "truncations",
 }
+_IMMUTABLE = {str, bool, type(None)}
+_INFO_KEYS = {"scores", "forfeit"}
 
 
 class HeartsEnv(AECEnv):
@@ -218,18 +220,29 @@ class HeartsEnv(AECEnv):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "HeartsEnv":
         twin = memo[id(self)] = object.__new__(type(self))
+        fields = twin.__dict__ = vars(self).copy()
         for name, value in vars(self).items():
             if name in _FLAT:
-                value = value.copy()
-            elif name not in _SHARED and not isinstance(value, str | bool | None):
-                value = copy.deepcopy(value, memo)
-            setattr(twin, name, value)
+                fields[name] = value.copy()
+            elif name == "infos":
+                fields[name] = {agent: _copied(info, memo) for agent, info in value.items()}
+            elif type(value) not in _IMMUTABLE and name not in _SHARED:
+                fields[name] = copy.deepcopy(value, memo)
         return twin
 
     def render(self) -> str | np.ndarray | None:
         """The table as the selected agent sees it, or with every hand if `show_all`."""
         self._require_reset()
-        return self._renderer.render(self.game, self._seats[self.agent_selection])
+        return self._renderer.render(
+            self.game.states, self.rules, self._seats[self.agent_selection]
+        )
 
     def close(self) -> None:
         self._renderer.close()
+
+
+def _copied(info: dict[str, Any], memo: dict[int, Any]) -> dict[str, Any]:
+    """`deepcopy`, with a short cut for an info to which no wrapper has added."""
+    if info.keys() == _INFO_KEYS:
+        return {"scores": info["scores"].copy(), "forfeit": info["forfeit"]}
+    return copy.deepcopy(info, memo)

@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hearts_env.engine.batch import copy_records, new_tables
+from hearts_env.engine.batch import copy_records, new_scratch, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.observation import observation_size
-from hearts_env.engine.state import NONE, VIEW, pack
+from hearts_env.engine.state import NONE, RUNNING, VIEW, pack
 from hearts_env.envs import seating, spaces
 from hearts_env.envs.aec import ILLEGAL_MODES
 from hearts_env.envs.opponents import Opponents
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, whole_number
-from hearts_env.game import Game
 from hearts_env.policies.loading import policy_name
+from hearts_env.positions import start_match_with
+from hearts_env.recycling import Recycler
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD, action_array
@@ -36,6 +37,8 @@ _first_refused = Shortcut(seating.first_refused)
 _step_learners = Shortcut(seating.step_learners)
 _collect_outcomes = Shortcut(seating.collect_outcomes)
 _observe_learners = Shortcut(seating.observe_learners)
+_fill_masks = Shortcut(seating.fill_masks)
+_INT8, _INT64, _BOOL = map(np.dtype, (np.int8, np.int64, np.bool_))
 
 
 class Sight(NamedTuple):
@@ -49,7 +52,7 @@ class Sight(NamedTuple):
 
 
 class OneSeatTables:
-    """docs/gymnasium.md describes the arguments. A finished table waits until it is restarted."""
+    """docs/gymnasium.md describes the arguments."""
 
     def __init__(
         self,
@@ -83,8 +86,9 @@ class OneSeatTables:
         self.action_space = spaces.action_space(rules)
         self.states = new_tables(tables, key_from_seed(None))
         self.seatings = np.zeros(tables, seating.SEATING)
-        self.scratch = np.zeros(1, VIEW)
-        self.all_rows = np.arange(tables)
+        self.scratch = new_scratch()
+        self._all_rows = np.arange(tables)
+        self._observations = Recycler((tables, self.observation_size), np.float32)
         self._seat = NONE if seat is None else whole_number("seat", seat, 0, rules.players - 1)
         self._threads = thread_count(threads)
         self._ready = self._warned = False
@@ -103,65 +107,71 @@ class OneSeatTables:
     ) -> None:
         """Start episodes at all tables, or at `rows`. Bad input changes nothing."""
         if rows is None:
-            rows = self.all_rows
+            rows = self._all_rows
         else:
             self._require_reset()
         if seed is not None or options:
             states = self._seeded(seed)
             for row in rows.tolist() if options else ():
-                game = self._game(states, row)
-                game.reset(options=options)
-                states[row] = game.state
+                start_match_with(states[row : row + 1], self.rules, self.packed, options)
             self.states[rows] = states[rows]
-        self.restart(rows, already_dealt=bool(options))
+        self._start(rows, already_dealt=bool(options))
 
-    def restart(self, rows: np.ndarray, already_dealt: bool = False) -> None:
-        seats = (self.opponents.lineup, self._seat, already_dealt)
-        _start_episodes.call(self.states, self.seatings, self.packed, self.scratch, rows, *seats)
-        self._ask_guests()
+    def step(self, actions: Any) -> tuple[Sight, np.ndarray, np.ndarray, np.ndarray]:
+        """Act and play up to the learners' next turns: the sight, rewards, terminated, truncated.
 
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Act, and play up to the learners' next turns: rewards, terminated and truncated [n]."""
+        A table that had finished ignores its action and starts its next episode.
+        """
         self._require_reset()
         tables = len(self.states)
         actions = action_array(actions, tables)
         if _first_refused.call(self.states, actions, 0) != NONE:
             self._refuse_or_warn(actions)
-        self._on_threads(_step_learners.call, self.all_rows, actions)
-        self._ask_guests()
-        outcomes = np.empty(tables), np.empty(tables, np.bool_), np.empty(tables, np.bool_)
-        _collect_outcomes.call(self.states, self.seatings, *outcomes)
-        return outcomes
+        sight = self._new_sight()
+        outcomes = np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
+        arguments = (self.opponents.lineup, self._seat, actions, *outcomes, *sight)
+        self._on_threads(_step_learners.call, self._all_rows, arguments)
+        if self.opponents.guests:
+            self._ask_guests()
+            _collect_outcomes.call(self.states, self.seatings, *outcomes)
+            self._on_threads(_observe_learners.call, self._all_rows, sight)
+        return sight, *outcomes
 
-    def observe(self, rows: np.ndarray | None = None) -> Sight:
-        rows = self.all_rows if rows is None else rows
-        sight = Sight(
-            np.empty((len(rows), self.observation_size), np.float32),
-            np.empty((len(rows), self.action_count), np.int8),
-            np.empty((len(rows), self.rules.players), np.int64),
-            np.empty(len(rows), np.int64),
-            np.empty(len(rows), np.bool_),
-        )
-        self._on_threads(_observe_learners.call, rows, *sight)
+    def restart(self, rows: np.ndarray, sight: Sight) -> Sight:
+        """Start the next episodes at `rows`, and show them in `sight`. Returns what it showed."""
+        replaced = Sight._make([part.take(rows, 0) for part in sight])
+        self._start(rows)
+        self._on_threads(_observe_learners.call, rows, sight)
+        return replaced
+
+    def observe(self) -> Sight:
+        sight = self._new_sight()
+        self._on_threads(_observe_learners.call, self._all_rows, sight)
         return sight
+
+    def finished_rows(self) -> np.ndarray:
+        return (self.states["ending"] != RUNNING).nonzero()[0]
 
     def in_space(self, observation: np.ndarray, mask: np.ndarray) -> Any:
         """One observation or a batch, in the form that `observation_space` declares."""
         return observation if self.flat else {"observation": observation, "action_mask": mask}
 
     def each_in_space(self, sight: Sight) -> list[Any]:
-        return list(map(self.in_space, sight.observation, sight.action_mask))
+        if self.flat:
+            return list(sight.observation)
+        rows = zip(sight.observation, sight.action_mask, strict=False)
+        return [{"observation": observation, "action_mask": mask} for observation, mask in rows]
 
     def action_masks(self) -> np.ndarray:
         self._require_reset()
-        masks = np.empty((len(self.states), self.action_count), np.int8)
-        seating.fill_masks(self.states, masks)
-        return masks.view(np.bool_)
+        masks = np.empty((len(self.states), self.action_count), _INT8)
+        _fill_masks.call(self.states, masks)
+        return masks.view(_BOOL)
 
     def render(self, row: int) -> Any:
         self._require_reset()
         viewer = int(self.seatings["learner"][row])
-        return self.renderer.render(self._game(self.states, row), viewer)
+        return self.renderer.render(self.states[row:], self.rules, viewer)
 
     def close(self) -> None:
         self.renderer.close()
@@ -186,24 +196,32 @@ class OneSeatTables:
                 states[row] = new_tables(1, key_from_seed(own_seed))[0]
         return states
 
-    def _game(self, states: np.ndarray, row: int) -> Game:
-        """A copy of one table as a `Game`, without its history."""
-        game = Game(self.rules, seed=0)
-        game.states, game.turn = copy_records(states[row : row + 1]), int(states["turn"][row])
-        return game
+    def _start(self, rows: np.ndarray, already_dealt: bool = False) -> None:
+        seats = (self.opponents.lineup, self._seat, already_dealt)
+        _start_episodes.call(self.states, self.seatings, self.packed, self.scratch, rows, *seats)
+        self._ask_guests()
 
-    def _on_threads(self, kernel: Callable[..., None], rows: np.ndarray, *arrays: Any) -> None:
-        """Call a seating kernel on `rows`, which `arrays` line up with."""
-        tables = self.states, self.seatings, self.packed
-        threads = min(self._threads, len(rows) // TABLES_PER_THREAD)
-        if threads <= 1:
-            kernel(*tables, self.scratch, rows, *arrays)
+    def _new_sight(self) -> Sight:
+        tables = len(self.states)
+        arrays = (
+            self._observations.empty(),
+            np.empty((tables, self.action_count), _INT8),
+            np.empty((tables, self.rules.players), _INT64),
+            np.empty(tables, _INT64),
+            np.empty(tables, _BOOL),
+        )
+        return tuple.__new__(Sight, arrays)  # Sight's own constructor is a Python function.
+
+    def _on_threads(self, kernel: Callable[..., None], rows: np.ndarray, rest: tuple) -> None:
+        """Call a seating kernel on `rows`, with the `rest` of its arguments."""
+        if self._threads == 1 or len(rows) < 2 * TABLES_PER_THREAD:
+            kernel(self.states, self.seatings, self.packed, self.scratch, rows, *rest)
             return
 
         def work(part: slice) -> None:
-            kernel(*tables, np.zeros(1, VIEW), rows[part], *(array[part] for array in arrays))
+            kernel(self.states, self.seatings, self.packed, new_scratch(), rows[part], *rest)
 
-        split_rows(work, len(rows), threads)
+        split_rows(work, len(rows), min(self._threads, len(rows) // TABLES_PER_THREAD))
 
     def _ask_guests(self) -> None:
         self._ready = False  # If a guest raises, some tables are left at an opponent's turn.

@@ -47,19 +47,19 @@ class HeartsVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         tables = self._tables
-        rewards, terminated, truncated = tables.step(self._actions)
+        sight, rewards, terminated, truncated = tables.step(self._actions)
         dones = terminated | truncated
         rows = dones.nonzero()[0]
-        final = tables.observe(rows)
-        tables.restart(rows)
-        sight = tables.observe()
+        final = tables.restart(rows, sight) if len(rows) else None
         infos = _infos(sight)
-        finals = zip(rows.tolist(), _infos(final), tables.each_in_space(final), strict=True)
-        for row, info, observation in finals:
-            info["terminal_observation"] = observation
-            info["TimeLimit.truncated"] = bool(truncated[row])
-            self.reset_infos[row], infos[row] = infos[row], info
-        return tables.in_space(*sight[:2]), rewards.astype(np.float32), dones, infos
+        if final is not None:
+            finals = zip(rows.tolist(), _infos(final), tables.each_in_space(final), strict=True)
+            for row, info, observation in finals:
+                info["terminal_observation"] = observation
+                info["TimeLimit.truncated"] = truncated.item(row)
+                self.reset_infos[row], infos[row] = infos[row], info
+        observations = tables.in_space(sight.observation, sight.action_mask)
+        return observations, rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> np.ndarray:
         """Which actions are legal now: bool [num_envs, A]."""
@@ -75,7 +75,8 @@ class HeartsVecEnv(VecEnv):
         rows = self._get_indices(indices)
         match method_name:
             case "action_masks":
-                return list(self.action_masks()[slice(None) if indices is None else list(rows)])
+                masks = self.action_masks()
+                return list(masks if indices is None else masks[list(rows)])
             case "render":
                 return [self._tables.render(row) for row in rows]
             case "set_opponents" if indices is None:
@@ -105,8 +106,9 @@ class HeartsVecEnv(VecEnv):
 
 
 def _infos(sight: Sight) -> list[dict[str, Any]]:
-    columns = sight.action_mask, sight.scores, sight.seat.tolist(), sight.forfeit.tolist()
+    # The list comes first to end the loop, as the end of an array costs an exception.
+    columns = sight.seat.tolist(), sight.forfeit.tolist(), sight.action_mask, sight.scores
     return [
         {"action_mask": mask, "scores": scores, "seat": seat, "forfeit": forfeit}
-        for mask, scores, seat, forfeit in zip(*columns, strict=True)
+        for seat, forfeit, mask, scores in zip(*columns, strict=False)
     ]

@@ -7,7 +7,6 @@ that Python must ask.
 
 import numpy as np
 
-from hearts_env.engine.bits import lowest
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import inline_kernel, kernel
@@ -24,7 +23,7 @@ from hearts_env.engine.state import (
     View,
     record_dtype,
 )
-from hearts_env.engine.step import forfeit, is_legal, step
+from hearts_env.engine.step import forced_action, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
 from hearts_env.policies.baselines import BASELINES, HEURISTIC, baseline_action
 from hearts_env.policies.heuristic import heuristic_action
@@ -40,7 +39,6 @@ SEATING = record_dtype(
     key=np.int64,  # Of this episode's seat and its opponents' noise.
     choices=np.int64,  # How many the opponents have made in this episode.
     rewards=(np.float64, MAX_SEATS),  # Paid since the learner last acted.
-    live=np.bool_,  # The end of this episode has not been reported yet.
     forfeited=np.bool_,
 )
 Seating = State
@@ -56,9 +54,9 @@ def _next_noise(seating: Seating) -> int:
 def _play_on(state: State, seating: Seating, rules: PackedRules, view: View) -> None:
     """Play until the learner is to move, a guest has a choice, or the match ends."""
     while state.ending == RUNNING and state.turn != seating.learner:
-        opponent = seating.opponents[state.turn]
-        if not state.legal & state.legal - 1:
-            action = lowest(state.legal)
+        opponent, action = seating.opponents[state.turn], forced_action(state)
+        if action != NONE:
+            pass
         elif opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
             seating.choices += 1
             hand = state.hands[state.turn]
@@ -99,6 +97,27 @@ def _show_learner(
         scores[seat] = state.public.scores[seat]
 
 
+@inline_kernel
+def _outcome(state: State, seating: Seating) -> tuple[float, bool, bool]:
+    """What the last step brought the learner: the reward, terminated and truncated."""
+    return seating.rewards[seating.learner], state.ending == TERMINATED, state.ending == TRUNCATED
+
+
+@kernel
+def _take_seats(
+    state: State, seating: Seating, rules: PackedRules, lineup: np.ndarray, learner: int
+) -> None:
+    """Seat the learner (anywhere, if NONE) at a new match, with `lineup` clockwise from it."""
+    # The dealer counts up from 0 on the match's key, so this stream is not one of its own.
+    seating.key = derive(derive(state.stream, state.episode), -2)
+    seating.choices, seating.forfeited = 0, False
+    seating.learner = below(derive(seating.key, 0), rules.players) if learner == NONE else learner
+    seating.rewards[seating.learner] = 0
+    for place in range(rules.players):
+        seat = seat_after(seating.learner, place, rules.players)
+        seating.opponents[seat] = lineup[place - 1] if place else NONE
+
+
 @kernel
 def start_episodes(
     states: np.ndarray,
@@ -110,22 +129,13 @@ def start_episodes(
     learner: int,
     already_dealt: bool,
 ) -> None:
-    """Seat the learner (anywhere, if NONE) with `lineup` clockwise from it, and play up to it."""
+    """Start the next match at each of `rows`, and play up to the learner's first turn."""
     rules = packed[0]
     for row in rows:
-        state, seating = states[row], seatings[row]
         if not already_dealt:
-            start_match(state, rules)
-        # The dealer counts up from 0 on the match's key, so this stream is not one of its own.
-        seating.key = derive(derive(state.stream, state.episode), -2)
-        seating.choices, seating.live, seating.forfeited = 0, True, False
-        seating.learner = learner
-        if learner == NONE:
-            seating.learner = below(derive(seating.key, 0), rules.players)
-        for place in range(rules.players):
-            seat = seat_after(seating.learner, place, rules.players)
-            seating.opponents[seat] = lineup[place - 1] if place else NONE
-        _play_on(state, seating, rules, scratch[0])
+            start_match(states[row], rules)
+        _take_seats(states[row], seatings[row], rules, lineup, learner)
+        _play_on(states[row], seatings[row], rules, scratch[0])
 
 
 @kernel
@@ -145,12 +155,36 @@ def step_learners(
     packed: np.ndarray,
     scratch: np.ndarray,
     rows: np.ndarray,
+    lineup: np.ndarray,
+    learner: int,
     actions: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    scores: np.ndarray,
+    seats: np.ndarray,
+    forfeits: np.ndarray,
 ) -> None:
-    """Take each action, or forfeit if it is illegal, and play on. Finished tables sit out."""
-    for index, row in enumerate(rows):
-        if states[row].ending == RUNNING:
-            _act(states[row], seatings[row], packed[0], scratch[0], actions[index])
+    """Take each action, or forfeit if it is illegal; a finished table starts anew instead.
+
+    The outcome and the sight are written in the same pass, so that play hides the wait for their
+    memory. They are out of date at a table that then waits for a guest.
+    """
+    rules, view = packed[0], scratch[0]
+    for row in rows:
+        state, seating = states[row], seatings[row]
+        prefetch_row(observations, row)
+        if state.ending == RUNNING:
+            _act(state, seating, rules, view, actions[row])
+        else:
+            start_match(state, rules)
+            _take_seats(state, seating, rules, lineup, learner)
+            _play_on(state, seating, rules, view)
+        rewards[row], terminated[row], truncated[row] = _outcome(state, seating)
+        _show_learner(state, seating, rules, view, observations[row], masks[row], scores[row])
+        seats[row], forfeits[row] = seating.learner, seating.forfeited
 
 
 @kernel
@@ -161,13 +195,8 @@ def collect_outcomes(
     terminated: np.ndarray,
     truncated: np.ndarray,
 ) -> None:
-    """What the last step brought each learner: nothing, at a table that sat it out."""
     for row in range(len(states)):
-        ending, seating = states[row].ending, seatings[row]
-        rewards[row] = seating.rewards[seating.learner] if seating.live else 0.0
-        terminated[row] = seating.live and ending == TERMINATED
-        truncated[row] = seating.live and ending == TRUNCATED
-        seating.live = ending == RUNNING
+        rewards[row], terminated[row], truncated[row] = _outcome(states[row], seatings[row])
 
 
 @kernel
@@ -184,11 +213,10 @@ def observe_learners(
     forfeits: np.ndarray,
 ) -> None:
     rules, view = packed[0], scratch[0]
-    for index, row in enumerate(rows):
+    for row in rows:
         state, seating = states[row], seatings[row]
-        prefetch_row(observations, index + 1)
-        _show_learner(state, seating, rules, view, observations[index], masks[index], scores[index])
-        seats[index], forfeits[index] = seating.learner, seating.forfeited
+        _show_learner(state, seating, rules, view, observations[row], masks[row], scores[row])
+        seats[row], forfeits[row] = seating.learner, seating.forfeited
 
 
 @kernel

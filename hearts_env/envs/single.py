@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
-from hearts_env.envs.one_seat import OneSeatTables
+from hearts_env.envs.one_seat import OneSeatTables, Sight
 from hearts_env.envs.seating import ILLEGAL, step_first_table
 from hearts_env.errors import HeartsError, whole_number
 from hearts_env.game import action_id
@@ -42,7 +42,7 @@ class HeartsGymEnv(gymnasium.Env):
         self._table.reset(seed, options)
         super().reset(seed=seed)
         self._playing = True
-        return self._observe()
+        return self._present_sight(self._table.observe())
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         table = self._table
@@ -62,9 +62,10 @@ class HeartsGymEnv(gymnasium.Env):
                 observation, info = self._present(vector, mask, scores, False)
                 return observation, reward, ending == TERMINATED, ending == TRUNCATED, info
 
-        reward, terminated, truncated = (outcome.item() for outcome in table.step([action]))
+        sight, *outcomes = table.step([action])
+        reward, terminated, truncated = (outcome.item() for outcome in outcomes)
         self._playing = not (terminated or truncated)
-        observation, info = self._observe()
+        observation, info = self._present_sight(sight)
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
@@ -82,8 +83,8 @@ class HeartsGymEnv(gymnasium.Env):
     def close(self) -> None:
         self._table.close()
 
-    def _observe(self) -> tuple[Any, dict[str, Any]]:
-        vectors, masks, scores, seats, forfeits = self._table.observe()
+    def _present_sight(self, sight: Sight) -> tuple[Any, dict[str, Any]]:
+        vectors, masks, scores, seats, forfeits = sight
         self._seat = seats.item()
         return self._present(vectors[0], masks[0], scores[0], forfeits.item())
 

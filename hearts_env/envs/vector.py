@@ -1,7 +1,6 @@
 """The native Gymnasium vector environment, which `gymnasium.make_vec` returns."""
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,7 @@ from hearts_env.errors import HeartsError, one_of
 from hearts_env.rules import RulesLike
 
 _AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
-_INFO_KEYS = Sight._fields[1:]
-_PRESENCE_KEYS = [f"_{key}" for key in _INFO_KEYS]
-"""Gymnasium pairs each key with `_key`, which says at which tables it holds."""
+_DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP
 
 
 class HeartsVectorEnv(VectorEnv):
@@ -40,7 +37,7 @@ class HeartsVectorEnv(VectorEnv):
         self.single_observation_space = tables.observation_space
         self.single_action_space = tables.action_space
         self.action_space = batch_space(tables.action_space, self.num_envs)
-        self._ended = np.zeros(self.num_envs, np.bool_)
+        self._everywhere = np.ones(self.num_envs, np.bool_)
 
     @functools.cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
@@ -59,26 +56,19 @@ class HeartsVectorEnv(VectorEnv):
         self._tables.reset(seed, options, rows)
         if type(seed) is int:
             super().reset(seed=seed)
-        self._ended = self._ended & (False if chosen is None else ~np.asarray(chosen))
-        return self._observe()
+        return self._present(self._tables.observe())
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        mode, waiting = self.autoreset_mode, self._ended.nonzero()[0]
-        if mode is AutoresetMode.DISABLED and len(waiting):
+        mode, tables = self.autoreset_mode, self._tables
+        if mode is _DISABLED and len(waiting := tables.finished_rows()):
             raise HeartsError(
                 f"Table {waiting[0]} has finished and autoreset is disabled: "
                 "call reset(options={'reset_mask': ...}) first."
             )
-        rewards, terminated, truncated = self._tables.step(actions)
-        self._ended, finals = terminated | truncated, {}
-        if mode is AutoresetMode.NEXT_STEP and len(waiting):
-            self._tables.restart(waiting)
-        elif mode is AutoresetMode.SAME_STEP and len(rows := self._ended.nonzero()[0]):
-            finals = self._finals(rows)
-            self._tables.restart(rows)
-            self._ended = np.zeros_like(terminated)
-        observations, infos = self._observe()
-        return observations, rewards, terminated, truncated, infos | finals
+        sight, rewards, terminated, truncated = tables.step(actions)
+        finals = self._restart(terminated | truncated, sight) if mode is _SAME_STEP else None
+        observations, infos = self._present(sight)
+        return observations, rewards, terminated, truncated, infos | finals if finals else infos
 
     def action_masks(self) -> np.ndarray:
         """Which actions are legal now: bool [num_envs, A]."""
@@ -102,27 +92,43 @@ class HeartsVectorEnv(VectorEnv):
             raise HeartsError(f"reset_mask must be {self.num_envs} booleans, one per table.")
         return chosen.nonzero()[0]
 
-    def _observe(self) -> tuple[Any, dict[str, Any]]:
+    def _present(self, sight: Sight) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        sight = self._tables.observe()
-        infos = _infos(sight[1:], np.ones(self.num_envs, np.bool_))
+        infos = _infos(sight, self._everywhere.copy())
         return self._tables.in_space(sight.observation, sight.action_mask), infos
 
-    def _finals(self, rows: np.ndarray) -> dict[str, Any]:
-        """The last observations and infos of finished tables, as Gymnasium lays them out."""
-        sight = self._tables.observe(rows)
-        observations = np.full(self.num_envs, None, object)
-        observations[rows] = np.fromiter(self._tables.each_in_space(sight), object, len(rows))
-        columns = [np.zeros((self.num_envs, *part.shape[1:]), part.dtype) for part in sight[1:]]
-        for column, part in zip(columns, sight[1:], strict=True):
+    def _restart(self, ended: np.ndarray, sight: Sight) -> dict[str, Any]:
+        """Restart tables. Returns their last observations and infos, as Gymnasium lays them out."""
+        if not len(rows := ended.nonzero()[0]):
+            return {}
+        final = self._tables.restart(rows, sight)
+        observations = np.empty(self.num_envs, object)  # Filled with None.
+        observations[rows] = np.fromiter(self._tables.each_in_space(final), object, len(rows))
+        columns = [np.zeros(part.shape, part.dtype) for part in sight[1:]]
+        for column, part in zip(columns, final[1:], strict=True):
             column[rows] = part
-        finals = {"final_obs": observations, "final_info": _infos(columns, self._ended)}
-        return finals | {"_final_obs": self._ended, "_final_info": self._ended}
+        infos = _infos(Sight(observations, *columns), ended)
+        return {
+            "final_obs": observations,
+            "final_info": infos,
+            "_final_obs": ended,
+            "_final_info": ended,
+        }
 
 
-def _infos(columns: Sequence[np.ndarray], present: np.ndarray) -> dict[str, Any]:
-    return dict(zip(_INFO_KEYS, columns, strict=True)) | dict.fromkeys(_PRESENCE_KEYS, present)
+def _infos(sight: Sight, present: np.ndarray) -> dict[str, Any]:
+    """Gymnasium pairs each key with `_key`, which says at which tables it holds."""
+    return {
+        "action_mask": sight.action_mask,
+        "scores": sight.scores,
+        "seat": sight.seat,
+        "forfeit": sight.forfeit,
+        "_action_mask": present,
+        "_scores": present,
+        "_seat": present,
+        "_forfeit": present,
+    }
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

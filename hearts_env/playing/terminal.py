@@ -68,7 +68,7 @@ def play_in_terminal(session: Session) -> None:
 def _take_turn(session: Session) -> bool:
     """Ask until a move is made. False if the person quits."""
     scene = session.scene()
-    print_lines([Text(), scene_text(scene)])
+    print_lines([Text(), Text.assemble(*scene_text(scene))])
     while True:
         line = input(_prompt(scene, session.actions_due)).lstrip("\ufeff").strip()
         try:
@@ -76,11 +76,11 @@ def _take_turn(session: Session) -> bool:
                 case "quit" | "exit":
                     return False
                 case "hint" | "h" | "?":
-                    print_lines([Text("Hint: ") + actions_text(session.hint())])
+                    print_lines([Text.assemble("Hint: ", *actions_text(session.hint()))])
                 case "score" | "scores":
                     print_lines(sheet_lines(session.game.history, scene))
                 case "table":
-                    print_lines([scene_text(scene)])
+                    print_lines([Text.assemble(*scene_text(scene))])
                 case "help" | "" if line or len(scene.legal) > 1:
                     print_lines([Text(HELP, "dim")])
                 case _:
@@ -110,6 +110,6 @@ def _report(session: Session, scenes: list[Scene]) -> None:
     """Tell how a deal ended, since the next table no longer shows it."""
     for scene in scenes:
         if scene.finished and scene.last_trick:
-            last_trick = Text("\nLast trick: ") + trick_text(scene, scene.last_trick)
+            last_trick = Text.assemble("\nLast trick: ", *trick_text(scene, scene.last_trick))
             print_lines([last_trick, result_text(scene), Text()])
             print_lines(sheet_lines(session.game.history, scene))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearts_env.engine.batch import copy_records
 from hearts_env.engine.step import DEAL_SCORED, DEALT, apply_action
 from hearts_env.game import DealLog, Game
 from hearts_env.records import Record
@@ -19,19 +20,19 @@ class Moment(NamedTuple):
 
 def take_step(game: Game, action: int) -> list[np.ndarray]:
     """Step the game. Returns the table after it, preceded by the scored deal if one was cleared."""
-    cleared = game.states.copy()
+    cleared = copy_records(game.states)
     events = game.step(action)
     if events & DEAL_SCORED and events & DEALT:
         apply_action(cleared[0], game.packed[0], action)
-        return [cleared, game.states.copy()]
-    return [game.states.copy()]
+        return [cleared, copy_records(game.states)]
+    return [copy_records(game.states)]
 
 
 def moments_by_deal(record: Record) -> Iterator[list[Moment]]:
     """The moments of each of `record.deals`."""
     game = record.replay(0)
     for log in record.deals:
-        moments, after = [], [game.states.copy()]
+        moments, after = [], [copy_records(game.states)]
         for action in log.actions:
             moments.append(Moment(after[-1], action))
             after = take_step(game, action)

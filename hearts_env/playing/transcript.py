@@ -12,7 +12,7 @@ from hearts_env.playing.timeline import Moment, moments_by_deal, score_sheet
 from hearts_env.records import Record
 from hearts_env.render.scene import Scene, Viewpoint, counted
 from hearts_env.render.text import (
-    action_text,
+    ACTION_SPANS,
     exchange_text,
     hand_text,
     name_width,
@@ -44,11 +44,11 @@ def _deal_lines(moments: list[Moment], viewpoint: Viewpoint) -> Iterator[Text]:
     yield Text(f"{start.heading} · dealt by {start.seats[start.dealer].name}", "bold")
     for before, after in zip(start.seats, end.seats, strict=True):
         if before.hand is not None:
-            yield Text.assemble("  ", padded(before.name, width), "  ", hand_text(before.hand))
+            yield Text.assemble("  ", padded(before.name, width), "  ", *hand_text(before.hand))
         if after.passed:
-            yield Text.assemble(" " * (width + 4), exchange_text(after))
+            yield Text.assemble(" " * (width + 4), *exchange_text(after))
     for number, trick in enumerate(viewpoint.tricks(moments[-1].states), 1):
-        yield Text(f"  {number:2}. ") + trick_text(end, trick)
+        yield Text.assemble(f"  {number:2}. ", *trick_text(end, trick))
     if end.finished:
         yield Text("  ") + result_text(end)
     for states, action in moments[-2:]:
@@ -93,7 +93,7 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
     if mistakes:
         yield Text("\nCostliest mistakes", "bold")
     for mistake in mistakes:
-        favourite = action_text(mistake.options[0].action)
+        favourite = ACTION_SPANS[mistake.options[0].action]
         yield Text.assemble(
             f"  {_cost(mistake.taken)}  ", _title(mistake, names), ", not ", favourite
         )
@@ -103,12 +103,13 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
             mark = "  > " if option == decision.taken else "    "
             cost = f"{'favourite':>13}" if option == decision.options[0] else _cost(option)
             figures = f"{option.preference:4.0%}  {cost}".rstrip()
-            yield Text.assemble(mark, padded(action_text(option.action), 9), figures)
+            label, style = ACTION_SPANS[option.action]
+            yield Text.assemble(mark, (padded(label, 9), style), figures)
 
 
 def _title(decision: Decision, names: list[str]) -> Text:
     place = f"Deal {decision.deal}, {decision.stage}: {names[decision.seat]} chose "
-    return Text(place) + action_text(decision.taken.action)
+    return Text.assemble(place, ACTION_SPANS[decision.taken.action])
 
 
 def _cost(option: Option) -> str:

@@ -14,8 +14,10 @@ from hearts_env.cards import (
     parse_cards,
     set_names,
 )
+from hearts_env.engine.state import snapshot
 from hearts_env.errors import HeartsError, one_of, shown, whole_number
-from hearts_env.game import DealLog, Game, hand_sets
+from hearts_env.game import DealLog, Game
+from hearts_env.positions import check_scores, hand_sets
 from hearts_env.records.places import located
 from hearts_env.records.record import Record
 from hearts_env.rules import MAX_PASS, Rules, resolve_rules
@@ -91,14 +93,13 @@ def record_from_dict(written: Any) -> Record:
         raise HeartsError(f"deals must be a list of one deal or more, not {shown(deals)}.")
     with located("rules"):
         rules = _rules_from_json(json.dumps(match.get("rules", "standard")))
+    with located("starting_scores"):
+        scores = check_scores(match.get("starting_scores", [0] * rules.players), rules.players)
 
     with located("Deal 1"):
         first = _fields(deals[0], _DEAL_KEYS)
         options = {key: first.get(key, 0) for key in ("dealer", "deal_index")}
-        game = Game(rules, seed=0, options=options)
-    if "starting_scores" in match:
-        with located("starting_scores"):
-            game.reset(options=options | {"scores": match["starting_scores"]})
+        game = Game(rules, seed=0, options=options | {"scores": scores})
     game.shuffle = _shuffle(match.get("shuffle", "0-1"))
     for index, deal in enumerate(deals):
         _play_deal(game, index, deal)
@@ -158,11 +159,8 @@ def _play_deal(game: Game, index: int, written: Any) -> None:
             count = whole_number("It", deal["pass_count"], 1, MAX_PASS)
             _require_phase(game, log, "pass_count")
             game.step(NAME_PASS_OF_ONE + count - 1)
-    for seat, cards in enumerate(passes):
-        place, last = f"{where}, pass", seat + 1 == len(passes) and not tricks
-        _play_group(game, log, place, "pass", cards, last)
-    for number, cards in enumerate(tricks, 1):
-        _play_group(game, log, f"{where}, trick {number}", "play", cards, number == len(tricks))
+    _play_groups(game, log, where, "pass", passes, ends_deal=not tricks)
+    _play_groups(game, log, where, "play", tricks, ends_deal=True)
     if "moon" in deal:
         with located(f"{where}, moon"):
             choice = one_of("moon", deal["moon"], ("add", "subtract"))
@@ -179,7 +177,7 @@ def _open_deal(game: Game, index: int, deal: dict[str, Any]) -> DealLog:
         raise HeartsError("The match is over." if game.over else "The deal before is not finished.")
     if "hands" not in deal:
         raise HeartsError("hands are missing.")
-    hands = hand_sets(deal["hands"], game.rules)
+    hands = hand_sets(deal["hands"])
     game.set_hand_sets(hands)
     log = game.history[-1]
     if log.hands != hands:
@@ -196,26 +194,36 @@ def _card_groups(deal: dict[str, Any], key: str) -> list[Any]:
     return groups
 
 
-def _play_group(game: Game, log: DealLog, where: str, phase: str, written: Any, last: bool) -> None:
-    """One seat's pass, or one trick. Only the deal's `last` group may be unfinished."""
-    with located(where):
-        _require_phase(game, log, phase)
-        cards = parse_cards(written)
-        size = game.rules.players if phase == "play" else int(game.state.public.pass_count)
-        if len(cards) > size or (len(cards) < size and not last):
-            raise HeartsError(f"{shown(written)} has {len(cards)} cards, not {size}.")
-    try:
-        for card in cards:
-            game.step(card)
-    except HeartsError as error:
-        raise type(error)(f"{where}, seat {game.turn}: {error}") from None
+def _play_groups(
+    game: Game, log: DealLog, where: str, phase: str, groups: list[Any], ends_deal: bool
+) -> None:
+    """The seats' passes, or the tricks. Only a group that ends the deal's record may be short."""
+    size = game.rules.players if phase == "play" else snapshot(game.states).public.pass_count
+    for number, written in enumerate(groups, 1):
+        cards = None
+        try:
+            _require_phase(game, log, phase)
+            cards = _group(written, size, may_be_short=ends_deal and number == len(groups))
+            game.step_through(cards)
+        except HeartsError:
+            part = f"trick {number}" if phase == "play" else "pass"
+            with located(f"{where}, {part}" + (f", seat {game.turn}" if cards else "")):
+                raise
+
+
+def _group(written: Any, size: int, may_be_short: bool) -> bytes:
+    cards = parse_cards(written)
+    if len(cards) > size or (len(cards) < size and not may_be_short):
+        raise HeartsError(f"{shown(written)} has {len(cards)} cards, not {size}.")
+    return bytes(cards)
 
 
 def _require_phase(game: Game, log: DealLog, phase: str) -> None:
-    if game.over or log is not game.history[-1]:
+    current = game.phase
+    if current == "over" or log is not game.history[-1]:
         raise HeartsError("The deal is over." if log.points else "The passes made it a misdeal.")
-    if game.phase != phase:
-        raise HeartsError(f"This is out of place: {_AWAITED[game.phase]}.")
+    if current != phase:
+        raise HeartsError(f"This is out of place: {_AWAITED[current]}.")
 
 
 def _check_stored(written: dict[str, Any], key: str, replayed: Any) -> None:

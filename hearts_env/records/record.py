@@ -1,11 +1,9 @@
 """A match as data, and its replay."""
 
 import dataclasses
-import itertools
 import re
 from collections.abc import Iterable
 
-from hearts_env.cards import from_set
 from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.game import DealLog, Game
 from hearts_env.rules import Rules
@@ -67,17 +65,16 @@ class Record:
         if steps is not None:
             steps = whole_number("steps", steps, 0, self.steps)
         first = self.deals[0]
-        options = {
-            "hands": [from_set(hand) for hand in first.hands],
-            "scores": first.scores,
-            "dealer": first.dealer,
-            "deal_index": first.deal_index,
-        }
+        options = {"scores": first.scores, "dealer": first.dealer, "deal_index": first.deal_index}
         game = Game(self.rules, seed=0, options=options, reward=reward, dense=dense)
+        game.set_hand_sets(first.hands)
         game.shuffle = self.shuffle
         game.arranged = dict(zip(self.places(), (log.hands for log in self.deals), strict=True))
-        for action in itertools.islice(self.actions, steps):
-            game.step(action)
+        left = self.steps if steps is None else steps
+        for log in self.deals:
+            actions = bytes(log.actions[:left])
+            game.step_through(actions)
+            left -= len(actions)
         if steps is None and self.forfeit is not None:
             game.forfeit()
         return game

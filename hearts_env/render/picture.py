@@ -105,14 +105,18 @@ def _paint_hand(
 
 
 def _paint_trick(table: pygame.Surface, scene: Scene) -> None:
-    if scene.trick is None:
+    trick = scene.trick or scene.closing_trick
+    if trick is None:
         return
+    if trick is scene.closing_trick:
+        caption = f"In the middle: the last trick of deal {scene.deal - 1}"
+        _write(table, caption, 22, _PALE, bottomright=(WIDTH - 20, HEIGHT - 8))
     players = len(scene.seats)
-    for seat, card in scene.trick.plays:
+    for seat, card in trick.plays:
         angle, reach = math.tau * seat / players, 40 + 11 * players
         centre = (_MIDDLE[0] - reach * math.sin(angle), _MIDDLE[1] + reach * math.cos(angle))
         sprite = card_sprite(card, _TRICK_CARD)
         place = sprite.get_rect(center=centre)
-        if seat == scene.trick.winner:
+        if seat == trick.winner:
             pygame.draw.rect(table, GOLD, place.inflate(10, 10), border_radius=10)
         table.blit(sprite, place)

@@ -4,19 +4,21 @@ import importlib
 import os
 import time
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from hearts_env.errors import HeartsError, one_of
-from hearts_env.game import Game
 from hearts_env.render.scene import Scene, Viewpoint
+from hearts_env.render.text import plain, scene_text
+from hearts_env.rules import Rules
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
 RENDER_FPS = 2
 
 
 class Renderer:
-    """Draws a game in one mode. It holds nothing of pygame's, so it can be copied and pickled."""
+    """Draws a table in one mode. It holds nothing of pygame's, so it can be copied and pickled."""
 
     def __init__(self, mode: str | None, show_all: bool = False) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
@@ -24,15 +26,14 @@ class Renderer:
         self._shown_at: float | None = None
         self._dismissed = False
 
-    def render(self, game: Game, viewer: int) -> str | np.ndarray | None:
-        """Text for `ansi`, uint8 [height, width, 3] for `rgb_array`, and a window for `human`."""
+    def render(self, states: np.ndarray, rules: Rules, viewer: int) -> str | np.ndarray | None:
+        """`states[0]` as text for `ansi`, uint8 [height, width, 3] for `rgb_array`, or a window."""
         if self.mode is None:
             return None
-        scene = Viewpoint(game.rules, viewer, show_all=self.show_all).scene(game.states)
+        # A step that ends a deal also deals the next, so no frame is of the finished one.
+        scene = Viewpoint(rules, viewer, show_all=self.show_all).scene(states, look_back=True)
         if self.mode == "ansi":
-            from hearts_env.render.text import scene_text
-
-            return scene_text(scene).plain
+            return plain(scene_text(scene))
         if self.mode == "rgb_array":
             return _picture().pixels(scene)
         if not self._dismissed:
@@ -47,6 +48,11 @@ class Renderer:
         if not still_open:
             self.close()
             self._dismissed = True
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Renderer":
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        return twin
 
     def close(self) -> None:
         if self._shown_at is not None:

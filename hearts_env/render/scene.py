@@ -6,16 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from hearts_env.cards import (
+    ACTION_NAMES,
     CARD_NAMES,
     CLUBS,
     DIAMONDS,
     HEARTS,
-    ONE_SUIT,
     SPADES,
     from_set,
-    set_names,
 )
-from hearts_env.engine.batch import view_tables
+from hearts_env.engine.batch import new_scratch, view_tables
 from hearts_env.engine.scoring import moon_shooter, win_share
 from hearts_env.engine.state import (
     NONE,
@@ -25,19 +24,22 @@ from hearts_env.engine.state import (
     PLAYING,
     SCORED,
     TERMINATED,
-    VIEW,
+    Public,
     State,
     View,
     pack,
+    snapshot,
 )
-from hearts_env.rules import Rules
+from hearts_env.rules import MAX_SEATS, Rules
 
 MAX_NAME = 20
+_UNNAMED = [f"Seat {seat}" for seat in range(MAX_SEATS)]
 _SUIT_ORDER = (CLUBS, DIAMONDS, SPADES, HEARTS)  # Black and red by turns, as players sort a hand.
+_PLACES = [*(_SUIT_ORDER.index(card // 13) for card in range(52)), *[4] * len(ACTION_NAMES[52:])]
 _PHASE_NAMES = {**dict(enumerate(PHASES)), SCORED: "scored"}
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(slots=True)
 class Trick:
     plays: list[tuple[int, str]]
     """Seats and their cards, from the lead on."""
@@ -46,7 +48,7 @@ class Trick:
     points: int
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(slots=True)
 class Seat:
     name: str
     hand: list[str] | None
@@ -62,7 +64,7 @@ class Seat:
     score: int
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(slots=True)
 class Scene:
     """Seats keep their table numbers, and cards and actions go by name."""
 
@@ -84,6 +86,8 @@ class Scene:
     """The trick in the middle. A full one stays there until the next card is led."""
     last_trick: Trick | None
     """The latest full trick."""
+    closing_trick: Trick | None
+    """The last trick of the deal before, if it was asked for, until this deal has a full one."""
     shooter: int | None
     winners: list[int]
     heading: str
@@ -104,98 +108,122 @@ class Viewpoint:
 
     def can_follow(self, states: np.ndarray) -> bool:
         """False while another seat picks a card to pass, when there is nothing to look at."""
-        return bool(states[0].public.phase != PASSING or self.sees(states[0].turn))
+        state = snapshot(states)
+        return state.public.phase != PASSING or self.sees(state.turn)
 
-    def scene(self, states: np.ndarray) -> Scene:
+    def scene(self, states: np.ndarray, look_back: bool = False) -> Scene:
         """The scene of `states[0]`. Cards reach it only through the views of seats that it sees."""
-        state, rules = states[0], self.rules
+        state, rules = snapshot(states), self.rules
         public, names = state.public, display_names(self.names, rules.players)
         views = {seat: self._view(states, seat) for seat in range(rules.players) if self.sees(seat)}
-        phase = _PHASE_NAMES[public.phase]
-        finished = self._is_scored(state)
-        seats = [self._seat(state, s, name, views.get(s), finished) for s, name in enumerate(names)]
-        turn = self._turn(state)
-        tricks = int(public.tricks_played)
-        last_trick = self._trick(state, tricks - 1) if tricks else None
-        won = range(rules.players) if phase == "over" and state.ending == TERMINATED else ()
+        phase, tricks, turn = _PHASE_NAMES[public.phase], public.tricks_played, self._turn(state)
+        finished = self._is_scored(states, state)
+        last_trick = self._trick(public, tricks - 1) if tricks else None
+        looking_back = look_back and public.deals_played and not tricks
         scene = Scene(
             viewer=self.seat,
-            seats=seats,
+            seats=self._seats(state, names, views, finished),
             phase=phase,
-            deal=int(public.deals_played) + (not finished),
+            deal=public.deals_played + (not finished),
             finished=finished,
-            dealer=int(public.dealer),
-            pass_count=int(public.pass_count),
-            pass_direction=_direction(int(public.pass_offset), rules.players),
+            dealer=public.dealer,
+            pass_count=public.pass_count,
+            pass_direction=_direction(public.pass_offset, rules.players),
             turn=turn,
             legal=_sorted_names(views[turn].legal) if turn in views else [],
-            trick=self._trick(state, tricks) if public.trick_size else last_trick,
+            trick=self._trick(public, tricks) if public.trick_size else last_trick,
             last_trick=last_trick,
-            shooter=int(state.last_shooter) if finished and state.last_shooter != NONE else None,
-            winners=[s for s in won if finished and win_share(public, pack(rules)[0], s)],
+            closing_trick=self._closing_trick(state) if looking_back else None,
+            shooter=state.last_shooter if finished and state.last_shooter != NONE else None,
+            winners=self._winners(states) if finished and phase == "over" else [],
             heading="",
             status="",
         )
-        return dataclasses.replace(scene, heading=_heading(scene, state), status=_status(scene))
+        scene.heading, scene.status = _heading(scene, state), _status(scene)
+        return scene
 
     def tricks(self, states: np.ndarray) -> list[Trick]:
         """Every trick of the deal so far, an open one included."""
-        public = states[0].public
+        public = snapshot(states).public
         begun = public.tricks_played + bool(public.trick_size)
-        return [self._trick(states[0], index) for index in range(begun)]
+        return [self._trick(public, index) for index in range(begun)]
 
     def _view(self, states: np.ndarray, seat: int) -> View:
-        views = np.zeros(1, VIEW)
+        views = new_scratch()
         view_tables(states[:1], pack(self.rules), seat, views)
-        return views[0]
+        return snapshot(views)
 
-    def _is_scored(self, state: State) -> bool:
+    def _is_scored(self, states: np.ndarray, state: State) -> bool:
         public = state.public
         if public.phase not in (SCORED, OVER) or public.tricks_played < self.rules.hand_size:
             return False
         # A shooter who forfeits instead of choosing leaves every trick played and none scored.
-        return bool(moon_shooter(public, pack(self.rules)[0]) == state.last_shooter)
+        return moon_shooter(states["public"][0], pack(self.rules)[0]) == state.last_shooter
+
+    def _winners(self, states: np.ndarray) -> list[int]:
+        public, rules = states["public"][0], pack(self.rules)[0]
+        seats = range(self.rules.players) if states["ending"][0] == TERMINATED else ()
+        return [seat for seat in seats if win_share(public, rules, seat)]
 
     def _turn(self, state: State) -> int | None:
-        public, turn = state.public, int(state.turn)
+        public, turn = state.public, state.turn
         # Naming the seat that will lead first would tell who holds the lowest club.
         secret = public.phase == PLAYING and not public.play_count and not self.sees(turn)
         return None if secret or public.phase in (SCORED, OVER) else turn
 
-    def _seat(self, state: State, seat: int, name: str, view: View | None, finished: bool) -> Seat:
-        public = state.public
-        taken = from_set(public.taken[seat])
-        return Seat(
-            name=name,
-            hand=None if view is None else _sorted_names(view.hand),
-            passed=None if view is None else _sorted_names(view.passed),
-            received=None if view is None else _sorted_names(view.received),
-            card_count=self.rules.hand_size - int(public.played_by[seat]).bit_count(),
-            tricks=len(taken) // self.rules.players,
-            taken=[CARD_NAMES[card] for card in reversed(taken) if self.rules.points[card]],
-            points=int((state.last_points if finished else public.points)[seat]),
-            score=int(public.scores[seat]),
-        )
+    def _seats(
+        self, state: State, names: list[str], views: dict[int, View], finished: bool
+    ) -> list[Seat]:
+        public, rules, seats = state.public, self.rules, []
+        points = state.last_points if finished else public.points
+        columns = names, public.played_by[:], public.taken[:], points[:], public.scores[:]
+        for seat, (name, played, taken, deal_points, score) in enumerate(
+            zip(*columns, strict=False)
+        ):
+            view = views.get(seat)
+            seats.append(
+                Seat(
+                    name=name,
+                    hand=None if view is None else _sorted_names(view.hand),
+                    passed=None if view is None else _sorted_names(view.passed),
+                    received=None if view is None else _sorted_names(view.received),
+                    card_count=rules.hand_size - played.bit_count(),
+                    tricks=taken.bit_count() // rules.players,
+                    taken=[
+                        CARD_NAMES[card] for card in from_set(taken)[::-1] if rules.points[card]
+                    ],
+                    points=deal_points,
+                    score=score,
+                )
+            )
+        return seats
 
-    def _trick(self, state: State, index: int) -> Trick:
-        public, players = state.public, self.rules.players
-        cards = public.plays[: public.play_count][index * players : (index + 1) * players].tolist()
-        played_by = public.played_by.tolist()
-        return Trick(
-            plays=[(_holder(played_by, card), CARD_NAMES[card]) for card in cards],
-            winner=_holder(public.taken.tolist(), cards[0]) if len(cards) == players else None,
-            points=sum(self.rules.points[card] for card in cards),
-        )
+    def _trick(self, public: Public, index: int) -> Trick:
+        players = self.rules.players
+        cards = public.plays[index * players : min((index + 1) * players, public.play_count)]
+        winner = _holder(public.taken[:], cards[0]) if len(cards) == players else None
+        return self._trick_of(cards, _holder(public.played_by[:], cards[0]), winner)
+
+    def _closing_trick(self, state: State) -> Trick:
+        cards = state.closing_trick[: self.rules.players]
+        return self._trick_of(cards, state.closing_leader, state.closing_winner)
+
+    def _trick_of(self, cards: list[int], leader: int, winner: int | None) -> Trick:
+        players, points = self.rules.players, self.rules.points
+        plays = [(seat % players, CARD_NAMES[card]) for seat, card in enumerate(cards, leader)]
+        return Trick(plays, winner, sum([points[card] for card in cards]))
 
 
 def display_names(names: Sequence[str] | None, players: int) -> list[str]:
     """Short, distinct names without control characters, safe to print in a terminal."""
+    if not names:
+        return _UNNAMED[:players]
     shortened = []
     for seat in range(players):
-        given = names[seat].strip() if names else ""
+        given = names[seat].strip()
         name = "".join(c if c.isprintable() else "\ufffd" for c in given[: MAX_NAME + 1])
         name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1] + "…"
-        shortened.append(name or f"Seat {seat}")
+        shortened.append(name or _UNNAMED[seat])
     if len(set(shortened)) == players:
         return shortened
     return [f"{n} {seat}" if shortened.count(n) > 1 else n for seat, n in enumerate(shortened)]
@@ -210,8 +238,7 @@ def _holder(sets: list[int], card: int) -> int:
 
 
 def _sorted_names(actions: int) -> list[str]:
-    by_suit = [actions & ONE_SUIT << 13 * suit for suit in _SUIT_ORDER]
-    return [name for part in (*by_suit, actions >> 52 << 52) for name in set_names(part)]
+    return [ACTION_NAMES[action] for action in sorted(from_set(actions), key=_PLACES.__getitem__)]
 
 
 def _direction(offset: int, players: int) -> str | None:
