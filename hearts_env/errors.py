@@ -14,6 +14,20 @@ class IllegalActionError(HeartsError):
     """An action that the rules forbid, or that is no action at all. Nothing was changed."""
 
 
+class located:
+    """A context that puts `place` before the message of any HeartsError raised inside it."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, HeartsError):
+            error.args = (f"{self.place}: {error}",)
+
+
 def shown(value: object, limit: int = 80) -> str:
     """A user's value for a message: quoted, with control characters escaped, and short."""
     text = repr(value)
@@ -51,3 +65,7 @@ def whole_number(field: str, value: object, low: int, high: int) -> int:
             f"{field} must be a whole number from {low:,} to {high:,}, not {shown(value)}."
         )
     return number
+
+
+def check_seed(seed: object) -> int:
+    return whole_number("seed", seed, 0, 2**64 - 1)

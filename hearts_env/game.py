@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.actions import action_id
 from hearts_env.cards import from_set
 from hearts_env.engine.batch import copy_records, new_scratch, new_tables, view_tables
 from hearts_env.engine.chance import key_from_seed
@@ -25,7 +26,7 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
-from hearts_env.errors import HeartsError, IllegalActionError, as_integer, shown, whole_number
+from hearts_env.errors import HeartsError, IllegalActionError, whole_number
 from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
 from hearts_env.rules import RulesLike, resolve_rules
 
@@ -101,17 +102,6 @@ def _observe(
     fill_view(states[0], packed[0], seat, scratch[0])
     encode(scratch[0], packed[0], observation)
     fill_mask(scratch[0].legal, mask)
-
-
-def action_id(action: object, action_count: int) -> int:
-    """`action` as an int in the action space, legal or not."""
-    number = as_integer(action)
-    if number is None or not 0 <= number < action_count:
-        problem = "is not an integer" if number is None else "is out of range"
-        raise IllegalActionError(
-            f"Action {shown(action)} {problem}: actions are integers from 0 to {action_count - 1}."
-        )
-    return number
 
 
 class Game:

@@ -76,8 +76,8 @@ def _reopen(states: np.ndarray, packed: np.ndarray, keep_hands: bool) -> None:
         deal(states[0], packed[0])
 
 
-def check_scores(given: Any, players: int) -> list[int]:
+def check_scores(given: Any, players: int, limit: int = MAX_SCORE) -> list[int]:
     scores = list(given) if isinstance(given, Sequence | np.ndarray) else []
     if len(scores) != players:
         raise HeartsError(f"scores must list {players} totals, one per seat.")
-    return [whole_number("A score", score, -MAX_SCORE, MAX_SCORE) for score in scores]
+    return [whole_number("A score", score, -limit, limit) for score in scores]

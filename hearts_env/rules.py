@@ -15,7 +15,7 @@ from hearts_env.cards import (
     parse_card,
     parse_cards,
 )
-from hearts_env.errors import HeartsError, as_integer, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, as_integer, located, one_of, shown, whole_number
 
 MAX_SEATS = 6
 MAX_PASS = 4
@@ -249,10 +249,8 @@ def _checked(field: str, value: Any, players: int) -> Any:
         case "players":
             return players
         case "removed" | "points":
-            try:
+            with located(field):
                 return _point_table(value) if field == "points" else _removed_cards(value)
-            except HeartsError as error:
-                raise HeartsError(f"{field}: {error}") from None
         case "pass_cycle":
             return _pass_cycle(value, players)
         case "pass_count":

@@ -1,13 +1,27 @@
 """Writing so that a kill or a full disk leaves the old version or the new, never half."""
 
 import contextlib
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from hearts_env.errors import HeartsError, shown
+
 PARTIAL = ".partial"
 """The end of a draft's name, by which one that a killed process left behind can be found."""
+
+
+def check_destination(path: Path, overwrite: bool = False) -> None:
+    """Raise unless a file can be written at `path` and, without `overwrite`, nothing is there."""
+    name = shown(str(path), 300)
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise HeartsError(f"The folder of {name} does not exist, or cannot be written to.")
+    if path.exists() and not path.is_file():
+        raise HeartsError(f"{name} is not a file.")
+    if os.path.lexists(path) and not overwrite:
+        raise HeartsError(f"{name} exists already. Choose another name, or remove it.")
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hearts_env.actions import action_array
 from hearts_env.engine.batch import (
     MOVER,
     copy_records,
@@ -46,21 +47,6 @@ class Batch(NamedTuple):
     """bool [tables]: this step ended the match, and the observation is of the next one."""
     truncated: np.ndarray
     """bool [tables]: likewise, for a match cut off at `max_deals`."""
-
-
-def action_array(actions: Any, tables: int) -> np.ndarray:
-    """One action per table as contiguous int64, legal or not."""
-    try:
-        array = np.asarray(actions)
-    except (TypeError, ValueError) as error:
-        raise IllegalActionError(f"Actions must be one integer per table: {error}") from None
-    if array.shape != (tables,):
-        raise IllegalActionError(
-            f"Actions must have shape ({tables},), one per table, not {array.shape}."
-        )
-    if array.dtype.kind not in "iu":
-        raise IllegalActionError(f"Actions must be integers, not {array.dtype}.")
-    return np.ascontiguousarray(array, np.int64)
 
 
 class Tables:

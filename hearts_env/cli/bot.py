@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from hearts_env.cli.comparing import POLICY_HELP, running_policies
 from hearts_env.cli.running import add_rules_options, rules_from
-from hearts_env.errors import HeartsError
+from hearts_env.errors import located
 from hearts_env.rules import Rules
 
 if TYPE_CHECKING:
@@ -54,10 +54,8 @@ def run(options: argparse.Namespace) -> None:
         for number, line in enumerate(lines, 1):
             if not line.removeprefix(codecs.BOM_UTF8).strip():
                 continue
-            try:
+            with located(f"Line {number}"):
                 views, rules = parse_view(line, default_rules)
-            except HeartsError as error:
-                raise HeartsError(f"Line {number}: {error}") from None
             if rules not in loaded:
                 if len(loaded) == MAX_LOADED:
                     loaded.pop(next(iter(loaded))).close()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hearts_env.errors import HeartsError, shown, whole_number
+from hearts_env.storage import check_destination
 
 if TYPE_CHECKING:
     from hearts_env.records import Record
@@ -50,9 +51,8 @@ def run(options: argparse.Namespace) -> None:
     from hearts_env.render.scene import Viewpoint
     from hearts_env.web.page import replay_data, table_page
 
-    if options.html and options.html.exists():
-        name = shown(str(options.html), 300)
-        raise HeartsError(f"{name} exists already. Choose another name, or remove it.")
+    if options.html:
+        check_destination(options.html)
     samples = DEFAULT_SAMPLES if options.samples is None else options.samples
     reviewers = {}
     with contextlib.ExitStack() as open_policies:

@@ -3,7 +3,6 @@
 import argparse
 import importlib.util
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,8 @@ from hearts_env.cli.comparing import (
     comparison_arguments,
     running_policies,
 )
-from hearts_env.errors import HeartsError, one_of, shown
+from hearts_env.errors import HeartsError, one_of
+from hearts_env.storage import check_destination
 
 PICTURE_TYPES = ("png", "svg", "pdf")
 
@@ -65,8 +65,4 @@ def _check_new_files(paths: list[Path]) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise HeartsError("--csv and --plot name the same file.")
     for path in paths:
-        name = shown(str(path), 300)
-        if os.path.lexists(path):
-            raise HeartsError(f"{name} exists already. Choose another name, or remove it.")
-        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise HeartsError(f"The folder of {name} does not exist, or cannot be written to.")
+        check_destination(path)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hearts_env.engine.bits import CardSet, count, nth_lowest, wrapping_product
 from hearts_env.engine.jit import kernel
-from hearts_env.errors import whole_number
+from hearts_env.errors import check_seed
 
 # The constants of SplitMix64 (Steele, Lea and Flood, 2014), as signed integers.
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
@@ -22,7 +22,7 @@ def key_from_seed(seed: int | None, purpose: int = 0) -> int:
     """A user's seed (None for a fresh one) as a key. Keys for different purposes are unrelated."""
     if seed is None:
         return secrets.randbits(63)
-    return _key(whole_number("seed", seed, 0, 2**64 - 1), purpose)
+    return _key(check_seed(seed), purpose)
 
 
 @functools.lru_cache(maxsize=64)

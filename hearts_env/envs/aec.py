@@ -9,16 +9,15 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from hearts_env.actions import ILLEGAL_MODES, action_id
 from hearts_env.engine.full_state import full_state_bounds, full_states
 from hearts_env.engine.step import DEAL_SCORED, ENDED, PAID
 from hearts_env.envs.spaces import action_space, observation_space
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, suggestion
-from hearts_env.game import Game, action_id
+from hearts_env.game import Game
 from hearts_env.records import Record
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
 from hearts_env.rules import RulesLike
-
-ILLEGAL_MODES = ("raise", "forfeit")
 
 # What a copy of the environment may share, and what holds only immutable values.
 _SHARED = {"rules", "observation_spaces", "state_space", "_seats"}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hearts_env.actions import ILLEGAL_MODES, action_array
 from hearts_env.engine.batch import copy_records, new_scratch, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
@@ -13,7 +14,6 @@ from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, RUNNING, VIEW, pack
 from hearts_env.envs import seating, spaces
-from hearts_env.envs.aec import ILLEGAL_MODES
 from hearts_env.envs.opponents import Opponents
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, whole_number
 from hearts_env.policies.loading import policy_name
@@ -21,7 +21,7 @@ from hearts_env.positions import start_match_with
 from hearts_env.recycling import Recycler
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
-from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD, action_array
+from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD
 from hearts_env.threads import split_rows, thread_count
 
 Seeds = int | list[int | None] | None

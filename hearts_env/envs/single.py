@@ -5,12 +5,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from hearts_env.actions import action_id
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
 from hearts_env.envs.one_seat import OneSeatTables, Sight
 from hearts_env.envs.seating import ILLEGAL, step_first_table
-from hearts_env.errors import HeartsError, whole_number
-from hearts_env.game import action_id
+from hearts_env.errors import HeartsError, check_seed
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
 from hearts_env.rules import RulesLike
 
@@ -38,7 +38,7 @@ class HeartsGymEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
-            seed = whole_number("seed", seed, 0, 2**64 - 1)
+            seed = check_seed(seed)
         self._table.reset(seed, options)
         super().reset(seed=seed)
         self._playing = True

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from hearts_env.errors import HeartsError, shown, whole_number
+from hearts_env.errors import HeartsError, check_seed, shown, whole_number
 from hearts_env.evaluation.duplicate import (
     DEFAULT_DEALS,
     MAX_SAMPLES,
@@ -64,7 +64,7 @@ def evaluate(
     else:
         unit, samples = "matches", matches
     samples = whole_number(unit, samples, 1, MAX_SAMPLES)
-    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    seed = check_seed(seed)
     seatings = seatings_for(seats, rules.players)
     comparison = Comparison(rules, seatings, unit)
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.errors import IllegalActionError, shown
+from hearts_env.actions import action_array
+from hearts_env.errors import located, shown
 from hearts_env.policies.baselines import Baseline
 from hearts_env.policies.loading import load_policy, policy_name
 from hearts_env.policies.program import ProgramPolicy
 from hearts_env.policies.user import UserPolicy
 from hearts_env.rules import Rules
-from hearts_env.tables import action_array
 from hearts_env.threads import map_in_order
 
 
@@ -81,7 +81,5 @@ class Player:
         with self._lock:
             self._decisions += len(batch[0])
             self._seconds += spent
-        try:
+        with located(f"Policy {shown(self.name)}"):
             return action_array(actions, len(batch[0]))
-        except IllegalActionError as error:
-            raise IllegalActionError(f"Policy {shown(self.name)}: {error}") from None

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.errors import HeartsError, whole_number
+from hearts_env.errors import HeartsError, check_seed, whole_number
 from hearts_env.evaluation.comparison import RESULT_VERSION
 from hearts_env.evaluation.duplicate import (
     DEFAULT_DEALS,
@@ -52,7 +52,7 @@ def tournament(
         raise HeartsError(f"A tournament needs from 2 to {MAX_POLICIES} policies, not {size}.")
     rules = resolve_rules(rules, **overrides).replace(deals=1)
     deals = whole_number("deals", deals, 1, MAX_SAMPLES)
-    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    seed = check_seed(seed)
     seatings = seatings_for(seats, rules.players)
     seatings = sorted({*seatings, *(2**rules.players - 1 - seating for seating in seatings)})
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hearts_env.actions import action_array
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import margin
@@ -11,7 +12,6 @@ from hearts_env.engine.view import fill_view
 from hearts_env.errors import whole_number
 from hearts_env.policies.base import Policy, action_masks, check_legal
 from hearts_env.policies.sampler import MAX_SAMPLES, sample_states
-from hearts_env.tables import action_array
 
 TABLES_AT_ONCE = 8192
 """Enough to keep a network busy, and a bound on memory."""

@@ -20,8 +20,9 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import clear_plays, legal_actions, note_play, player_of
 from hearts_env.engine.state import OVER, PASSING, PHASES, VIEW, pack
 from hearts_env.engine.view import is_decision
-from hearts_env.errors import HeartsError, one_of, shown, whole_number
-from hearts_env.rules import MAX_PASS, MAX_SCORE, MAX_TOTAL, Rules, resolve_rules
+from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
+from hearts_env.positions import check_scores
+from hearts_env.rules import MAX_PASS, MAX_SCORE, MAX_SEATS, MAX_TOTAL, Rules, resolve_rules
 
 MAX_LINE = 65_536
 """Bytes, in either direction. A view needs under 2,000."""
@@ -30,7 +31,7 @@ _KEYS = (
     *("rules", "seat", "phase", "deal_index", "dealer", "pass_offset", "scores"),
     *("hand", "passed", "received", "plays", "legal", "pass_count", "deals_played"),
 )
-_PLAYS = [f'[{seat}, "{name}"]' for seat in range(6) for name in CARD_NAMES]
+_PLAYS = [f'[{seat}, "{name}"]' for seat in range(MAX_SEATS) for name in CARD_NAMES]
 
 
 def view_lines(views: np.ndarray, rules: Rules) -> list[str]:
@@ -107,10 +108,8 @@ def parse_view(line: str | bytes, rules: Rules) -> tuple[np.ndarray, Rules]:
     seat = whole_number("seat", fields["seat"], 0, rules.players - 1)
     views = np.zeros(1, VIEW)
     for key in ("hand", "passed", "received"):
-        try:
+        with located(key):
             views[key] = to_set(parse_cards(fields.get(key, [])))
-        except HeartsError as error:
-            raise HeartsError(f"{key}: {error}") from None
     _read_setting(fields, rules, seat, views)
     _read_plays(_listed(fields, "plays"), rules, seat, views)
     _read_legal(fields, rules, views)
@@ -160,9 +159,7 @@ def _read_setting(fields: dict[str, Any], rules: Rules, seat: int, views: np.nda
     public["dealer"] = (number("dealer", 0, 0, players - 1) - seat) % players
     public["deals_played"] = number("deals_played", 0, 0, MAX_SCORE)
     scores = _listed(fields, "scores") if "scores" in fields else [0] * players
-    if len(scores) != players:
-        raise HeartsError(f"scores must list {players} totals, one per seat.")
-    scores = [whole_number("A score", score, -MAX_TOTAL, MAX_TOTAL) for score in scores]
+    scores = check_scores(scores, players, MAX_TOTAL)
     public["scores"][0, :players] = scores[seat:] + scores[:seat]
 
     cycle = [offset % players for offset in rules.pass_cycle]
@@ -184,11 +181,9 @@ def _read_setting(fields: dict[str, Any], rules: Rules, seat: int, views: np.nda
 def _read_plays(plays: list[Any], rules: Rules, seat: int, views: np.ndarray) -> None:
     if not all(isinstance(play, list) and len(play) == 2 for play in plays):
         raise HeartsError(f'plays must be a list of pairs such as [1, "2C"], not {shown(plays)}.')
-    try:
+    with located("plays"):
         seats = [whole_number("A seat", player, 0, rules.players - 1) for player, _ in plays]
         cards = parse_cards([parse_card(card) for _, card in plays])
-    except HeartsError as error:
-        raise HeartsError(f"plays: {error}") from None
     places = (np.array(seats, np.int64) - seat) % rules.players
     fitting = _replay(views, pack(rules), places, np.array(cards, np.int64))
     if fitting < len(cards):
@@ -202,10 +197,8 @@ def _read_plays(plays: list[Any], rules: Rules, seat: int, views: np.ndarray) ->
 
 def _read_legal(fields: dict[str, Any], rules: Rules, views: np.ndarray) -> None:
     allowed = _legal_actions(views, pack(rules))
-    try:
+    with located("legal"):
         listed = to_set(parse_action(action) for action in _listed(fields, "legal"))
-    except HeartsError as error:
-        raise HeartsError(f"legal: {error}") from None
     if listed & ~allowed:
         raise HeartsError(
             f"legal lists {_set_json(listed & ~allowed)}, but under {rules!r} the seat may only "

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.errors import HeartsError, IllegalActionError, shown
-from hearts_env.game import action_id
+from hearts_env.actions import action_array, action_id
+from hearts_env.errors import HeartsError, located, shown
 from hearts_env.policies.base import Policy, check_legal, observations_from
 from hearts_env.rules import Rules
-from hearts_env.tables import action_array
 
 
 class UserPolicy(Policy):
@@ -27,10 +26,8 @@ class UserPolicy(Policy):
         self.player, self.name = player, name
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        try:
+        with located(f"Policy {shown(self.name)}"):
             actions = self._ask(*observations_from(views, self.rules))
-        except IllegalActionError as error:
-            raise IllegalActionError(f"Policy {shown(self.name)}: {error}") from None
         return check_legal(actions, views, f"Policy {shown(self.name)}")
 
     def _ask(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -8,11 +8,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from hearts_env.errors import HeartsError, shown
+from hearts_env.errors import HeartsError, located, shown
 from hearts_env.records.notation import record_from_dict, record_to_dict
-from hearts_env.records.places import located
 from hearts_env.records.record import Record
-from hearts_env.storage import appearing_whole
+from hearts_env.storage import appearing_whole, check_destination
 
 MAX_RECORD_CHARACTERS = 2**26
 """For one record, about 90,000 deals. A JSON Lines file may hold any number of records."""
@@ -28,7 +27,7 @@ def save_records(
     The file appears whole or not at all. `records` may be a generator.
     """
     target = Path(path)
-    _check_target(target, overwrite)
+    check_destination(target, overwrite)
     waiting = iter([records] if isinstance(records, Record) else records)
     first = list(itertools.islice(waiting, 2))
     if not first:
@@ -37,17 +36,7 @@ def save_records(
     with appearing_whole(target) as draft:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
             file.writelines(_text(record, indented) for record in itertools.chain(first, waiting))
-        _check_target(target, overwrite)
-
-
-def _check_target(target: Path, overwrite: bool) -> None:
-    name = shown(str(target), 300)
-    if not target.parent.is_dir():
-        raise HeartsError(f"The folder of {name} does not exist.")
-    if target.exists() and not target.is_file():
-        raise HeartsError(f"{name} is not a file.")
-    if os.path.lexists(target) and not overwrite:
-        raise HeartsError(f"{name} exists already. Choose another name, or remove it.")
+        check_destination(target, overwrite)
 
 
 def _text(record: Record, indented: bool) -> str:

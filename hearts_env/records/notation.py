@@ -15,10 +15,9 @@ from hearts_env.cards import (
     set_names,
 )
 from hearts_env.engine.state import snapshot
-from hearts_env.errors import HeartsError, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
 from hearts_env.game import DealLog, Game
 from hearts_env.positions import check_scores, hand_sets
-from hearts_env.records.places import located
 from hearts_env.records.record import Record
 from hearts_env.rules import MAX_PASS, Rules, resolve_rules
 

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hearts_env.cards import from_set
-from hearts_env.errors import HeartsError, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
 from hearts_env.game import Game
-from hearts_env.records.places import located
 from hearts_env.records.record import Record
 from hearts_env.rules import PRESETS, Rules
 
