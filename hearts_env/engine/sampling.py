@@ -14,7 +14,16 @@ from hearts_env.engine.chance import below, derive, fraction, random_member
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.sampling_clues import CLUES, gather_clues, opening_fits
-from hearts_env.engine.state import NONE, PLAYING, RUNNING, PackedRules, State, View, record_dtype
+from hearts_env.engine.state import (
+    BY_SEAT,
+    NONE,
+    PLAYING,
+    RUNNING,
+    PackedRules,
+    State,
+    View,
+    record_dtype,
+)
 from hearts_env.rules import MAX_SEATS, Rules
 
 Plan = Any
@@ -24,7 +33,7 @@ PLAN = record_dtype(
     pile=(np.int64, 52),  # The loose cards. The last is dealt first.
     unconstrained=np.int64,  # The first so many of the pile may go anywhere.
     stride=(np.int64, MAX_SEATS + 1),  # What a unit of each seat's room adds to an index of `ways`.
-    room=(np.int64, MAX_SEATS),  # Scratch.
+    room=BY_SEAT,  # Scratch.
 )
 
 MAX_TRIES = 100_000

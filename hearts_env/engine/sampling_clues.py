@@ -9,6 +9,7 @@ from hearts_env.engine.bits import CardSet, bit, count, lowest, suit_cards
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import clear_plays, legal_actions, note_play, player_of, seat_after
 from hearts_env.engine.state import (
+    BY_SEAT,
     LEFT_OF_DEALER,
     NONE,
     PLAYING,
@@ -18,16 +19,14 @@ from hearts_env.engine.state import (
     View,
     record_dtype,
 )
-from hearts_env.rules import MAX_SEATS
 
 Clues = Any
-_BY_SEAT = (np.int64, MAX_SEATS)
 
 CLUES = record_dtype(
     loose=np.int64,  # The hidden cards whose holder is not known.
-    holds=_BY_SEAT,  # The cards known to be in each hand.
-    may_hold=_BY_SEAT,  # The loose cards that each seat's plays leave possible.
-    room=_BY_SEAT,  # How many loose cards each seat has.
+    holds=BY_SEAT,  # The cards known to be in each hand.
+    may_hold=BY_SEAT,  # The loose cards that each seat's plays leave possible.
+    room=BY_SEAT,  # How many loose cards each seat has.
     needy=np.int64,  # Seats (as bits) that need a loose card without a penalty, or it is a misdeal.
     opener=np.int64,  # Who led the first card, or NONE.
     first_card=np.int64,

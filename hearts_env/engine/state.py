@@ -29,7 +29,7 @@ NONE = -1
 """No seat, or no card."""
 
 _INT = np.int64
-_BY_SEAT = (np.int64, MAX_SEATS)
+BY_SEAT = (np.int64, MAX_SEATS)
 
 
 def record_dtype(**fields: Any) -> np.dtype:
@@ -83,11 +83,11 @@ PUBLIC = record_dtype(
     best_card=_INT,  # The card that is winning the open trick, and so of the suit led; or NONE.
     best_seat=_INT,
     hearts_broken=_INT,
-    scores=_BY_SEAT,  # Match totals from the deals scored so far.
-    played_by=_BY_SEAT,
-    taken=_BY_SEAT,  # The cards of the tricks won.
-    points=_BY_SEAT,  # The points of those cards, before any moon or bonus for no tricks.
-    voids=_BY_SEAT,  # All 13 cards of each suit that the seat has failed to follow.
+    scores=BY_SEAT,  # Match totals from the deals scored so far.
+    played_by=BY_SEAT,
+    taken=BY_SEAT,  # The cards of the tricks won.
+    points=BY_SEAT,  # The points of those cards, before any moon or bonus for no tricks.
+    voids=BY_SEAT,  # All 13 cards of each suit that the seat has failed to follow.
     plays=(np.int8, 56),  # Cards in the order played, then zeros. 56 leaves no padding.
 )
 
@@ -95,11 +95,11 @@ STATE = record_dtype(
     public=PUBLIC,
     turn=_INT,
     legal=_INT,  # The actions open to the seat to move.
-    hands=_BY_SEAT,  # Without the cards already picked to pass.
-    passed=_BY_SEAT,
-    received=_BY_SEAT,
-    paid=_BY_SEAT,  # Points of this deal that dense rewards have paid for already.
-    last_points=_BY_SEAT,  # These three describe the deal scored last.
+    hands=BY_SEAT,  # Without the cards already picked to pass.
+    passed=BY_SEAT,
+    received=BY_SEAT,
+    paid=BY_SEAT,  # Points of this deal that dense rewards have paid for already.
+    last_points=BY_SEAT,  # These three describe the deal scored last.
     last_shooter=_INT,
     last_queen_taker=_INT,
     closing_trick=(np.int8, MAX_SEATS),  # The last of the deal before this one, from its lead on.

@@ -14,6 +14,7 @@ from hearts_env.engine.observation import encode, fill_mask
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import (
+    BY_SEAT,
     NONE,
     RUNNING,
     TERMINATED,
@@ -35,7 +36,7 @@ ILLEGAL = -1
 
 SEATING = record_dtype(
     learner=np.int64,
-    opponents=(np.int64, MAX_SEATS),  # By seat, with NONE for the learner.
+    opponents=BY_SEAT,  # By seat, with NONE for the learner.
     key=np.int64,  # Of this episode's seat and its opponents' noise.
     choices=np.int64,  # How many the opponents have made in this episode.
     rewards=(np.float64, MAX_SEATS),  # Paid since the learner last acted.
@@ -50,21 +51,28 @@ def _next_noise(seating: Seating) -> int:
     return derive(seating.key, seating.choices)
 
 
+@inline_kernel
+def _opponents_choice(state: State, seating: Seating, rules: PackedRules, view: View) -> int:
+    """The action of a baseline that is to move, or NONE for a guest."""
+    opponent = seating.opponents[state.turn]
+    if opponent >= FIRST_GUEST:
+        return NONE
+    noise = _next_noise(seating)
+    if opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
+        hand = state.hands[state.turn]
+        return heuristic_action(state.public, rules, state.turn, hand, state.legal)
+    fill_view(state, rules, state.turn, view)
+    return baseline_action(opponent, view, rules, noise)
+
+
 @kernel
 def _play_on(state: State, seating: Seating, rules: PackedRules, view: View) -> None:
     """Play until the learner is to move, a guest has a choice, or the match ends."""
     while state.ending == RUNNING and state.turn != seating.learner:
-        opponent, action = seating.opponents[state.turn], forced_action(state)
-        if action != NONE:
-            pass
-        elif opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
-            seating.choices += 1
-            hand = state.hands[state.turn]
-            action = heuristic_action(state.public, rules, state.turn, hand, state.legal)
-        elif opponent < FIRST_GUEST:
-            fill_view(state, rules, state.turn, view)
-            action = baseline_action(opponent, view, rules, _next_noise(seating))
-        else:
+        action = forced_action(state)
+        if action == NONE:
+            action = _opponents_choice(state, seating, rules, view)
+        if action == NONE:
             return
         step(state, rules, action, seating.rewards)
 

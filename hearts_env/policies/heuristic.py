@@ -178,19 +178,8 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
     if last or not rivals & above(lowest(choice)):
         # The trick is lost anyway, so the most dangerous card goes with it.
         cheap = choice & ~rules.penalty_cards
-        return highest(cheap) if cheap else _highest_of_cheapest(choice, rules)
+        return highest(cheap) if cheap else dearest(choice, rules, -1)
     return lowest(choice)
-
-
-@kernel
-def _highest_of_cheapest(cards: CardSet, rules: PackedRules) -> int:
-    best = highest(cards)
-    while cards:
-        card = highest(cards)
-        if rules.points[card] < rules.points[best]:
-            best = card
-        cards ^= bit(card)
-    return best
 
 
 @kernel

@@ -48,12 +48,12 @@ def tops_of_runs(cards: CardSet, live: CardSet, rules: PackedRules) -> CardSet:
 
 
 @kernel
-def dearest(cards: CardSet, rules: PackedRules) -> int:
-    """The card with the most points; of equals, the highest."""
+def dearest(cards: CardSet, rules: PackedRules, sign: int = 1) -> int:
+    """The card with the most points or, with a `sign` of -1, the fewest; of equals, the highest."""
     best = highest(cards)
     while cards:
         card = highest(cards)
-        if rules.points[card] > rules.points[best]:
+        if sign * rules.points[card] > sign * rules.points[best]:
             best = card
         cards ^= bit(card)
     return best

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hearts_env.cards import from_set
+from hearts_env.engine.state import snapshot
 from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
 from hearts_env.game import Game
 from hearts_env.records.record import Record
@@ -25,7 +26,6 @@ _FLAGS: dict[str, tuple[bool, str, tuple[Any, Any]]] = {
     "must_break_hearts": (True, "must_break_hearts", (False, True)),
     "can_lead_hearts_instead_of_qs": (False, "hearts_instead_of_queen", (False, True)),
 }
-OPENSPIEL_FLAGS = tuple(_FLAGS)
 
 
 def rules_from_openspiel(flags: Mapping[str, bool] | None = None) -> Rules:
@@ -68,7 +68,8 @@ def from_openspiel(actions: Iterable[int], flags: Mapping[str, bool] | None = No
     options = {"hands": hands, "deal_index": offsets.index(ids[0]), "dealer": 3}
     game = Game(rules, seed=0, options=options)
     for card in cards[52:]:
-        part = "pass" if game.phase == "pass" else f"trick {game.state.public.tricks_played + 1}"
+        trick = snapshot(game.states).public.tricks_played + 1
+        part = "pass" if game.phase == "pass" else f"trick {trick}"
         with located(f"Deal 1, {part}, seat {game.turn}"):
             game.step(card)
     return Record.from_game(game)

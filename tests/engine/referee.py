@@ -11,13 +11,13 @@ from hearts_env import Tables
 from hearts_env.engine.deal import open_deal
 from hearts_env.records.openspiel import (
     FROM_OPENSPIEL,
-    OPENSPIEL_FLAGS,
     TO_OPENSPIEL,
+    openspiel_flags,
     rules_from_openspiel,
 )
 
 ALL_FLAGS = [
-    dict(zip(OPENSPIEL_FLAGS, setting, strict=True))
+    dict(zip(openspiel_flags(rules_from_openspiel()), setting, strict=True))
     for setting in itertools.product((False, True), repeat=8)
 ]
 STANDARD_FLAGS = {"qs_breaks_hearts": False}

@@ -6,7 +6,7 @@ import pytest
 
 from hearts_env import Game, HeartsError, IllegalActionError, load_policy
 from hearts_env.policies.openspiel import OpenSpielPolicy
-from hearts_env.records.openspiel import FROM_OPENSPIEL, OPENSPIEL_FLAGS, rules_from_openspiel
+from hearts_env.records.openspiel import FROM_OPENSPIEL, openspiel_flags, rules_from_openspiel
 from tests.policies.players import decisions
 
 
@@ -28,7 +28,8 @@ class Spy:
 
 def random_flags(seed):
     chance = random.Random(seed)
-    return rules_from_openspiel({flag: chance.random() < 0.6 for flag in OPENSPIEL_FLAGS})
+    flags = openspiel_flags(rules_from_openspiel())
+    return rules_from_openspiel({flag: chance.random() < 0.6 for flag in flags})
 
 
 @pytest.mark.parametrize("seed", range(12))
