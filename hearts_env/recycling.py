@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-SMALLEST_RECYCLED = 2**22
-"""In bytes. Below this, the allocator does as well by itself."""
+SMALLEST_RECYCLED = 2**20
+"""In bytes. Below this, keeping track costs more than it is likely to save."""
 
 
 class Recycler:

@@ -89,7 +89,6 @@ def step_tables(
     rules, view = packed[0], scratch[0]
     for table in range(len(states)):
         state = states[table]
-        prefetch_row(observations, table)
         for seat in range(rules.players):
             rewards[table, seat] = 0
         step(state, rules, actions[table], rewards[table])
@@ -99,6 +98,7 @@ def step_tables(
             start_match(state, rules)
         seats[table] = state.turn
         fill_view(state, rules, state.turn, view)
+        prefetch_row(observations, table + 1)
         encode(view, rules, observations[table])
         fill_mask(view.legal, masks[table])
 

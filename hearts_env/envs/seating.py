@@ -51,29 +51,21 @@ def _next_noise(seating: Seating) -> int:
     return derive(seating.key, seating.choices)
 
 
-@inline_kernel
-def _opponents_choice(state: State, seating: Seating, rules: PackedRules, view: View) -> int:
-    """The action of a baseline that is to move, or NONE for a guest."""
-    opponent = seating.opponents[state.turn]
-    if opponent >= FIRST_GUEST:
-        return NONE
-    noise = _next_noise(seating)
-    if opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
-        hand = state.hands[state.turn]
-        return heuristic_action(state.public, rules, state.turn, hand, state.legal)
-    fill_view(state, rules, state.turn, view)
-    return baseline_action(opponent, view, rules, noise)
-
-
 @kernel
 def _play_on(state: State, seating: Seating, rules: PackedRules, view: View) -> None:
     """Play until the learner is to move, a guest has a choice, or the match ends."""
     while state.ending == RUNNING and state.turn != seating.learner:
-        action = forced_action(state)
+        opponent, action = seating.opponents[state.turn], forced_action(state)
         if action == NONE:
-            action = _opponents_choice(state, seating, rules, view)
-        if action == NONE:
-            return
+            if opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
+                seating.choices += 1
+                hand = state.hands[state.turn]
+                action = heuristic_action(state.public, rules, state.turn, hand, state.legal)
+            elif opponent < FIRST_GUEST:
+                fill_view(state, rules, state.turn, view)
+                action = baseline_action(opponent, view, rules, _next_noise(seating))
+            else:
+                return
         step(state, rules, action, seating.rewards)
 
 

@@ -1,6 +1,7 @@
 """The compiled rule-based players."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +26,10 @@ def baseline_action(kind: int, view: View, rules: PackedRules, noise: int) -> in
     if kind == RANDOM:
         return random_member(noise, view.legal)
     public = view.public
-    if kind == SHOOTER and is_shooting(public, rules, 0, view.hand, True):
-        return shooting_action(public, rules, 0, view.hand, view.legal)
-    return heuristic_action(public, rules, 0, view.hand, view.legal)
+    seat: Any = np.int64(0)  # For a literal 0, Numba would compile both bots a second time.
+    if kind == SHOOTER and is_shooting(public, rules, seat, view.hand, True):
+        return shooting_action(public, rules, seat, view.hand, view.legal)
+    return heuristic_action(public, rules, seat, view.hand, view.legal)
 
 
 @kernel
