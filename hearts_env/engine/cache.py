@@ -14,69 +14,70 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
 from hearts_env.storage import appearing_whole
 
-_CACHE_ROOT = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hearts-env")
+CACHE_ROOT = Path(
+    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hearts-env")
+).absolute()
 
 
-def with_cache(jit: Callable[..., Any], function: Callable[..., Any]) -> Any:
-    """`jit(cache=True)(function)`, or uncached where nothing can be written."""
-    if not os.access(_nearest_existing(_CACHE_ROOT), os.W_OK):
-        return jit()(function)
-    # Numba checks only a function's own file for changes, although it compiles in the callees and
-    # constants of other files. A cache folder named after all of them cannot go stale.
-    folder = Path(_CACHE_ROOT, _source_digest(function.__module__)).absolute()
-    config: Any = numba.config
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        compiled = jit(cache=True)(function)
-    except RuntimeError:  # Numba found nowhere to write after all.
-        return jit()(function)
-    finally:
-        config.CACHE_DIR = users_folder
-    compiled._cache._cache_file = _FilePerSignature(folder, function)
+def with_cache(compiled: Any) -> Any:
+    """The same Numba dispatcher, now loading and saving its code if its source is in a file."""
+    if os.path.isfile(compiled.py_func.__code__.co_filename):
+        compiled._cache = _FilePerSignature(compiled.py_func)
     return compiled
 
 
-class _FilePerSignature:
-    """Stands in for Numba's index of numbered files.
+def can_save() -> bool:
+    folders = (CACHE_ROOT, *CACHE_ROOT.parents)
+    nearest = next(folder for folder in folders if os.path.exists(folder))
+    return os.path.isdir(nearest) and os.access(nearest, os.W_OK)
 
-    With that index, two processes that compile different signatures at once can take the same
-    number, and every later run then loads the code of one for the other.
+
+class _FilePerSignature(NullCache):
+    """Stands in for Numba's own cache, which has three faults.
+
+    It checks only a function's own file for changes, although the callees and constants of other
+    files are compiled in. Two processes that compile different signatures at once can take the
+    same place in its index. And it does not read a folder that it cannot write.
     """
 
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder = folder
-        self._name = function.__name__
-        origin = function.__module__, function.__qualname__, function.__code__.co_firstlineno
-        self._identity = (*origin, numba.__version__, sys.implementation.cache_tag)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._folder = CACHE_ROOT / _source_digest(function.__module__)
 
-    def _path(self, key: Any) -> Path:
-        digest = hashlib.sha256(repr((self._identity, key)).encode()).hexdigest()
-        return self._folder / f"{self._name}-{digest[:24]}.nbc"
-
-    def load(self, key: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
         try:
-            stored_key, code = pickle.loads(self._path(key).read_bytes())
+            stored, code = pickle.loads(self._path(signature, context.codegen()).read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
-        return code if stored_key == key else None
+        return CompileResult._rebuild(context, *code) if stored == signature else None
 
-    def save(self, key: Any, code: Any) -> None:
-        # A full disk should cost only the next compilation.
-        with contextlib.suppress(OSError), appearing_whole(self._path(key)) as draft:
-            draft.write_bytes(dumps((key, code)))
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # Addresses, which hold in this process only.
+            return
+        # A full or read-only disk should cost only the next compilation.
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with appearing_whole(self._path(signature, result.codegen)) as draft:
+                draft.write_bytes(dumps((signature, result._reduce())))
 
     def flush(self) -> None:
-        for path in self._folder.glob(f"{self._name}-*.nbc"):
+        for path in self._folder.glob(f"{self._function.__name__}-*.nbc"):
             path.unlink(missing_ok=True)
 
-
-def _nearest_existing(folder: str) -> Path:
-    path = Path(folder).absolute()
-    return next(parent for parent in (path, *path.parents) if os.path.exists(parent))
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        function, code = self._function, self._function.__code__
+        origin = function.__module__, function.__qualname__, code.co_firstlineno, code.co_code
+        captured = dumps([cell.cell_contents for cell in function.__closure__ or ()])
+        target = codegen.magic_tuple(), numba.__version__, sys.implementation.cache_tag
+        digest = hashlib.sha256(repr((origin, captured, signature, target)).encode()).hexdigest()
+        return self._folder / f"{function.__name__}-{digest[:24]}.nbc"
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """The `@kernel` decorator: how all compiled code is built."""
 
-import functools
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 
-from hearts_env.engine.cache import with_cache
+from hearts_env.engine.cache import CACHE_ROOT, can_save, with_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,10 +31,8 @@ def inline_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: Any) -> Function:
     _kernel_modules.add(function.__module__)
-    jit = functools.partial(
-        numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
-    )
-    return function if _JIT_OFF else with_cache(jit, function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    return function if _JIT_OFF else with_cache(numba.njit(**options)(function))
 
 
 class Shortcut:
@@ -61,8 +58,13 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__ in _kernel_modules:
             self.given = True
+            outlook = (
+                "later runs reuse the result."
+                if can_save()
+                else f"{CACHE_ROOT} cannot be written, so set NUMBA_CACHE_DIR to keep the result."
+            )
             logging.getLogger("hearts_env").warning(
-                "hearts-env: compiling for this machine; later runs reuse the result."
+                "hearts-env: compiling for this machine; %s", outlook
             )
 
     def on_end(self, ended: event.Event) -> None:

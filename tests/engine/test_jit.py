@@ -21,6 +21,18 @@ def offset():
     return {}
 """
 
+# Root may write anywhere, so a folder's permissions alone would not make it read-only.
+READ_ONLY = """
+import os, sys
+
+def refuse(event, arguments):
+    if event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        raise PermissionError(arguments[0])
+
+sys.addaudithook(refuse)
+os.access = lambda *arguments: False
+"""
+
 
 @pytest.fixture
 def toy(tmp_path):
@@ -29,11 +41,13 @@ def toy(tmp_path):
     (tmp_path / "toy/caller.py").write_text(CALLER)
     (tmp_path / "toy/callee.py").write_text(CALLEE.format(1))
 
-    def run(argument="1", cache=tmp_path / "cache"):
+    def run(argument="1", cache=tmp_path / "cache", prelude=""):
         code = f"from toy.caller import shifted as f; print(f({argument}), len(f.stats.cache_hits))"
         paths = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
         settings = {"NUMBA_DISABLE_JIT": "0", "PYTHONDONTWRITEBYTECODE": "1"}
-        return run_python("-c", code, NUMBA_CACHE_DIR=str(cache), PYTHONPATH=paths, **settings)
+        return run_python(
+            "-c", f"{prelude}\n{code}", NUMBA_CACHE_DIR=str(cache), PYTHONPATH=paths, **settings
+        )
 
     return run
 
@@ -55,6 +69,17 @@ def test_kernels_run_where_no_cache_can_be_written(toy, tmp_path):
     (tmp_path / "file").touch(0o444)
     (tmp_path / "toy").chmod(0o555)
     assert toy(cache=tmp_path / "file/cache") == "2 0"
+
+
+def test_a_read_only_cache_is_still_read(toy):
+    toy()
+    assert [toy(prelude=READ_ONLY), toy("1.5", prelude=READ_ONLY)] == ["2 1", "2.5 0"]
+
+
+def test_the_notice_says_when_the_compiled_code_cannot_be_kept(toy):
+    logged = "import logging, sys; logging.basicConfig(stream=sys.stdout)"
+    assert "cannot be written, so set NUMBA_CACHE_DIR" in toy(prelude=logged + READ_ONLY)
+    assert "later runs reuse the result" in toy(prelude=logged)
 
 
 def test_processes_that_compile_different_signatures_at_once_share_one_cache(toy):
