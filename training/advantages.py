@@ -2,93 +2,87 @@
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.play import seat_after
 from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import OVER
 
 from .critic_features import critic_features
-from .encoding import point_unit, seat_in_slot
+from .encoding import point_unit, seat_in_slot, seats_of
 from .hardware import Hardware
+from .rows import Records, for_rows
 
 POINTS_PER_UNIT = 8
 """Values count in this many points of a 26-point deal, which keeps them near 1."""
-ROWS_AT_ONCE = 2048
 
 
-def margins(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
+def margins(states: Records, packed: np.ndarray) -> Tensor:
     """Each seat's margin [n, players] in units: as scored, or from the points taken so far."""
-    out = np.empty((len(states), int(packed["players"][0])), np.float32)
-    _write_margins(states, packed, out)
+    out = torch.empty(len(states), seats_of(packed), dtype=torch.float32, device=states.device)
+    for_rows(_write_margins, states, packed, out)
     return out
 
 
-def seats_by_slot(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
+def seats_by_slot(states: Records, packed: np.ndarray) -> Tensor:
     """Which seat each of the critic's outputs speaks of: int64 [n, players]."""
-    out = np.empty((len(states), int(packed["players"][0])), np.int64)
-    _write_seats(states, out)
-    return out
+    players = seats_of(packed)
+    places = states.words.new_tensor([seat_in_slot(slot, players) for slot in range(players)])
+    return (states.field("turn")[:, None] + places) % players
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def state_values(
-    critic: nn.Module,
-    states: np.ndarray,
-    packed: np.ndarray,
-    scores_shown: np.ndarray,
-    hardware: Hardware,
-) -> np.ndarray:
+    critic: nn.Module, states: Records, packed: np.ndarray, scores_shown: Tensor, hardware: Hardware
+) -> Tensor:
     """Each seat's expected reward [n, players]: its margin so far, plus the critic's guess."""
-    to_come = np.empty((len(states), int(packed["players"][0])), np.float32)
+    so_far = margins(states, packed)
+    to_come = torch.empty_like(so_far)
     with hardware.autocast():
-        for first in range(0, len(states), ROWS_AT_ONCE):
-            rows = slice(first, first + ROWS_AT_ONCE)
-            inputs = torch.from_numpy(critic_features(states[rows], packed, scores_shown[rows]))
-            to_come[rows] = critic(inputs.to(hardware.device)).cpu().numpy()
-    by_seat = np.empty_like(to_come)
-    np.put_along_axis(by_seat, seats_by_slot(states, packed), to_come, axis=1)
-    return margins(states, packed) + by_seat
+        for rows in hardware.batches(len(states)):
+            to_come[rows] = critic(critic_features(states[rows], packed, scores_shown[rows]))
+    return so_far.scatter_add_(1, seats_by_slot(states, packed), to_come)
 
 
-def lambda_returns(
-    table: np.ndarray, values: np.ndarray, rewards: np.ndarray, gae_lambda: float
-) -> np.ndarray:
+def lambda_returns(table: Tensor, values: Tensor, rewards: Tensor, gae_lambda: float) -> Tensor:
     """Undiscounted λ-returns [n, players] of decisions in the order made.
 
     `table` [n] is each decision's deal, `values` [n, players] the estimates before it, and
     `rewards` [deals, players] what each deal paid at its end. A decision's advantage is its own
     seat's return less that seat's value.
     """
-    returns = np.empty_like(values)
-    _sweep_backwards(table, values, rewards.astype(np.float32), gae_lambda, returns)
+    returns, (deal, order) = torch.empty_like(values), table.sort(stable=True)
+    bounds = torch.searchsorted(deal, torch.arange(len(rewards) + 1, device=table.device))
+    for_rows(_sweep_backwards, rewards, bounds, order, values, float(gae_lambda), returns)
     return returns
 
 
 @kernel
 def _sweep_backwards(
-    table: np.ndarray, values: np.ndarray, ahead: np.ndarray, gae_lambda: float, returns: np.ndarray
+    first: int,
+    stop: int,
+    rewards: np.ndarray,
+    bounds: np.ndarray,
+    order: np.ndarray,
+    values: np.ndarray,
+    gae_lambda: float,
+    returns: np.ndarray,
 ) -> None:
-    for row in range(len(table) - 1, -1, -1):
+    for deal in range(first, stop):
         for seat in range(values.shape[1]):
-            later = returns[row, seat] = ahead[table[row], seat]
-            ahead[table[row], seat] = gae_lambda * later + (1 - gae_lambda) * values[row, seat]
+            ahead = rewards[deal, seat]
+            for place in range(bounds[deal + 1] - 1, bounds[deal] - 1, -1):
+                returns[order[place], seat] = ahead
+                ahead = gae_lambda * ahead + (1 - gae_lambda) * values[order[place], seat]
 
 
 @kernel
-def _write_margins(states: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
+def _write_margins(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
+) -> None:
     rules = packed[0]
-    for row in range(len(states)):
+    for row in range(first, stop):
         state = states[row]
         points = state.public.points if state.public.phase < OVER else state.last_points
         for seat in range(rules.players):
             out[row, seat] = margin(points, rules, seat) * point_unit(rules) / POINTS_PER_UNIT
-
-
-@kernel
-def _write_seats(states: np.ndarray, out: np.ndarray) -> None:
-    players = out.shape[1]
-    for row in range(len(states)):
-        for slot in range(players):
-            out[row, slot] = seat_after(states[row].turn, seat_in_slot(slot, players), players)

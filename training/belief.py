@@ -4,14 +4,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_env.engine.batch import encode_views
 from hearts_env.engine.bits import lowest
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import observation_blocks, observation_size
+from hearts_env.engine.observation import encode, observation_blocks, observation_size
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import PLAYING
 
-from .features import featurize, table_size
+from .encoding import costly_cards, seats_of
+from .features import table_size, write_table
+from .rows import Records, for_rows
 
 IGNORED = -100
 
@@ -20,29 +21,40 @@ def belief_size(players: int) -> int:
     return table_size(players) + observation_size(players)
 
 
-def belief_features(views: np.ndarray, packed: np.ndarray) -> np.ndarray:
+def belief_features(views: Records, packed: np.ndarray) -> Tensor:
     """The policy's table features, and the observation for the exact cards that they sum up."""
-    players = int(packed["players"][0])
-    observations = np.empty((len(views), observation_size(players)), np.float32)
-    encode_views(views, packed, observations, np.empty((len(views), 64), np.int8))
-    observations[:, observation_blocks(players)["scores"].start :] = 0
-    return np.hstack([featurize(views, packed, np.zeros(len(views), bool)).table, observations])
+    players = seats_of(packed)
+    out = views.words.new_empty(len(views), belief_size(players), dtype=torch.float32)
+    for_rows(_fill, views, packed, table_size(players), out)
+    out[:, table_size(players) + observation_blocks(players)["scores"].start :] = 0
+    return out
 
 
-def belief_loss(logits: Tensor, states: np.ndarray, packed: np.ndarray) -> Tensor:
+def belief_loss(logits: Tensor, states: Records, packed: np.ndarray) -> Tensor:
     """Cross-entropy per hidden card, for logits [n, players - 1, 52]."""
-    holders = np.full((len(states), 52), IGNORED)
-    _write_holders(states, packed, holders)
-    total = nn.functional.cross_entropy(
-        logits, torch.from_numpy(holders).to(logits.device), ignore_index=IGNORED, reduction="sum"
-    )
-    return total / max(1, int((holders != IGNORED).sum()))
+    holders = states.words.new_full((len(states), 52), IGNORED)
+    for_rows(_write_holders, states, packed, holders)
+    total = nn.functional.cross_entropy(logits, holders, ignore_index=IGNORED, reduction="sum")
+    return total / (holders != IGNORED).sum().clamp(min=1)
 
 
 @kernel
-def _write_holders(states: np.ndarray, packed: np.ndarray, holders: np.ndarray) -> None:
+def _fill(
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, split: int, out: np.ndarray
+) -> None:
+    rules = packed[0]
+    costly = costly_cards(rules)
+    for row in range(first, stop):
+        write_table(out[row][:split], views[row], rules, costly, False)
+        encode(views[row], rules, out[row][split:])
+
+
+@kernel
+def _write_holders(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, holders: np.ndarray
+) -> None:
     players = packed[0].players
-    for row in range(len(states)):
+    for row in range(first, stop):
         state = states[row]
         if state.public.phase == PLAYING:
             for place in range(1, players):

@@ -1,12 +1,13 @@
 """What the critic is given: the whole table, hidden cards included, from the mover's seat."""
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from hearts_env.engine.bits import CardSet, count, highest, lowest, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.state import PASSING, VIEW, PackedRules, State, View
-from hearts_env.engine.view import fill_view
+from hearts_env.engine.state import PASSING, PackedRules, State, View
 
 from .encoding import (
     MATCH_FEATURES,
@@ -26,8 +27,11 @@ from .encoding import (
     put_standing,
     put_trick,
     seat_in_slot,
+    seats_of,
     under,
 )
+from .features import movers_views
+from .rows import Records, for_rows
 
 _SEAT_FEATURES = STANDING_FEATURES + 52 + 4 * SHAPE_FEATURES + 20
 
@@ -36,26 +40,27 @@ def critic_size(players: int) -> int:
     return MATCH_FEATURES + TRICK_FEATURES + players * _SEAT_FEATURES
 
 
-def critic_features(states: np.ndarray, packed: np.ndarray, scores_shown: np.ndarray) -> np.ndarray:
+def critic_features(states: Records, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
     """float32 [n, critic_size(players)] for STATEs [n]."""
-    out = np.empty((len(states), critic_size(int(packed["players"][0]))), np.float32)
-    _fill(states, packed, scores_shown, np.zeros(1, VIEW), out)
+    out = states.words.new_empty(len(states), critic_size(seats_of(packed)), dtype=torch.float32)
+    for_rows(_fill, states, movers_views(states, packed), packed, scores_shown, out)
     return out
 
 
 @kernel
 def _fill(
+    first: int,
+    stop: int,
     states: np.ndarray,
+    views: np.ndarray,
     packed: np.ndarray,
     scores_shown: np.ndarray,
-    scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    rules, view = packed[0], scratch[0]
+    rules = packed[0]
     costly = costly_cards(rules)
-    for row in range(len(states)):
-        fill_view(states[row], rules, states[row].turn, view)
-        write_table(out[row], states[row], view, rules, costly, scores_shown[row])
+    for row in range(first, stop):
+        write_table(out[row], states[row], views[row], rules, costly, scores_shown[row])
 
 
 @kernel

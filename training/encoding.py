@@ -5,6 +5,8 @@ Points are scaled so that a deal holds 26, and seats come last, so that a networ
 set of rules is a good start for another.
 """
 
+import math
+
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
@@ -18,6 +20,10 @@ MATCH_FEATURES = 2 + 3 * MAX_SEATS
 SHAPE_FEATURES = 9
 TRICK_FEATURES = 28
 STANDING_FEATURES = 8
+
+
+def seats_of(packed: np.ndarray) -> int:
+    return int(packed["players"][0])
 
 
 @kernel
@@ -205,7 +211,7 @@ def put_match(out: np.ndarray, public: Public, rules: PackedRules, shown: bool) 
         for slot in range(rules.players):
             score = public.scores[seat_in_slot(slot, rules.players)]
             behind = (score - best) / deal
-            at = put(out, at, np.tanh(behind / 2))
-            at = put(out, at, np.exp(-2 * behind * (1 + nearness)))
+            at = put(out, at, math.tanh(behind / 2))
+            at = put(out, at, math.exp(-2 * behind * (1 + nearness)))
             at = put(out, at, 0 if rules.deals else max(0, 1 - (rules.target - score) / deal / 1.5))
     return MATCH_FEATURES

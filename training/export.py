@@ -13,9 +13,12 @@ from hearts_env.policies.base import decision_views
 from hearts_env.rules import RulesLike, resolve_rules
 
 from .checkpoint import Checkpoint
-from .features import Features, featurize
+from .features import featurize
 from .model import load_networks
+from .rows import Records
 from .storage import replace_file
+
+INPUTS = ("table", "cards", "owner", "action")
 
 
 def onnx_inputs(
@@ -27,8 +30,9 @@ def onnx_inputs(
     """
     rules = resolve_rules(rules)
     views = decision_views(observations, masks, rules, pack(rules))
-    scores_shown = np.full(len(views), plays_to_win and rules.deals != 1)
-    return featurize(views, pack(rules), scores_shown)._asdict()
+    scores_shown = torch.full((len(views),), bool(plays_to_win) and rules.deals != 1)
+    features = featurize(Records.of(views), pack(rules), scores_shown)
+    return {name: getattr(features, name).numpy() for name in INPUTS}
 
 
 class _Graph(nn.Module):
@@ -52,7 +56,7 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
         program = torch.onnx.export(
             graph,
             tuple(map(torch.from_numpy, example.values())),
-            input_names=Features._fields,
+            input_names=INPUTS,
             output_names=["best_action", "logits"],
             dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(example),
             dynamo=True,

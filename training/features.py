@@ -6,12 +6,15 @@ Everything here is computed from views, so no hidden card can reach the policy.
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
-from hearts_env.engine.state import PASSING, PLAYING, PackedRules, Public, View
+from hearts_env.engine.state import PASSING, PLAYING, VIEW, PackedRules, Public, View
+from hearts_env.engine.view import fill_view
 
 from .encoding import (
     MATCH_FEATURES,
@@ -33,8 +36,10 @@ from .encoding import (
     put_standing,
     put_trick,
     seat_in_slot,
+    seats_of,
     under,
 )
+from .rows import Records, for_rows
 
 FEATURES_VERSION = 1
 """Checkpoints record this. A change to any feature needs a new version beside the old one."""
@@ -55,26 +60,39 @@ def table_size(players: int) -> int:
 class Features(NamedTuple):
     """A ragged batch: n decisions with m candidate actions in all."""
 
-    table: np.ndarray
+    table: Tensor
     """float32 [n, table_size(players)]."""
-    cards: np.ndarray
+    cards: Tensor
     """float32 [m, CARD_FEATURES]."""
-    owner: np.ndarray
+    owner: Tensor
     """int64 [m]: the decision that each candidate belongs to, ascending."""
-    action: np.ndarray
+    action: Tensor
     """int64 [m]: the action that each candidate stands for."""
+    starts: Tensor
+    """int64 [n]: with `ends`, where each decision's candidates lie."""
+    ends: Tensor
 
 
-def featurize(views: np.ndarray, packed: np.ndarray, scores_shown: np.ndarray) -> Features:
+def movers_views(states: Records, packed: np.ndarray) -> Records:
+    views = Records.empty(len(states), VIEW, states.device)
+    for_rows(_fill_views, states, packed, views)
+    return views
+
+
+def featurize(views: Records, packed: np.ndarray, scores_shown: Tensor) -> Features:
     """The features of VIEWs [n]. `scores_shown` (bool [n]) is False to play for the margin."""
-    rows = _count_candidates(views, packed)
+    counts = views.words.new_empty(len(views))
+    for_rows(_count_candidates, views, packed, counts)
+    ends, total = counts.cumsum(0), int(counts.sum())
     features = Features(
-        np.empty((len(views), table_size(int(packed["players"][0]))), np.float32),
-        np.empty((rows, CARD_FEATURES), np.float32),
-        np.empty(rows, np.int64),
-        np.empty(rows, np.int64),
+        counts.new_empty(len(views), table_size(seats_of(packed)), dtype=torch.float32),
+        counts.new_empty(total, CARD_FEATURES, dtype=torch.float32),
+        counts.new_empty(total),
+        counts.new_empty(total),
+        ends - counts,
+        ends,
     )
-    _fill(views, packed, scores_shown, *features)
+    for_rows(_fill, views, packed, scores_shown, *features[:-1])
     return features
 
 
@@ -118,15 +136,25 @@ def spread_over_equals(views: np.ndarray, packed: np.ndarray, chances: np.ndarra
 
 
 @kernel
-def _count_candidates(views: np.ndarray, packed: np.ndarray) -> int:
-    total = 0
-    for row in range(len(views)):
-        total += count(candidates(views[row].public, packed[0], views[row].legal))
-    return total
+def _fill_views(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, views: np.ndarray
+) -> None:
+    for row in range(first, stop):
+        fill_view(states[row], packed[0], states[row].turn, views[row])
+
+
+@kernel
+def _count_candidates(
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, counts: np.ndarray
+) -> None:
+    for row in range(first, stop):
+        counts[row] = count(candidates(views[row].public, packed[0], views[row].legal))
 
 
 @kernel
 def _fill(
+    first: int,
+    stop: int,
     views: np.ndarray,
     packed: np.ndarray,
     scores_shown: np.ndarray,
@@ -134,11 +162,12 @@ def _fill(
     cards: np.ndarray,
     owner: np.ndarray,
     action: np.ndarray,
+    starts: np.ndarray,
 ) -> None:
-    rules, filled = packed[0], 0
+    rules = packed[0]
     costly = costly_cards(rules)
-    for row in range(len(views)):
-        view = views[row]
+    for row in range(first, stop):
+        view, filled = views[row], starts[row]
         write_table(table[row], view, rules, costly, scores_shown[row])
         choices = candidates(view.public, rules, view.legal)
         while choices:

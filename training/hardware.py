@@ -2,6 +2,9 @@
 
 import contextlib
 import dataclasses
+import functools
+import importlib.util
+import logging
 import os
 from collections.abc import Iterator
 
@@ -18,13 +21,36 @@ class Hardware:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
+    def batches(self, rows: int) -> Iterator[slice]:
+        """Parts that stay in a CPU's cache, or that fill a GPU."""
+        size = 2048 if self.device.type == "cpu" else 2**18
+        return (slice(first, first + size) for first in range(0, rows, size))
+
+
+def _gpu_is_usable(required: bool) -> bool:
+    if not torch.cuda.is_available():
+        if required:
+            raise HeartsError("device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
+        return False
+    if importlib.util.find_spec("numba_cuda"):
+        return True
+    problem = "Training on the GPU needs numba-cuda, which is in hearts-env's cuda extra."
+    if required:
+        raise HeartsError(problem)
+    _notice_once(f"{problem} Using the CPU.")
+    return False
+
+
+@functools.cache
+def _notice_once(message: str) -> None:
+    logging.getLogger("hearts_env").warning(message)
+
 
 def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise HeartsError("device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
-    if device != "cpu" and torch.cuda.is_available():
+    if device != "cpu" and _gpu_is_usable(required=device == "cuda"):
         index = int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count()
         chosen = torch.device("cuda", index)
+        torch.cuda.set_device(chosen)  # Numba launches its kernels on the current one.
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         # Emulated bfloat16 is far slower than float32. Asking the processor, rather than timing

@@ -6,6 +6,8 @@ it out, and has far less noise than one match's winner.
 """
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import deal
@@ -14,6 +16,8 @@ from hearts_env.engine.play import seat_after
 from hearts_env.engine.scoring import match_ending, win_share
 from hearts_env.engine.state import PUBLIC, RUNNING, PackedRules, Public
 
+from .rows import Records, for_rows
+
 HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""
 SIMULATIONS = 1024
@@ -21,23 +25,22 @@ WIN_IN_UNITS = 20.0
 """A won match as a reward: a point early in a match is then worth about a point of margin."""
 
 
-def start_mid_match(states: np.ndarray, packed: np.ndarray, results: np.ndarray) -> None:
+def start_mid_match(states: Records, packed: np.ndarray, results: np.ndarray) -> None:
     """Move new tables to a random deal of a match made of `results` (points [k, players])."""
-    _start_mid_match(states, packed, results, np.zeros(1, PUBLIC))
+    scratch = Records.empty(len(states), PUBLIC, states.device)
+    for_rows(_start_mid_match, states, packed, results, scratch)
 
 
 def win_chances(
-    states: np.ndarray,
-    packed: np.ndarray,
-    results: np.ndarray,
-    simulations: int = SIMULATIONS,
-) -> np.ndarray:
+    states: Records, packed: np.ndarray, results: np.ndarray, simulations: int = SIMULATIONS
+) -> Tensor:
     """Each seat's expected share of the win [n, players], from the totals of STATEs [n].
 
     The luck comes from each table's stream, so most of it cancels between a deal's start and end.
     """
-    chances = np.zeros((len(states), results.shape[1]), np.float32)
-    _add_wins(states, packed, results, simulations, np.zeros(1, PUBLIC), chances)
+    chances = states.words.new_zeros(len(states), results.shape[1], dtype=torch.float32)
+    scratch = Records.empty(len(states), PUBLIC, states.device)
+    for_rows(_add_wins, states, packed, results, simulations, scratch, chances)
     return chances / simulations
 
 
@@ -65,14 +68,19 @@ def _finish(
 
 @kernel
 def _start_mid_match(
-    states: np.ndarray, packed: np.ndarray, results: np.ndarray, scratch: np.ndarray
+    first: int,
+    stop: int,
+    states: np.ndarray,
+    packed: np.ndarray,
+    results: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
     rules = packed[0]
-    for table in range(len(states)):
+    for table in range(first, stop):
         state = states[table]
         key = derive(state.stream, -2)
-        _finish(state.public, rules, results, key, scratch[0])
-        for _ in range(below(derive(key, -2), scratch[0].deals_played)):
+        _finish(state.public, rules, results, key, scratch[table])
+        for _ in range(below(derive(key, -2), scratch[table].deals_played)):
             _add_deal(state.public, rules, results, key)
         state.public.deal_index = state.public.deals_played % rules.pass_cycle_length
         deal(state, rules)
@@ -80,6 +88,8 @@ def _start_mid_match(
 
 @kernel
 def _add_wins(
+    first: int,
+    stop: int,
     states: np.ndarray,
     packed: np.ndarray,
     results: np.ndarray,
@@ -87,9 +97,9 @@ def _add_wins(
     scratch: np.ndarray,
     wins: np.ndarray,
 ) -> None:
-    rules, public = packed[0], scratch[0]
-    for table in range(len(states)):
-        key = derive(states[table].stream, -3)
+    rules = packed[0]
+    for table in range(first, stop):
+        key, public = derive(states[table].stream, -3), scratch[table]
         for simulation in range(simulations):
             _finish(states[table].public, rules, results, derive(key, simulation), public)
             for seat in range(rules.players):

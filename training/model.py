@@ -125,18 +125,18 @@ def _build_policy(network: NetworkConfig, players: int) -> nn.Module:
         raise HeartsError(f"network.options do not fit {network.module}: {error}") from None
 
 
-def candidate_scores(policy: nn.Module, features: Features, device: torch.device) -> Tensor:
+def candidate_scores(policy: nn.Module, features: Features) -> Tensor:
     """The policy's float32 logit [m] for each candidate."""
-    inputs = (torch.from_numpy(array).to(device) for array in features[:3])
-    return policy(*inputs).float()
+    return policy(features.table, features.cards, features.owner).float().contiguous()
 
 
-def log_probabilities(scores: Tensor, owner: Tensor, decisions: int) -> Tensor:
-    """Ragged logits [m] as [decisions, MAX_CANDIDATES]; the padding has probability 0."""
-    column = torch.arange(len(owner), device=owner.device) - torch.searchsorted(owner, owner)
-    padded = scores.new_full((decisions * MAX_CANDIDATES,), -80.0)
-    padded = padded.index_copy(0, owner * MAX_CANDIDATES + column, scores)
-    return padded.view(decisions, MAX_CANDIDATES).log_softmax(dim=1)
+def log_probabilities(features: Features, scores: Tensor) -> Tensor:
+    """The log-softmax [m] over each decision's candidates, for gradients to pass through."""
+    owner, decisions = features.owner, len(features.starts)
+    column = torch.arange(len(owner), device=owner.device) - features.starts[owner]
+    places = owner * MAX_CANDIDATES + column
+    padded = scores.new_full((decisions * MAX_CANDIDATES,), -torch.inf).scatter(0, places, scores)
+    return padded.view(decisions, MAX_CANDIDATES).log_softmax(dim=1).flatten().gather(0, places)
 
 
 def adopt_weights(network: nn.Module, weights: Mapping[str, Tensor]) -> None:

@@ -15,6 +15,8 @@ MOMENTUM_DECAY = 0.9
 SQUARES_DECAY = 0.99
 COVARIANCE_DECAY = 0.98
 STEPS_PER_BASIS = 40
+SETTLED_STEPS = 4000
+"""From here on the basis moves slowly, and is renewed a quarter as often."""
 ROTATED_SIDES = range(9, 1025)
 """Smaller matrices gain nothing from the rotation, and for larger ones it costs too much."""
 
@@ -74,11 +76,12 @@ class Soap:
 
 
 def _track_basis(state: Tensors, gradient: Tensor, steps: int) -> None:
+    period = STEPS_PER_BASIS * (1 if steps < SETTLED_STEPS else 4)
     for side, matrix in (("row", gradient), ("column", gradient.T)):
         covariance = state[f"{side}s"]
         if steps < STEPS_PER_BASIS // 2 or steps % 2 == 0:
             covariance.lerp_((matrix @ matrix.T).float(), 1 - COVARIANCE_DECAY)
-        if steps in (1, 4, 10, 20) or steps % STEPS_PER_BASIS == 0:
+        if steps in (1, 4, 10, 20) or steps % period == 0:
             scaled = covariance / (covariance.trace() + 1e-30)
             scaled.diagonal().add_(1e-7)
             try:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hearts_env import Policy, Rules
 
@@ -10,10 +10,10 @@ from .checkpoint import Checkpoint
 from .features import Features, featurize, spread_over_equals
 from .hardware import Hardware, one_thread, store_by_columns
 from .model import candidate_scores, load_networks
+from .rows import CPU, Records
 from .sampling import best_actions, probabilities, sample
 
-ROWS_AT_ONCE = 2048
-EXACT_CPU = Hardware(torch.device("cpu"), bfloat16=False)
+EXACT_CPU = Hardware(CPU, bfloat16=False)
 
 
 class ModulePolicy(Policy):
@@ -35,30 +35,34 @@ class ModulePolicy(Policy):
         self.module, self.sampled, self.hardware = module, sampled, hardware
         self.scores_shown = plays_to_win and rules.deals != 1
 
-    def features(self, views: np.ndarray) -> Features:
-        return featurize(views, self.packed, np.full(len(views), self.scores_shown))
-
-    def scores(self, features: Features) -> np.ndarray:
+    def scored(self, views: np.ndarray) -> tuple[Features, Tensor]:
+        """The views' candidates, and the module's score for each."""
+        device = self.hardware.device
         with torch.inference_mode(), one_thread(), self.hardware.autocast():
-            return candidate_scores(self.module, features, self.hardware.device).cpu().numpy()
+            shown = torch.full((len(views),), self.scores_shown, device=device)
+            features = featurize(Records.of(views, device), self.packed, shown)
+            return features, candidate_scores(self.module, features)
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         actions = np.empty(len(views), np.int64)
-        for first in range(0, len(views), ROWS_AT_ONCE):
-            rows = slice(first, first + ROWS_AT_ONCE)
-            features = self.features(views[rows])
-            scores = self.scores(features)
-            if self.sampled:
-                actions[rows] = sample(features, scores, noise[rows]).action
-            else:
-                actions[rows] = best_actions(features, scores)
+        with one_thread():
+            for rows in self.hardware.batches(len(views)):
+                features, scores = self.scored(views[rows])
+                if self.sampled:
+                    luck = torch.tensor(noise[rows], device=scores.device)
+                    chosen = sample(features, scores, luck).action
+                else:
+                    chosen = best_actions(features, scores)
+                actions[rows] = chosen.cpu().numpy()
         return actions
 
     def preferences(self, views: np.ndarray) -> np.ndarray:
         """The network's probabilities [n, A]. Cards that it treats as equals share theirs."""
-        features = self.features(views)
+        features, scores = self.scored(views)
         chances = np.zeros((len(views), self.rules.action_count))
-        chances[features.owner, features.action] = probabilities(features, self.scores(features))
+        found = (features.owner, features.action, probabilities(features, scores))
+        owner, action, chance = (tensor.cpu().numpy() for tensor in found)
+        chances[owner, action] = chance
         spread_over_equals(views, self.packed, chances)
         return chances
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hearts_env import Policy
-from hearts_env.engine.batch import MOVER, view_tables
 from hearts_env.engine.bits import count, lowest
+from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.state import NONE, OVER, VIEW
+from hearts_env.engine.state import NONE, OVER, STATE
 from hearts_env.engine.step import apply_action
 
-from .features import candidates, featurize
+from .features import candidates, featurize, movers_views
 from .hardware import Hardware
 from .model import candidate_scores
+from .rows import Records, for_rows
 from .sampling import sample
 
 LEARNER = 0
@@ -26,12 +27,12 @@ LEARNER = 0
 class Deals:
     """Tables at the start of a deal, and who plays them."""
 
-    states: np.ndarray
+    states: Records
     """STATE [tables]. `play_deals` leaves them scored."""
-    players: np.ndarray
+    players: Tensor
     """int64 [tables, seats]: LEARNER, or 1 + an index into `opponents`."""
     opponents: Sequence[Policy]
-    for_win: np.ndarray
+    for_win: Tensor
     """bool [tables]: whether the deal is part of a match, with the scores shown."""
 
 
@@ -42,85 +43,94 @@ class Decisions:
     Features are left out: making them again from the states is cheaper than storing them.
     """
 
-    states: np.ndarray
-    table: np.ndarray
-    for_win: np.ndarray
-    choice: np.ndarray
+    states: Records
+    table: Tensor
+    for_win: Tensor
+    choice: Tensor
     """The place of the chosen action among the decision's candidates."""
-    probability: np.ndarray
+    probability: Tensor
 
     def __len__(self) -> int:
         return len(self.states)
 
 
-def movers_views(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
-    views = np.empty(len(states), VIEW)
-    view_tables(states, packed, MOVER, views)
-    return views
+def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> Records:
+    """STATEs at the start of a match, dealt by torch's generator."""
+    states = Records.empty(tables, STATE, device)
+    states.words.zero_()
+    states.field("stream").random_()
+    for_rows(_start_matches, states, packed)
+    return states
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def play_deals(
-    policy: nn.Module,
-    deals: Deals,
-    packed: np.ndarray,
-    hardware: Hardware,
-    random: np.random.Generator,
+    policy: nn.Module, deals: Deals, packed: np.ndarray, hardware: Hardware
 ) -> Decisions:
-    tables = len(deals.states)
-    actions, movers = np.full(tables, NONE), np.empty(tables, np.int64)
-    steps = []  # States go in as bytes, since NumPy joins nested records field by field.
+    actions = torch.full((len(deals.states),), NONE, device=hardware.device)
+    movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
+    seen, steps = [deals.states[:0]], [(nothing, nothing, nothing.float())]
     with hardware.autocast():
         while advance(deals.states, packed, deals.players, actions, movers):
-            noise = random.integers(2**63, size=tables)
+            noise.random_()
             for player, opponent in enumerate([None, *deals.opponents]):
-                rows = np.flatnonzero(movers == player)
+                rows = (movers == player).nonzero().squeeze(1)
                 if not len(rows):
                     continue
-                states = deals.states.take(rows)
+                states = deals.states[rows]
                 views = movers_views(states, packed)
                 if opponent is not None:
-                    actions[rows] = opponent.choose(views, noise[rows])
+                    chosen = opponent.choose(views.numpy(), noise[rows].cpu().numpy())
+                    actions[rows] = torch.tensor(chosen).to(actions)
                     continue
                 features = featurize(views, packed, deals.for_win[rows])
-                scores = candidate_scores(policy, features, hardware.device).cpu().numpy()
-                actions[rows], choice, probability = sample(features, scores, noise[rows])
-                steps.append((states.view(np.uint8), rows, choice, probability))
-    if not steps:
-        nothing = np.empty(0, np.int64)
-        steps = [(np.empty(0, np.uint8), nothing, nothing, np.empty(0, np.float32))]
-    states, table, choice, probability = map(np.concatenate, zip(*steps, strict=True))
-    return Decisions(
-        states.view(deals.states.dtype), table, deals.for_win[table], choice, probability
-    )
+                draw = sample(features, candidate_scores(policy, features), noise[rows])
+                actions[rows] = draw.action
+                seen.append(states)
+                steps.append((rows, draw.place, draw.probability))
+    table, choice, probability = map(torch.cat, zip(*steps, strict=True))
+    return Decisions(Records.joined(seen), table, deals.for_win[table], choice, probability)
+
+
+def advance(
+    states: Records, packed: np.ndarray, players: Tensor, actions: Tensor, movers: Tensor
+) -> bool:
+    """Take each table's action (if not NONE) and the forced moves after it.
+
+    Writes who must choose next (NONE at a finished deal), and returns whether any table plays on.
+    """
+    for_rows(_advance, states, packed, players, actions, movers)
+    return bool((movers != NONE).any())
 
 
 @kernel
-def advance(
+def _start_matches(first: int, stop: int, states: np.ndarray, packed: np.ndarray) -> None:
+    for table in range(first, stop):
+        start_match(states[table], packed[0])
+
+
+@kernel
+def _advance(
+    first: int,
+    stop: int,
     states: np.ndarray,
     packed: np.ndarray,
     players: np.ndarray,
     actions: np.ndarray,
     movers: np.ndarray,
-) -> int:
-    """Take each table's action (if not NONE) and the forced moves after it.
-
-    Writes who must choose next (NONE at a finished deal), and returns how many tables still play.
-    """
-    rules, playing = packed[0], 0
-    for table in range(len(states)):
-        state = states[table]
-        if actions[table] != NONE:
-            apply_action(state, rules, actions[table])
+) -> None:
+    rules = packed[0]
+    for table in range(first, stop):
+        state, action = states[table], actions[table]
         actions[table] = movers[table] = NONE
         while state.public.phase < OVER:
-            player = players[table, state.turn]
-            choices = state.legal
-            if player == LEARNER:
-                choices = candidates(state.public, rules, choices)
-            if count(choices) > 1:
-                movers[table] = player
-                playing += 1
-                break
-            apply_action(state, rules, lowest(choices))
-    return playing
+            if action == NONE:
+                player, choices = players[table, state.turn], state.legal
+                if player == LEARNER:
+                    choices = candidates(state.public, rules, choices)
+                if count(choices) > 1:
+                    movers[table] = player
+                    break
+                action = lowest(choices)
+            apply_action(state, rules, action)
+            action = NONE

@@ -4,16 +4,18 @@ import numpy as np
 import torch
 
 from hearts_env import Rules
-from hearts_env.engine.state import NONE, OVER, PLAYING
+from hearts_env.engine.state import PLAYING
 from hearts_env.policies.base import parse_budget
 from hearts_env.policies.sampler import sample_states
 
 from .advantages import POINTS_PER_UNIT, margins, state_values
 from .belief import belief_features, log_weights
 from .checkpoint import Checkpoint
+from .features import movers_views
 from .hardware import one_thread
 from .policy import ModulePolicy, NetworkPolicy
-from .rollout import LEARNER, advance, movers_views
+from .rollout import LEARNER, advance
+from .rows import Records
 from .sampling import probabilities
 
 DEFAULT_SAMPLES = 128
@@ -55,11 +57,11 @@ class NetworkSearch(NetworkPolicy):
         return np.eye(self.rules.action_count)[self.choose(views, self.next_noise(len(views)))]
 
     def _best_move(self, view: np.ndarray, noise: int) -> int:
-        features = self.features(view)
-        chances = probabilities(features, self.scores(features))
+        features, scores = self.scored(view)
+        chances = probabilities(features, scores).numpy()
         likeliest = np.argsort(-chances, kind="stable")[:MOST_MOVES]
         likeliest = likeliest[chances[likeliest] >= LEAST_CHANCE]
-        moves = features.action[likeliest]
+        moves = features.action.numpy()[likeliest]
         # The moon's two choices have the same margin, so only the network can tell them apart.
         if len(moves) == 1 or view["public"]["phase"][0] > PLAYING:
             return int(moves[0])
@@ -73,7 +75,7 @@ class NetworkSearch(NetworkPolicy):
             return sample_states(view, self.rules, self.samples, np.array([noise]))[0]
         drawn = sample_states(view, self.rules, self.samples * DRAWN_PER_KEPT, np.array([noise]))[0]
         with torch.inference_mode():
-            logits = self.networks.belief(torch.from_numpy(belief_features(view, self.packed)))
+            logits = self.networks.belief(belief_features(Records.of(view), self.packed))
         weights = np.empty(len(drawn))
         log_weights(drawn, logits[0].numpy(), weights)
         running = np.exp(weights - weights.max()).cumsum()
@@ -82,23 +84,18 @@ class NetworkSearch(NetworkPolicy):
 
     def _mean_margins(self, deals: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """The viewer's mean margin after each move, in points of a 26-point deal."""
-        states = deals.take(np.tile(np.arange(len(deals)), len(moves)))
-        actions, movers = np.repeat(moves, len(deals)), np.full(len(states), NONE)
-        players = np.full((len(states), self.rules.players), LEARNER)
+        states = Records.of(deals)[torch.arange(len(deals)).repeat(len(moves))]
+        actions = torch.from_numpy(np.repeat(moves, len(deals)))
+        movers, players = actions.clone(), torch.full((len(states), self.rules.players), LEARNER)
         depth = PLAY_DEPTH if deals["public"]["phase"][0] == PLAYING else PASS_DEPTH
         while advance(states, self.packed, players, actions, movers) and depth:
-            rows = np.flatnonzero(movers == LEARNER)
-            views = movers_views(states.take(rows), self.packed)
-            actions[rows] = self._imagined.choose(views, rows)
+            rows = (movers == LEARNER).nonzero().squeeze(1)
+            views = movers_views(states[rows], self.packed).numpy()
+            actions[rows] = torch.from_numpy(self._imagined.choose(views, rows.numpy()))
             depth -= bool(views["public"]["phase"].min() >= PLAYING)
 
-        values = margins(states, self.packed)
-        rows = np.flatnonzero(states["public"]["phase"] < OVER)
-        values[rows] = state_values(
-            self.networks.critic,
-            states.take(rows),
-            self.packed,
-            np.zeros(len(rows), bool),
-            self.hardware,
-        )
-        return values[:, 0].reshape(len(moves), -1).mean(axis=1) * POINTS_PER_UNIT
+        values, rows = margins(states, self.packed), (movers == LEARNER).nonzero().squeeze(1)
+        hidden = torch.zeros(len(rows), dtype=torch.bool)
+        critic = self.networks.critic
+        values[rows] = state_values(critic, states[rows], self.packed, hidden, self.hardware)
+        return values[:, 0].view(len(moves), -1).mean(dim=1).numpy() * POINTS_PER_UNIT

@@ -3,17 +3,17 @@ import pytest
 import torch
 
 from hearts_env import Rules
-from hearts_env.engine.batch import new_tables, start_matches
 from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
 from hearts_training.advantages import POINTS_PER_UNIT, lambda_returns, margins
 from hearts_training.features import Features
 from hearts_training.hardware import choose_hardware
 from hearts_training.matches import start_mid_match, win_chances
-from hearts_training.model import Networks
+from hearts_training.model import Networks, log_probabilities
 from hearts_training.optimizer import Soap
 from hearts_training.ppo import PPO
-from hearts_training.rollout import LEARNER, play_deals
+from hearts_training.rollout import LEARNER, fresh_tables, play_deals
+from hearts_training.rows import CPU
 from hearts_training.sampling import sample
 from hearts_training.team import Team
 from hearts_training.trainer import train
@@ -27,15 +27,15 @@ def learner(config):
 
 
 def played(ppo):
-    random = np.random.default_rng(0)
-    deals = ppo.new_deals(random)
-    return deals, play_deals(ppo.networks.policy, deals, ppo.packed, ppo.hardware, random)
+    torch.manual_seed(0)
+    deals = ppo.new_deals(np.random.default_rng(0))
+    return deals, play_deals(ppo.networks.policy, deals, ppo.packed, ppo.hardware)
 
 
 def test_lambda_returns_keep_seats_and_deals_apart():
-    table = np.array([0, 1, 0, 1, 0])
-    values = np.array([[0, 0], [0, 0], [2, -2], [10, 20], [4, -6]], np.float32)
-    rewards = np.array([[8, -8], [-2, 4]])
+    table = torch.tensor([0, 1, 0, 1, 0])
+    values = torch.tensor([[0.0, 0], [0, 0], [2, -2], [10, 20], [4, -6]])
+    rewards = torch.tensor([[8.0, -8], [-2, 4]])
     expected = [[4, -4.5], [4, 12], [6, -7], [-2, 4], [8, -8]]
     assert lambda_returns(table, values, rewards, 0.5).tolist() == expected
     assert (lambda_returns(table, values, rewards, 1.0) == rewards[table]).all()
@@ -50,19 +50,21 @@ def test_each_decision_is_credited_with_its_own_seats_margin_across_forced_moves
     lessons = ppo.lessons(decisions, margins(deals.states, ppo.packed))
 
     assert len(decisions) < 16 * (len(ppo.rules.deck) + 3 * players)
-    to_come = deals.states["last_points"][decisions.table] - decisions.states["public"]["points"]
-    own = to_come[np.arange(len(decisions)), decisions.states["turn"]]
+    states, ends = decisions.states.numpy(), deals.states[decisions.table].numpy()
+    to_come = ends["last_points"] - states["public"]["points"]
+    own = to_come[np.arange(len(decisions)), states["turn"]]
     margin = (to_come.sum(axis=1) - own) / (players - 1) - own
-    assert lessons.critic_target[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
-    assert lessons.advantage == pytest.approx(margin / np.sqrt(np.mean(margin**2)), abs=1e-4)
+    assert lessons.critic_target.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
+    scaled = margin / np.sqrt(np.mean(margin**2))
+    assert lessons.advantage.numpy() == pytest.approx(scaled, abs=1e-4)
 
 
 def test_only_the_learners_own_moves_are_learned_from():
     settings = {"opponents.self_play": 0, "opponents.named.random": 1, "opponents.learner_seats": 1}
     deals, decisions = played(learner(tiny(settings)))
     assert ((deals.players == LEARNER).sum(axis=1) == 1).all()
-    assert (deals.players[decisions.table, decisions.states["turn"]] == LEARNER).all()
-    assert len(set(decisions.states["turn"])) == 4
+    assert (deals.players[decisions.table, decisions.states.field("turn")] == LEARNER).all()
+    assert len(decisions.states.field("turn").unique()) == 4
 
 
 def test_the_critic_shares_no_weight_with_the_policy():
@@ -81,30 +83,43 @@ def test_the_league_keeps_its_latest_snapshots_and_plays_them():
     assert (played(ppo)[0].players == 1).any()
 
 
+def three_candidates_each(rows):
+    owner, starts = torch.arange(rows).repeat_interleave(3), torch.arange(rows) * 3
+    return Features(None, None, owner, torch.tensor([7, 8, 9]).repeat(rows), starts, starts + 3)
+
+
 def test_actions_are_drawn_with_their_probabilities():
-    rows, chances = 20_000, np.array([0.1, 0.6, 0.3], np.float32)
-    batch = Features(np.empty(rows), None, np.arange(rows).repeat(3), np.tile([7, 8, 9], rows))
-    noise = np.random.default_rng(0).integers(2**63, size=rows)
-    draw = sample(batch, np.tile(np.log(chances), rows), noise)
-    assert np.bincount(draw.action)[7:] / rows == pytest.approx(chances, abs=0.01)
-    assert draw.probability == pytest.approx(chances[draw.place])
+    rows, chances = 20_000, torch.tensor([0.1, 0.6, 0.3])
+    noise = torch.from_numpy(np.random.default_rng(0).integers(2**63, size=rows))
+    draw = sample(three_candidates_each(rows), chances.log().repeat(rows), noise)
+    torch.testing.assert_close(draw.action.bincount()[7:] / rows, chances, atol=0.01, rtol=0)
+    torch.testing.assert_close(draw.probability, chances[draw.place])
+
+
+@pytest.mark.parametrize("offset", [0, -500, 500])
+def test_the_candidates_share_all_the_probability_however_low_their_logits(offset):
+    chances = torch.tensor([0.1, 0.6, 0.3]).repeat(2)
+    found = log_probabilities(three_candidates_each(2), chances.log() + offset)
+    torch.testing.assert_close(found.exp(), chances, atol=1e-4, rtol=0)
 
 
 def test_win_chances_follow_from_the_scores():
-    packed, states = pack(Rules()), new_tables(3, 0)
-    start_matches(states, packed)
-    states["public"]["scores"][:, :4] = [[0, 0, 0, 0], [100, 20, 20, 50], [90, 80, 95, 99]]
-    even, ended, last_deal = win_chances(states, packed, np.array([[26, 0, 0, 0]]), 4000)
+    torch.manual_seed(0)
+    packed = pack(Rules())
+    states = fresh_tables(3, packed, CPU)
+    states.numpy()["public"]["scores"][:, :4] = [[0, 0, 0, 0], [100, 20, 20, 50], [90, 80, 95, 99]]
+    even, ended, last_deal = win_chances(states, packed, np.array([[26, 0, 0, 0]]), 4000).numpy()
     assert even == pytest.approx([0.25] * 4, abs=0.03)
     assert ended.tolist() == [0, 0.5, 0.5, 0]
     assert last_deal == pytest.approx([0.25, 0.75, 0, 0], abs=0.03)
 
 
 def test_match_training_starts_at_every_stage_of_an_unfinished_match():
-    packed, states = pack(Rules()), new_tables(500, 0)
-    start_matches(states, packed)
+    torch.manual_seed(0)
+    packed = pack(Rules())
+    states = fresh_tables(500, packed, CPU)
     start_mid_match(states, packed, np.array([[13, 7, 6, 0]]))
-    public = states["public"]
+    public = states.numpy()["public"]
     assert (public["scores"].sum(axis=1) == 26 * public["deals_played"]).all()
     assert 90 < public["scores"].max() < 100
     assert public["deals_played"].min() == 0

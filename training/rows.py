@@ -1,0 +1,104 @@
+"""Running the engine's kind of kernel over tensors, on the CPU or on a GPU.
+
+A row kernel takes `(first, stop, *arrays)` and treats each row in that range on its own. On the CPU
+one call covers all the rows. On a GPU the same source is compiled by numba-cuda, a thread to a row.
+"""
+
+import functools
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numba.core.errors import NumbaPerformanceWarning
+from torch import Tensor
+
+CPU = torch.device("cpu")
+THREADS_PER_BLOCK = 128
+
+
+class Records:
+    """An array of the engine's records, held in a tensor, since torch has no record types."""
+
+    def __init__(self, words: Tensor, dtype: np.dtype) -> None:
+        self.words, self.dtype, self.device = words, dtype, words.device
+
+    @classmethod
+    def of(cls, records: np.ndarray, device: torch.device = CPU) -> "Records":
+        """On the CPU, this shares the memory of a contiguous and writeable array."""
+        words = np.require(records[:, None].view(np.int64), requirements="CW")
+        return cls(torch.from_numpy(words).to(device), records.dtype)
+
+    @classmethod
+    def empty(cls, rows: int, dtype: np.dtype, device: torch.device) -> "Records":
+        return cls(torch.empty(rows, dtype.itemsize // 8, dtype=torch.int64, device=device), dtype)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Records"]) -> "Records":
+        return cls(torch.cat([part.words for part in parts]), parts[0].dtype)
+
+    def __len__(self) -> int:
+        return self.words.shape[0]
+
+    def __getitem__(self, rows: slice | Tensor) -> "Records":
+        taken = self.words[rows] if isinstance(rows, slice) else self.words.index_select(0, rows)
+        return Records(taken, self.dtype)
+
+    def field(self, name: str) -> Tensor:
+        """One int64 field [n], in place."""
+        return self.words[:, (self.dtype.fields or {})[name][1] // 8]
+
+    def numpy(self) -> np.ndarray:
+        return self.words.cpu().numpy().reshape(-1).view(self.dtype)
+
+
+def for_rows(kernel: Callable[..., None], leading: Records | Tensor, *others: Any) -> None:
+    """Run a row kernel over the rows of `leading`, on its device.
+
+    The other arguments are tensors and `Records` on that device, numbers, and small NumPy arrays
+    that the kernel only reads.
+    """
+    if not (rows := len(leading)):
+        return
+    if leading.device.type == "cpu":
+        kernel(0, rows, *map(_for_cpu, (leading, *others)))
+        return
+    arguments = tuple(map(_for_gpu, (leading, *others)))
+    with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):  # Few rows.
+        gpu_kernel(kernel)[-(-rows // THREADS_PER_BLOCK), THREADS_PER_BLOCK](rows, arguments)
+
+
+@functools.cache
+def gpu_kernel(kernel: Callable[..., None]) -> Any:
+    cuda = _cuda()
+
+    def one_row(rows: int, arguments: tuple[Any, ...]) -> None:
+        row = cuda.grid(1)
+        if row < rows:
+            kernel(row, row + 1, *arguments)
+
+    return cuda.jit(one_row)
+
+
+def _cuda() -> Any:
+    from numba import cuda
+
+    return cuda
+
+
+def _for_cpu(argument: Any) -> Any:
+    return argument.numpy() if isinstance(argument, Tensor | Records) else argument
+
+
+def _for_gpu(argument: Any) -> Any:
+    if isinstance(argument, Records):
+        return _for_gpu(argument.words.view(-1)).view(argument.dtype)
+    if isinstance(argument, np.ndarray):
+        return _uploaded(argument.tobytes(), argument.dtype, argument.shape)
+    return _cuda().as_cuda_array(argument) if isinstance(argument, Tensor) else argument
+
+
+@functools.lru_cache(maxsize=16)
+def _uploaded(content: bytes, dtype: np.dtype, shape: tuple[int, ...]) -> Any:
+    return _cuda().to_device(np.frombuffer(bytearray(content), dtype).reshape(shape))
