@@ -24,7 +24,7 @@ def belief_size(players: int) -> int:
 def belief_features(views: Records, packed: np.ndarray) -> Tensor:
     """The policy's table features, and the observation for the exact cards that they sum up."""
     players = seats_of(packed)
-    out = views.words.new_empty(len(views), belief_size(players), dtype=torch.float32)
+    out = views.words.new_zeros(len(views), belief_size(players), dtype=torch.float32)
     for_rows(_fill, views, packed, table_size(players), out)
     out[:, table_size(players) + observation_blocks(players)["scores"].start :] = 0
     return out

@@ -61,7 +61,7 @@ class NetworkConfig(Section):
 
 
 class PPOConfig(Section):
-    deals_per_update: int = Field(default=1024, ge=1, le=65536)
+    deals_per_update: int = Field(default=1024, ge=1, le=2**18)
     """Over all workers together."""
     minibatches: int = Field(default=6, ge=1, le=4096)
     learning_rate: float = Field(default=5e-3, gt=0, le=1)

@@ -14,7 +14,6 @@ from .encoding import (
     SHAPE_FEATURES,
     STANDING_FEATURES,
     TRICK_FEATURES,
-    clear,
     costly_cards,
     exposure,
     may_shoot,
@@ -42,7 +41,7 @@ def critic_size(players: int) -> int:
 
 def critic_features(states: Records, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
     """float32 [n, critic_size(players)] for STATEs [n]."""
-    out = states.words.new_empty(len(states), critic_size(seats_of(packed)), dtype=torch.float32)
+    out = states.words.new_zeros(len(states), critic_size(seats_of(packed)), dtype=torch.float32)
     for_rows(_fill, states, movers_views(states, packed), packed, scores_shown, out)
     return out
 
@@ -72,7 +71,6 @@ def write_table(
     costly: CardSet,
     scores_shown: bool,
 ) -> int:
-    clear(out)
     public, players = view.public, rules.players
     at = put_match(out, public, rules, scores_shown)
     at = put_trick(out, at, public, rules, costly, count(view.passed))

@@ -1,6 +1,6 @@
 """Pieces that the policy's and the critic's features share.
 
-Features are written left to right: each writer takes the position `at` and returns the next one.
+Features are written left to right over zeros: a writer takes a position and returns the next.
 Points are scaled so that a deal holds 26, and seats come last, so that a network trained under one
 set of rules is a good start for another.
 """
@@ -34,7 +34,7 @@ def put(out: np.ndarray, at: int, value: float) -> int:
 
 @kernel
 def put_one_hot(out: np.ndarray, at: int, index: int, size: int) -> int:
-    """The last entry also stands for anything larger. Like `put_cards`, it expects zeros."""
+    """The last entry also stands for anything larger."""
     out[np.uint64(at + min(index, size - 1))] = 1
     return at + size
 
@@ -43,12 +43,6 @@ def put_one_hot(out: np.ndarray, at: int, index: int, size: int) -> int:
 def put_cards(out: np.ndarray, at: int, cards: CardSet) -> int:
     mark(out, at, cards)
     return at + 52
-
-
-@kernel
-def clear(out: np.ndarray) -> None:
-    for index in range(len(out)):
-        out[index] = 0
 
 
 @kernel

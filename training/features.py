@@ -13,15 +13,14 @@ from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
-from hearts_env.engine.state import PASSING, PLAYING, VIEW, PackedRules, Public, View
-from hearts_env.engine.view import fill_view
+from hearts_env.engine.state import PASSING, PLAYING, PUBLIC, VIEW, PackedRules, Public, View
+from hearts_env.engine.view import finish_view
 
 from .encoding import (
     MATCH_FEATURES,
     SHAPE_FEATURES,
     STANDING_FEATURES,
     TRICK_FEATURES,
-    clear,
     costly_cards,
     exposure,
     may_shoot,
@@ -50,6 +49,7 @@ _SUIT_FEATURES = SHAPE_FEATURES + 11
 _HISTORY_FEATURES = 4
 _SEAT_FEATURES = STANDING_FEATURES + 2 + 4 * (1 + _HISTORY_FEATURES)
 _OTHER_ACTIONS = len(ACTION_NAMES) - 52
+_PUBLIC_WORDS = PUBLIC.itemsize // 8
 
 
 def table_size(players: int) -> int:
@@ -75,7 +75,9 @@ class Features(NamedTuple):
 
 def movers_views(states: Records, packed: np.ndarray) -> Records:
     views = Records.empty(len(states), VIEW, states.device)
-    for_rows(_fill_views, states, packed, views)
+    # Both records start with PUBLIC, which a GPU kernel would copy byte by byte.
+    views.words[:, :_PUBLIC_WORDS] = states.words[:, :_PUBLIC_WORDS]
+    for_rows(_finish_views, states, packed, views)
     return views
 
 
@@ -85,8 +87,8 @@ def featurize(views: Records, packed: np.ndarray, scores_shown: Tensor) -> Featu
     for_rows(_count_candidates, views, packed, counts)
     ends, total = counts.cumsum(0), int(counts.sum())
     features = Features(
-        counts.new_empty(len(views), table_size(seats_of(packed)), dtype=torch.float32),
-        counts.new_empty(total, CARD_FEATURES, dtype=torch.float32),
+        counts.new_zeros(len(views), table_size(seats_of(packed)), dtype=torch.float32),
+        counts.new_zeros(total, CARD_FEATURES, dtype=torch.float32),
         counts.new_empty(total),
         counts.new_empty(total),
         ends - counts,
@@ -136,11 +138,11 @@ def spread_over_equals(views: np.ndarray, packed: np.ndarray, chances: np.ndarra
 
 
 @kernel
-def _fill_views(
+def _finish_views(
     first: int, stop: int, states: np.ndarray, packed: np.ndarray, views: np.ndarray
 ) -> None:
     for row in range(first, stop):
-        fill_view(states[row], packed[0], states[row].turn, views[row])
+        finish_view(states[row], packed[0], states[row].turn, views[row])
 
 
 @kernel
@@ -187,7 +189,6 @@ def _rivals(view: View, rules: PackedRules) -> CardSet:
 def write_table(
     out: np.ndarray, view: View, rules: PackedRules, costly: CardSet, scores_shown: bool
 ) -> int:
-    clear(out)
     public, hand, rivals = view.public, view.hand, _rivals(view, rules)
     known = view.passed & rivals
     at = put_match(out, public, rules, scores_shown)
@@ -266,7 +267,6 @@ def _write_history(
 
 @kernel
 def write_card(out: np.ndarray, view: View, rules: PackedRules, costly: CardSet, card: int) -> int:
-    clear(out)
     if card >= 52:
         put_one_hot(out, 0, card - 52, _OTHER_ACTIONS)
         return CARD_FEATURES

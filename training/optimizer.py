@@ -31,27 +31,35 @@ class Soap:
     def step(
         self, gradients: Mapping[str, Tensor], learning_rate: float, weight_decay: float = 0
     ) -> None:
-        for name, weight in self.parameters.items():
-            state, gradient = self._states[name], gradients[name]
-            steps = int(state["steps"].add_(1))
-            momentum = state["momentum"].lerp_(gradient, 1 - MOMENTUM_DECAY)
-            if rotated := "rows" in state:
-                gradient = gradient.to(self._dtype)
-                _track_basis(state, gradient, steps)
-                rows, columns = state["row_basis"], state["column_basis"]
-                gradient = (rows.T @ gradient @ columns).float()
-                momentum = (rows.T @ momentum.to(self._dtype) @ columns).float()
-            squares = state["squares"].lerp_(gradient.square(), 1 - SQUARES_DECAY)
-            unbiased = (1 - SQUARES_DECAY**steps) ** 0.5 / (1 - MOMENTUM_DECAY**steps)
-            change = momentum / squares.sqrt().add_(1e-9)
-            if rotated:
-                # Just after a new basis the squares belong to the old one, so bound the step.
-                change = (
-                    rows @ change.clamp_(-1 / unbiased, 1 / unbiased).to(self._dtype) @ columns.T
-                )
-            if weight.ndim > 1:
-                weight.mul_(1 - learning_rate * weight_decay)
-            weight.add_(change, alpha=-learning_rate * unbiased)
+        # Calls on lists of tensors, since on a GPU each call costs more than its arithmetic.
+        weights, states = list(self.parameters.values()), list(self._states.values())
+        slopes, momenta = [gradients[name] for name in self.parameters], _each("momentum", states)
+        torch._foreach_add_(_each("steps", states), 1)
+        torch._foreach_lerp_(momenta, slopes, 1 - MOMENTUM_DECAY)
+        steps = int(states[0]["steps"])
+        bases = {
+            index: (state["row_basis"], state["column_basis"])
+            for index, state in enumerate(states)
+            if "rows" in state
+        }
+        for index, (rows, columns) in bases.items():
+            slope, momentum = slopes[index].to(self._dtype), momenta[index].to(self._dtype)
+            _track_basis(states[index], slope, steps)
+            slopes[index] = (rows.T @ slope @ columns).float()
+            momenta[index] = (rows.T @ momentum @ columns).float()
+
+        squares = _each("squares", states)
+        torch._foreach_lerp_(squares, torch._foreach_mul(slopes, slopes), 1 - SQUARES_DECAY)
+        spreads = torch._foreach_add(torch._foreach_sqrt(squares), 1e-9)
+        changes = list(torch._foreach_div(momenta, spreads))
+        unbiased = (1 - SQUARES_DECAY**steps) ** 0.5 / (1 - MOMENTUM_DECAY**steps)
+        for index, (rows, columns) in bases.items():
+            # Just after a new basis the squares belong to the old one, so bound the step.
+            bounded = changes[index].clamp_(-1 / unbiased, 1 / unbiased).to(self._dtype)
+            changes[index] = (rows @ bounded @ columns.T).float()
+        if matrices := [weight for weight in weights if weight.ndim > 1]:
+            torch._foreach_mul_(matrices, 1 - learning_rate * weight_decay)
+        torch._foreach_add_(weights, changes, alpha=-learning_rate * unbiased)
 
     def tensors(self) -> Tensors:
         return {k: v for n, state in self._states.items() for k, v in with_prefix(n, state).items()}
@@ -73,6 +81,10 @@ class Soap:
                 state[f"{side}s"] = weight.new_zeros(size, size)
                 state[f"{side}_basis"] = weight.new_zeros(size, size, dtype=self._dtype)
         return state
+
+
+def _each(key: str, states: list[Tensors]) -> list[Tensor]:
+    return [state[key] for state in states]
 
 
 def _track_basis(state: Tensors, gradient: Tensor, steps: int) -> None:

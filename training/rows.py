@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba.core.errors import NumbaPerformanceWarning
 from torch import Tensor
 
 CPU = torch.device("cpu")
@@ -65,7 +64,8 @@ def for_rows(kernel: Callable[..., None], leading: Records | Tensor, *others: An
         kernel(0, rows, *map(_for_cpu, (leading, *others)))
         return
     arguments = tuple(map(_for_gpu, (leading, *others)))
-    with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):  # Few rows.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Grid size")  # The last tables to finish are few.
         gpu_kernel(kernel)[-(-rows // THREADS_PER_BLOCK), THREADS_PER_BLOCK](rows, arguments)
 
 

@@ -27,6 +27,12 @@ def _renumbered(seat: int, viewer: int, players: int) -> int:
 def fill_view(state: State, rules: PackedRules, seat: int, view: View) -> None:
     """Write what `seat` knows, renumbered so that it is seat 0."""
     view.public = state.public
+    finish_view(state, rules, seat, view)
+
+
+@inline_kernel
+def finish_view(state: State, rules: PackedRules, seat: int, view: View) -> None:
+    """`fill_view`, where `view.public` is already a copy of `state.public`."""
     known, seen, players = state.public, view.public, rules.players
     for place in range(players):
         other = seat_after(seat, place, players)
