@@ -1,8 +1,9 @@
-"""Drawing deals that fit a view, each with the same probability.
+"""Drawing deals that fit a view, each with the same probability unless odds are given.
 
 The loose cards are dealt in a fixed order. How much room each seat has left then says which card
 is next, so one table, indexed by those rooms, counts the ways to finish the deal. Giving each card
-to a seat in proportion to those counts is uniform, and never meets a dead end.
+to a seat in proportion to those counts is uniform, and never meets a dead end. With odds, each way
+counts for the product of its cards' odds.
 """
 
 from typing import Any
@@ -25,15 +26,23 @@ PLAN = record_dtype(
     unconstrained=np.int64,  # The first so many of the pile may go anywhere.
     stride=(np.int64, MAX_SEATS + 1),  # What a unit of each seat's room adds to an index of `ways`.
     room=(np.int64, MAX_SEATS),  # Scratch.
+    odds=(np.float64, (MAX_SEATS, 52)),
+    even=np.int64,  # All cards, or with odds none: those that a plain shuffle may place.
 )
 
 MAX_TRIES = 100_000
 """For the rare rules under which `opening_fits` can refuse a draw. Far more than they need."""
 
 
-def new_workspace(rules: Rules) -> tuple[np.ndarray, np.ndarray]:
-    """One PLAN, and its table of `ways`. Each thread needs its own."""
-    return np.zeros(1, PLAN), np.empty((rules.hand_size + 1) ** (rules.players - 1))
+def new_workspace(rules: Rules, odds: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """One PLAN, and its table of `ways`. Each thread needs its own.
+
+    `odds` [players - 1, 52], all above 0, say how likely each other seat is to hold each card.
+    """
+    plans = np.zeros(1, PLAN)
+    plans["odds"][0, 1 : rules.players] = 1 if odds is None else odds
+    plans["even"] = -1 if odds is None else 0
+    return plans, np.empty((rules.hand_size + 1) ** (rules.players - 1))
 
 
 @kernel
@@ -42,7 +51,7 @@ def prepare(view: View, rules: PackedRules, plan: Plan, ways: np.ndarray) -> boo
     clues = plan.clues
     if not gather_clues(view, rules, clues):
         return False
-    anywhere = clues.loose
+    anywhere = clues.loose & plan.even
     plan.stride[1] = 1
     for seat in range(1, rules.players):
         anywhere &= clues.may_hold[seat]
@@ -77,7 +86,7 @@ def _count_ways(rules: PackedRules, plan: Plan, penalised: int, ways: np.ndarray
         total = 0.0 if left else 1.0
         for seat in range(1, rules.players):
             if room[seat] and clues.may_hold[seat] & bit(plan.pile[left - 1]):
-                total += ways[index - plan.stride[seat]]
+                total += ways[index - plan.stride[seat]] * plan.odds[seat, plan.pile[left - 1]]
         if left == penalised:
             for seat in range(1, rules.players):
                 if clues.needy & bit(seat) and room[seat] == clues.room[seat]:
@@ -129,7 +138,7 @@ def _deal_loose_cards(
             mark = fraction(noise) * ways[index]
             for seat in range(1, rules.players):
                 if room[seat] and clues.may_hold[seat] & card:
-                    share = ways[index - plan.stride[seat]]
+                    share = ways[index - plan.stride[seat]] * plan.odds[seat, plan.pile[left - 1]]
                     if share and mark >= 0:
                         taker = seat
                     mark -= share

@@ -37,17 +37,20 @@ def sample_hands(
     return np.unpackbits(octets, axis=-1, count=52, bitorder="little").view(np.bool_)
 
 
-def sample_states(views: np.ndarray, rules: Rules, count: int, noise: np.ndarray) -> np.ndarray:
+def sample_states(
+    views: np.ndarray, rules: Rules, count: int, noise: np.ndarray, odds: np.ndarray | None = None
+) -> np.ndarray:
     """Tables (STATE [n, count]) for the VIEW [n] of seats to move, from `noise` (int64 [n]).
 
-    Seats are numbered as in the view, and each table is ready for `apply_action`.
+    Seats are numbered as in the view, and each table is ready for `apply_action`. With `odds`
+    [players - 1, 52], a deal's chance is in proportion to those of its hidden cards, multiplied.
     """
     count = whole_number("The number of samples", count, 1, MAX_SAMPLES // max(len(views), 1))
     if np.shape(noise) != (len(views),):
         raise HeartsError(f"noise must hold one integer for each of the {len(views)} views.")
     states = np.zeros((len(views), count), STATE)
     noise = np.ascontiguousarray(noise, np.int64)
-    check_fit(sample_views(views, pack(rules), noise, *new_workspace(rules), states), rules)
+    check_fit(sample_views(views, pack(rules), noise, *new_workspace(rules, odds), states), rules)
     return states
 
 

@@ -11,7 +11,7 @@ from hearts_env.cards import from_set, to_set
 from hearts_env.engine.state import PLAYING
 from hearts_env.policies.sampler import deal_log, sample_hands, sample_states
 from tests.policies.players import decisions, ending, views_of
-from tests.support import position, random_rules
+from tests.support import play_randomly, position, random_rules
 
 
 def splits(cards, sizes):
@@ -87,6 +87,26 @@ def test_frequencies_match_enumeration_in_endgames_of_whole_deals(seed):
     views = views_of(rules, seed)
     row = next(row for row, view in enumerate(views) if split_count(view, rules) <= 600)
     assert_exact(views[row : row + 1], rules)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_odds_a_deal_is_as_likely_as_the_product_of_its_cards_odds(seed):
+    game = Game(seed=seed, deals=1)
+    while game.state.public.play_count < 44:
+        play_randomly(game, seed, steps=1)
+    views, odds = game.views(game.turn), np.random.default_rng(seed).uniform(0.1, 1, (3, 52))
+    fitting = fitting_hands(views[0], game.rules)
+    weights = np.array(
+        [
+            math.prod(odds[seat, card] for seat in range(3) for card in from_set(hands[seat]))
+            for hands in fitting
+        ]
+    )
+    states = sample_states(views, game.rules, 20_000, np.array([7]), odds)[0]
+    tally = collections.Counter(map(tuple, states["hands"][:, 1:4].tolist()))
+    assert set(tally) <= set(fitting)
+    shares = [tally[hands] / 20_000 for hands in fitting]
+    assert shares == pytest.approx(weights / weights.sum(), abs=0.012)
 
 
 def test_misdeals_are_left_out_without_bias():
