@@ -63,15 +63,3 @@ def _write_holders(
                 while cards:
                     holders[row, lowest(cards)] = place - 1
                     cards &= cards - 1
-
-
-@kernel
-def log_weights(deals: np.ndarray, logits: np.ndarray, weights: np.ndarray) -> None:
-    """How well each table (STATE [k], the viewer as seat 0) fits logits [players - 1, 52]."""
-    for row in range(len(deals)):
-        weights[row] = 0
-        for other in range(len(logits)):
-            cards = deals[row].hands[other + 1]
-            while cards:
-                weights[row] += logits[other, lowest(cards)]
-                cards &= cards - 1

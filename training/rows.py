@@ -26,7 +26,7 @@ class Records:
     @classmethod
     def of(cls, records: np.ndarray, device: torch.device = CPU) -> "Records":
         """On the CPU, this shares the memory of a contiguous and writeable array."""
-        words = np.require(records[:, None].view(np.int64), requirements="CW")
+        words = np.require(records[:, None].view(np.int64), requirements=["C", "W"])
         return cls(torch.from_numpy(words).to(device), records.dtype)
 
     @classmethod
@@ -46,7 +46,8 @@ class Records:
 
     def field(self, name: str) -> Tensor:
         """One int64 field [n], in place."""
-        return self.words[:, (self.dtype.fields or {})[name][1] // 8]
+        fields: Any = self.dtype.fields
+        return self.words[:, fields[name][1] // 8]
 
     def numpy(self) -> np.ndarray:
         return self.words.cpu().numpy().reshape(-1).view(self.dtype)

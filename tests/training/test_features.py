@@ -70,9 +70,7 @@ def test_the_queen_is_never_the_equal_of_the_jack():
 
 def test_scores_show_only_when_playing_to_win():
     game = Game(seed=0, options={"scores": [90, 10, 50, 70]})
-    shown, hidden = (
-        features_of(game, 0, s).table[0] for s in (SHOWN, ~SHOWN)
-    )
+    shown, hidden = (features_of(game, 0, s).table[0] for s in (SHOWN, ~SHOWN))
     assert shown[:MATCH_FEATURES].any()
     assert not hidden[:MATCH_FEATURES].any()
     assert (shown[MATCH_FEATURES:] == hidden[MATCH_FEATURES:]).all()

@@ -1,0 +1,46 @@
+import numpy as np
+
+from hearts_env import Game, load_policy
+from hearts_training.search import NetworkSearch, contenders
+from tests.support import play_randomly
+
+NO_HUNCH = np.zeros(3)
+
+
+def results(means, scatter, deals):
+    """Each deal has its own luck, which all the moves share."""
+    random = np.random.default_rng(0)
+    noise = random.normal(0, scatter, (len(means), deals))
+    noise -= noise.mean(axis=1, keepdims=True)
+    return np.array(means)[:, None] + noise + random.normal(0, 8, deals)
+
+
+def test_a_clear_loser_is_dropped_and_a_close_rival_is_kept():
+    assert contenders(results([0, -6, 0.1], 2, 16), NO_HUNCH).tolist() == [2, 0]
+
+
+def test_enough_deals_settle_a_small_gap():
+    assert contenders(results([0, -6, 0.1], 2, 16_000), NO_HUNCH).tolist() == [2]
+
+
+def test_the_networks_preference_decides_until_the_deals_outweigh_it():
+    hunches = np.array([0, -0.5])
+    assert contenders(results([0, 0.4], 4, 16), hunches)[0] == 0
+    assert contenders(results([0, 0.4], 4, 4000), hunches)[0] == 1
+
+
+def test_no_move_is_tried_on_more_deals_than_the_budget(monkeypatch):
+    policy, game = load_policy("champion+search:40", seed=0), Game(seed=1)
+    margins, spent = NetworkSearch._margins, []
+
+    def counted(self, deals, moves):
+        spent[-1] += len(deals)
+        return margins(self, deals, moves)
+
+    monkeypatch.setattr(NetworkSearch, "_margins", counted)
+    for turn in range(30):
+        spent.append(0)
+        assert policy.choose(game.views(game.turn), np.array([turn]))[0] in game.legal_actions
+        play_randomly(game, turn, steps=1)
+    assert max(spent) == 40
+    assert {16, 32} & set(spent)
