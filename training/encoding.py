@@ -1,9 +1,11 @@
 """Pieces that the policy's and the critic's features share.
 
-Features are written left to right: each writer takes the position `at` and returns the next one.
+Features are written left to right over zeros: a writer takes a position and returns the next.
 Points are scaled so that a deal holds 26, and seats come last, so that a network trained under one
 set of rules is a good start for another.
 """
+
+import math
 
 import numpy as np
 
@@ -20,6 +22,10 @@ TRICK_FEATURES = 28
 STANDING_FEATURES = 8
 
 
+def seats_of(packed: np.ndarray) -> int:
+    return int(packed["players"][0])
+
+
 @kernel
 def put(out: np.ndarray, at: int, value: float) -> int:
     out[np.uint64(at)] = value
@@ -28,7 +34,7 @@ def put(out: np.ndarray, at: int, value: float) -> int:
 
 @kernel
 def put_one_hot(out: np.ndarray, at: int, index: int, size: int) -> int:
-    """The last entry also stands for anything larger. Like `put_cards`, it expects zeros."""
+    """The last entry also stands for anything larger."""
     out[np.uint64(at + min(index, size - 1))] = 1
     return at + size
 
@@ -37,12 +43,6 @@ def put_one_hot(out: np.ndarray, at: int, index: int, size: int) -> int:
 def put_cards(out: np.ndarray, at: int, cards: CardSet) -> int:
     mark(out, at, cards)
     return at + 52
-
-
-@kernel
-def clear(out: np.ndarray) -> None:
-    for index in range(len(out)):
-        out[index] = 0
 
 
 @kernel
@@ -205,7 +205,7 @@ def put_match(out: np.ndarray, public: Public, rules: PackedRules, shown: bool) 
         for slot in range(rules.players):
             score = public.scores[seat_in_slot(slot, rules.players)]
             behind = (score - best) / deal
-            at = put(out, at, np.tanh(behind / 2))
-            at = put(out, at, np.exp(-2 * behind * (1 + nearness)))
+            at = put(out, at, math.tanh(behind / 2))
+            at = put(out, at, math.exp(-2 * behind * (1 + nearness)))
             at = put(out, at, 0 if rules.deals else max(0, 1 - (rules.target - score) / deal / 1.5))
     return MATCH_FEATURES
