@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-SMALLEST_RECYCLED = 2**20
+SMALLEST_RECYCLED = 2**22
 """In bytes. Below this, keeping track costs more than it is likely to save."""
 
 
