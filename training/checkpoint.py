@@ -11,11 +11,12 @@ import safetensors.torch
 from torch import Tensor
 
 from hearts_env import OBSERVATION_VERSION, HeartsError, Rules
+from hearts_env.storage import appearing_whole
 
 from .config import Config, parse_config
 from .features import FEATURES_VERSION
 from .locations import DESCRIPTION_FILE
-from .storage import appearing_whole, write_durably
+from .storage import write_durably
 
 CHECKPOINT_FORMAT = 1
 WEIGHTS_FILE = "model.safetensors"

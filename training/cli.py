@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hearts_env.cli.running import run_command
-from hearts_env.errors import HeartsError
 from hearts_env.rules import parse_settings
+from hearts_env.storage import check_destination
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -97,8 +97,5 @@ def _pack(options: argparse.Namespace) -> None:
 
 
 def _unused(path: Path) -> Path:
-    if path.exists():
-        raise HeartsError(f"{path} exists. Remove it, or choose another name.")
-    if not path.parent.is_dir():
-        raise HeartsError(f"There is no folder {path.parent}.")
+    check_destination(path)
     return path

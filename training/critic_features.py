@@ -8,6 +8,7 @@ from hearts_env.engine.bits import CardSet, count, highest, lowest, suit_cards, 
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import PASSING, PackedRules, State, View
+from hearts_env.policies.reading import above, beneath, unseen
 
 from .encoding import (
     MATCH_FEATURES,
@@ -18,7 +19,6 @@ from .encoding import (
     exposure,
     may_shoot,
     moon_losers,
-    over,
     put,
     put_cards,
     put_match,
@@ -27,7 +27,6 @@ from .encoding import (
     put_trick,
     seat_in_slot,
     seats_of,
-    under,
 )
 from .features import movers_views
 from .rows import Records, for_rows
@@ -99,7 +98,7 @@ def _put_hand(
     place: int,
 ) -> int:
     public, opponents = view.public, rules.players - 1
-    rivals = rules.deck & ~public.played & ~hand
+    rivals = unseen(public, rules, hand)
     at = put_cards(out, at, hand)
     losers = exposed = exits = 0
     shortest = 13
@@ -121,8 +120,8 @@ def _put_hand(
 
     # Who is likely to end up with the costliest card.
     threat = (hand | rivals) & costly
-    guards = count(hand & under(lowest(threat))) if threat else 0
-    holds, outranks = hand & costly != 0, threat != 0 and hand & over(lowest(threat)) != 0
+    guards = count(hand & beneath(lowest(threat))) if threat else 0
+    holds, outranks = hand & costly != 0, threat != 0 and hand & above(lowest(threat)) != 0
     at = put(out, at, holds * 2 / (1 + guards))
     at = put(out, at, holds * 1 / (1 + shortest))
     at = put(out, at, (outranks and not holds) * 2 / (1 + guards))
@@ -136,9 +135,9 @@ def _put_hand(
     void = not hand & suit_cards(suit_of(best))
     at = put(out, at, 1.0)
     at = put(out, at, void)
-    at = put(out, at, hand & over(best) != 0)
-    at = put(out, at, not void and not hand & under(best))
-    at = put(out, at, hand & costly != 0 and (void or hand & costly & under(best) != 0))
+    at = put(out, at, hand & above(best) != 0)
+    at = put(out, at, not void and not hand & beneath(best))
+    at = put(out, at, hand & costly != 0 and (void or hand & costly & beneath(best) != 0))
     at = put(out, at, void and hand & rules.penalty_cards != 0)
-    forced_up = not void and not hand & under(best)
-    return put(out, at, forced_up * lowest(hand & over(best)) % 13 / 8)
+    forced_up = not void and not hand & beneath(best)
+    return put(out, at, forced_up * lowest(hand & above(best)) % 13 / 8)

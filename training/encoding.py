@@ -9,11 +9,11 @@ import math
 
 import numpy as np
 
-from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
+from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_of
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import mark
 from hearts_env.engine.play import points_of
 from hearts_env.engine.state import PASSING, PLAYING, PackedRules, Public
+from hearts_env.policies.reading import above, beneath
 from hearts_env.rules import MAX_SEATS
 
 MATCH_FEATURES = 2 + 3 * MAX_SEATS
@@ -41,20 +41,10 @@ def put_one_hot(out: np.ndarray, at: int, index: int, size: int) -> int:
 
 @kernel
 def put_cards(out: np.ndarray, at: int, cards: CardSet) -> int:
-    mark(out, at, cards)
+    while cards:
+        put(out, at + lowest(cards), 1.0)
+        cards &= cards - 1
     return at + 52
-
-
-@kernel
-def under(card: int) -> CardSet:
-    """The lower cards of the same suit."""
-    return suit_cards(suit_of(card)) & bit(card) - 1
-
-
-@kernel
-def over(card: int) -> CardSet:
-    """The higher cards of the same suit."""
-    return suit_cards(suit_of(card)) & -bit(card + 1)
 
 
 @kernel
@@ -164,8 +154,8 @@ def put_trick(
     if public.trick_size:
         at = put_one_hot(out, at, suit_of(public.best_card), 4)
         at = put(out, at, public.best_card % 13 / 8)
-        at = put(out, at, _closeness(count(live & over(public.best_card))))
-        at = put(out, at, _closeness(count(live & under(public.best_card))))
+        at = put(out, at, _closeness(count(live & above(public.best_card))))
+        at = put(out, at, _closeness(count(live & beneath(public.best_card))))
         at = put(out, at, points_of(public.trick, rules) * unit / 8)
         at = put(out, at, public.trick & rules.penalty_cards != 0)
         put(out, at, public.trick & costly != 0)

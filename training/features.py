@@ -15,6 +15,7 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
 from hearts_env.engine.state import PASSING, PLAYING, PUBLIC, VIEW, PackedRules, Public, View
 from hearts_env.engine.view import finish_view
+from hearts_env.policies.reading import above, beneath, tops_of_runs, unseen
 
 from .encoding import (
     MATCH_FEATURES,
@@ -25,7 +26,6 @@ from .encoding import (
     exposure,
     may_shoot,
     moon_losers,
-    over,
     point_unit,
     put,
     put_cards,
@@ -36,7 +36,6 @@ from .encoding import (
     put_trick,
     seat_in_slot,
     seats_of,
-    under,
 )
 from .rows import Records, for_rows
 
@@ -110,15 +109,9 @@ def candidates(public: Public, rules: PackedRules, legal: CardSet) -> CardSet:
     live = rules.deck & ~public.played
     if public.trick_size:
         live |= bit(public.best_card)
+    kept = tops_of_runs(legal, live, rules)
     # Passing the lowest club is a choice of its own, as it hands over the lead.
-    kept, remaining = legal, legal & ~bit(lowest(rules.deck)) if public.phase == PASSING else legal
-    while remaining:
-        card = lowest(remaining)
-        remaining &= remaining - 1
-        higher = live & over(card)
-        if higher & -higher & legal and rules.points[lowest(higher)] == rules.points[card]:
-            kept ^= bit(card)
-    return kept
+    return kept | legal & bit(lowest(rules.deck)) if public.phase == PASSING else kept
 
 
 @kernel
@@ -180,16 +173,10 @@ def _fill(
 
 
 @kernel
-def _rivals(view: View, rules: PackedRules) -> CardSet:
-    """The live cards that other seats hold, or will hold after the pass."""
-    return rules.deck & ~view.hand & ~view.public.played
-
-
-@kernel
 def write_table(
     out: np.ndarray, view: View, rules: PackedRules, costly: CardSet, scores_shown: bool
 ) -> int:
-    public, hand, rivals = view.public, view.hand, _rivals(view, rules)
+    public, hand, rivals = view.public, view.hand, unseen(view.public, rules, view.hand)
     known = view.passed & rivals
     at = put_match(out, public, rules, scores_shown)
     at = put_trick(out, at, public, rules, costly, count(view.passed))
@@ -256,13 +243,13 @@ def _write_history(
             elif suit_of(card) != suit_of(best):
                 out[at + 1] -= 1 / 2
             # A seat ducks as high as it can, and otherwise tends to shed its highest card.
-            passed_over = rivals & over(card)
-            if over(card) & bit(best):
-                passed_over &= under(best)
+            passed_over = rivals & above(card)
+            if above(card) & bit(best):
+                passed_over &= beneath(best)
             elif suit_of(card) == suit_of(best):
                 best = card
             out[at + 2] = count(passed_over) / 4
-            out[at + 3] = count(rivals & under(card)) / 4
+            out[at + 3] = count(rivals & beneath(card)) / 4
 
 
 @kernel
@@ -271,9 +258,9 @@ def write_card(out: np.ndarray, view: View, rules: PackedRules, costly: CardSet,
         put_one_hot(out, 0, card - 52, _OTHER_ACTIONS)
         return CARD_FEATURES
     suit, this = suit_cards(suit_of(card)), bit(card)
-    held, rivals = view.hand & suit, _rivals(view, rules) & suit
+    held, rivals = view.hand & suit, unseen(view.public, rules, view.hand) & suit
     kept, opponents = held ^ this, rules.players - 1
-    lower, higher = rivals & under(card), rivals & over(card)
+    lower, higher = rivals & beneath(card), rivals & above(card)
     at = put_one_hot(out, _OTHER_ACTIONS, suit_of(card), 4)
     at = put(out, at, card % 13 / 8)
     at = put(out, at, rules.points[card] * point_unit(rules) / 8)
@@ -282,18 +269,18 @@ def write_card(out: np.ndarray, view: View, rules: PackedRules, costly: CardSet,
     at = put(out, at, lower & costly != 0)
     at = put(out, at, higher & costly != 0)
     at = put(out, at, kept & costly != 0)
-    at = put(out, at, kept & costly & under(card) != 0)
+    at = put(out, at, kept & costly & beneath(card) != 0)
     at = put(out, at, lower & rules.bonus_cards != 0)
     at = put(out, at, kept & rules.bonus_cards != 0)
     at = put(out, at, card == lowest(rules.deck))
     at = put(out, at, count(rivals) / 8)
-    at = put(out, at, count((kept & under(card)) >> highest(lower) + 1) / 2)  # Its equals below.
+    at = put(out, at, count((kept & beneath(card)) >> highest(lower) + 1) / 2)  # Its equals below.
     at = put_one_hot(out, at, count(lower), 5)
     at = put_one_hot(out, at, count(higher), 5)
     at = put(out, at, count(lower) / 5)
     at = put(out, at, count(higher) / 5)
-    at = put_one_hot(out, at, count(held & under(card)), 4)
-    at = put_one_hot(out, at, count(held & over(card)), 3)
+    at = put_one_hot(out, at, count(held & beneath(card)), 4)
+    at = put_one_hot(out, at, count(held & above(card)), 3)
     at = put_shape(out, at, kept, rivals, opponents)
     at = put(out, at, count(kept) == 2)
     at = put(out, at, (exposure(held, rivals, opponents) - exposure(kept, rivals, opponents)) / 3)
@@ -312,9 +299,9 @@ def _put_prospects(
     out: np.ndarray, at: int, view: View, rules: PackedRules, costly: CardSet, card: int
 ) -> int:
     """What playing the card would do to the trick."""
-    public, rivals = view.public, _rivals(view, rules)
+    public, rivals = view.public, unseen(view.public, rules, view.hand)
     leads = public.trick_size == 0
-    best = card if leads or over(public.best_card) & bit(card) else public.best_card
+    best = card if leads or above(public.best_card) & bit(card) else public.best_card
     ahead, led = best == card, suit_cards(suit_of(best))
     winner = 0 if ahead else public.best_seat
     trick = public.trick | bit(card)
@@ -325,13 +312,13 @@ def _put_prospects(
     costly_falls = 0.0
     for seat in range(1, rules.players - public.trick_size):
         void = _chance_of_none(view, rules, seat, rivals & led)
-        no_lower = _chance_of_none(view, rules, seat, rivals & under(best))
-        unbeatable *= _chance_of_none(view, rules, seat, rivals & over(best))
+        no_lower = _chance_of_none(view, rules, seat, rivals & beneath(best))
+        unbeatable *= _chance_of_none(view, rules, seat, rivals & above(best))
         duckable *= 1 - no_lower + void
         all_follow *= 1 - void
         if rivals & costly:
             costly_falls += void * (1 - _chance_of_none(view, rules, seat, rivals & costly & ~led))
-            costly_falls += 1 - _chance_of_none(view, rules, seat, rivals & costly & under(best))
+            costly_falls += 1 - _chance_of_none(view, rules, seat, rivals & costly & beneath(best))
 
     at = put(out, at, leads)
     at = put(out, at, not bit(card) & led)

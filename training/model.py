@@ -1,14 +1,13 @@
 """The networks: a policy that scores each candidate card, and a critic that sees every hand."""
 
 import itertools
-import pkgutil
-import sys
 from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
-from hearts_env.errors import HeartsError, shown
+from hearts_env.errors import HeartsError, located, shown
+from hearts_env.importing import import_object
 
 from .belief import belief_size
 from .checkpoint import Checkpoint
@@ -111,12 +110,8 @@ def _build_policy(network: NetworkConfig, players: int) -> nn.Module:
     sizes = (table_size(players), CARD_FEATURES)
     if network.module == BUILT_IN_NETWORK:
         return CardPolicy(*sizes, network.table, network.card)
-    if "" not in sys.path:
-        sys.path.append("")  # An installed command does not look in the current folder by itself.
-    try:
-        module_class = pkgutil.resolve_name(network.module)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise HeartsError(f"network.module: cannot find {shown(network.module)}: {error}") from None
+    with located("network.module"):
+        module_class = import_object(network.module)
     if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
         raise HeartsError(f"network.module: {shown(network.module)} is not an nn.Module class.")
     try:

@@ -15,11 +15,12 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from hearts_env import HeartsError
+from hearts_env.storage import PARTIAL, appearing_whole, remove
 
 from .checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
 from .config import Config
 from .locations import CONFIG_FILE, snapshot_folder, snapshots
-from .storage import PARTIAL, appearing_whole, remove, replace_file, write_durably
+from .storage import replace_file, write_durably
 
 METRICS_FILE = "metrics.jsonl"
 RESULTS_FILE = "results.json"

@@ -77,14 +77,6 @@ _BYTE_FLOATS = _BYTE_BITS.astype(np.float32)
 _ORDER_VALUES = np.arange(1, 53, dtype=np.float32) / ORDER_SCALE
 
 
-@kernel
-def mark(out: np.ndarray, start: int, cards: CardSet) -> None:
-    """Set `out[start + card]` to 1 for each card in the set."""
-    while cards:
-        out[np.uint64(start + lowest(cards))] = 1  # An unsigned index skips the wrap-around test.
-        cards &= cards - 1
-
-
 @inline_kernel
 def _spread(out: np.ndarray, start: int, cards: CardSet) -> None:
     """Write a set over 52 entries. Copying rows of a table beats zeroing and then marking."""

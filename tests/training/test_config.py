@@ -47,7 +47,7 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
         ("opponents.named.heuristc=1", "Did you mean 'heuristic'"),
         ('monitor.final_opponents=["randm"]', "Did you mean 'random'"),
         ("network.module=os:system", "is not an nn.Module class"),
-        ("network.module=nowhere:Net", "cannot find 'nowhere:Net'"),
+        ("network.module=nowhere:Net", "network.module: Cannot import 'nowhere'"),
         ("start_from=nowhere", "no checkpoint or run"),
         ("format=2", "needs a newer hearts-env"),
     ],
