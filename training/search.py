@@ -1,5 +1,7 @@
 """`CHECKPOINT+search`: a network that looks ahead over deals sampled from what its seat knows."""
 
+import dataclasses
+
 import numpy as np
 import torch
 
@@ -18,24 +20,52 @@ from .rollout import LEARNER, advance
 from .rows import Records
 from .sampling import probabilities
 
-DEFAULT_SAMPLES = 256
+DEFAULT_SAMPLES = 128
 MAX_SAMPLES = 16_384
 FIRST_SAMPLES = 16
-MOST_MOVES = 5
-LEAST_CHANCE = 1e-4
-"""Moves that the network finds less likely than this are not tried."""
-PLAY_DEPTH, PASS_DEPTH = 6, 2
+DEALS_AT_ONCE = 4096
+"""Decisions are searched together, to share the calls to the networks, up to this many deals."""
+MOST_MOVES = 4
+LEAST_PLAY_CHANCE, LEAST_PASS_CHANCE = 1e-4, 0.05
+"""Less likely moves are not tried. The network's costliest errors are plays that it is sure of."""
+PLAY_DEPTH, PASS_DEPTH = 8, 2
 """Choices made after a play, or after the whole pass, before the critic judges the table."""
 LEAST_ODDS = 1e-4
 """So that no deal is ruled out by the belief network alone."""
 
 # In points of a 26-point deal: what the network's preference says of the gap between two moves,
 # what a few deals are presumed to scatter by, and the error that no number of deals removes.
-POINTS_PER_LOG_CHANCE, PRIOR_SPREAD = 0.08, 0.5
-USUAL_SCATTER, USUAL_SCATTER_WEIGHT = 2.0, 8
+POINTS_PER_LOG_CHANCE, PRIOR_SPREAD = 0.08, 0.8
+USUAL_SCATTER, USUAL_SCATTER_WEIGHT = 1.5, 8
 MODEL_ERROR = 0.1
-DOUBT, WORTHWHILE = 1.5, 0.03
+DOUBT, WORTHWHILE = 1.1, 0.03
 """A move stays in while that many standard errors could put it this far ahead."""
+
+
+@dataclasses.dataclass
+class Trial:
+    """One decision's search. Its moves are those still in doubt, the likeliest first."""
+
+    moves: np.ndarray
+    hunches: np.ndarray
+    deals: np.ndarray
+    results: np.ndarray
+    """The viewer's margin [moves, deals tried], in points of a 26-point deal."""
+
+    def next_round(self) -> tuple[Records, np.ndarray]:
+        """Tables for each move on as many deals again, and the move to make at each."""
+        tried = self.results.shape[1]
+        deals = Records.of(self.deals[tried : max(2 * tried, FIRST_SAMPLES)])
+        return Records.joined([deals] * len(self.moves)), np.repeat(self.moves, len(deals))
+
+    def note(self, outcomes: np.ndarray) -> None:
+        results = np.hstack([self.results, outcomes.reshape(len(self.moves), -1)])
+        kept = contenders(results, self.hunches)
+        self.moves, self.hunches, self.results = self.moves[kept], self.hunches[kept], results[kept]
+
+    @property
+    def settled(self) -> bool:
+        return len(self.moves) == 1 or self.results.shape[1] == len(self.deals)
 
 
 class NetworkSearch(NetworkPolicy):
@@ -55,59 +85,61 @@ class NetworkSearch(NetworkPolicy):
         self._imagined = ModulePolicy(self.module, rules)
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        actions = np.empty(len(views), np.int64)
-        with one_thread():
-            for row in range(len(views)):
-                actions[row] = self._best_move(views[row : row + 1], int(noise[row]))
+        actions, group = np.empty(len(views), np.int64), max(1, DEALS_AT_ONCE // self.samples)
+        with torch.inference_mode(), one_thread():
+            for first in range(0, len(views), group):
+                rows = slice(first, first + group)
+                trials = self._trials(views[rows], noise[rows])
+                while going := [trial for trial in trials if not trial.settled]:
+                    tables, moves = zip(*(trial.next_round() for trial in going), strict=True)
+                    outcomes = self._margins(Records.joined(tables), np.concatenate(moves))
+                    parts = np.split(outcomes, np.cumsum([len(each) for each in moves[:-1]]))
+                    for trial, part in zip(going, parts, strict=True):
+                        trial.note(part)
+                actions[rows] = [trial.moves[0] for trial in trials]
         return actions
 
     def preferences(self, views: np.ndarray) -> np.ndarray:
         return np.eye(self.rules.action_count)[self.choose(views, self.next_noise(len(views)))]
 
-    def _best_move(self, view: np.ndarray, noise: int) -> int:
-        features, scores = self.scored(view)
-        chances = probabilities(features, scores).numpy()
-        likeliest = np.argsort(-chances, kind="stable")[:MOST_MOVES]
-        likeliest = likeliest[chances[likeliest] >= LEAST_CHANCE]
-        moves = features.action.numpy()[likeliest]
-        # The moon's two choices have the same margin, so only the network can tell them apart.
-        if len(moves) == 1 or view["public"]["phase"][0] > PLAYING:
-            return int(moves[0])
-        hunches = POINTS_PER_LOG_CHANCE * np.log(chances[likeliest])
-        deals, results = self._likely_deals(view, noise), np.empty((len(moves), 0))
-        while len(moves) > 1 and (tried := results.shape[1]) < self.samples:
-            more = self._margins(deals[tried : max(2 * tried, FIRST_SAMPLES)], moves)
-            results = np.hstack([results, more])
-            kept = contenders(results, hunches)
-            moves, hunches, results = moves[kept], hunches[kept], results[kept]
-        return int(moves[0])
+    def _trials(self, views: np.ndarray, noise: np.ndarray) -> list[Trial]:
+        features, scores = self.scored(views)
+        chances, action = probabilities(features, scores).numpy(), features.action.numpy()
+        guesses = self.networks.belief(belief_features(Records.of(views), self.packed))
+        odds = guesses.softmax(dim=1).numpy() + LEAST_ODDS
+        trials = []
+        for row, phase in enumerate(views["public"]["phase"]):
+            start, end = int(features.starts[row]), int(features.ends[row])
+            # The moon's two choices have the same margin, so only the network can tell them apart.
+            most = 1 if phase > PLAYING else MOST_MOVES
+            likeliest = start + np.argsort(-chances[start:end], kind="stable")[:most]
+            least = LEAST_PLAY_CHANCE if phase == PLAYING else LEAST_PASS_CHANCE
+            likeliest = likeliest[chances[likeliest] >= least]
+            one, known = slice(row, row + 1), odds[row] if phase == PLAYING else None
+            count = self.samples if len(likeliest) > 1 else 1
+            deals = sample_states(views[one], self.rules, count, noise[one], known)[0]
+            hunches = POINTS_PER_LOG_CHANCE * np.log(chances[likeliest])
+            trials.append(Trial(action[likeliest], hunches, deals, np.empty((len(likeliest), 0))))
+        return trials
 
-    def _likely_deals(self, view: np.ndarray, noise: int) -> np.ndarray:
-        """Deals that fit the view, drawn by how well they explain the others' moves."""
-        odds = None
-        if view["public"]["phase"][0] == PLAYING:
-            with torch.inference_mode():
-                logits = self.networks.belief(belief_features(Records.of(view), self.packed))
-            odds = logits[0].softmax(dim=0).numpy() + LEAST_ODDS
-        return sample_states(view, self.rules, self.samples, np.array([noise]), odds)[0]
-
-    def _margins(self, deals: np.ndarray, moves: np.ndarray) -> np.ndarray:
-        """The viewer's margin [moves, deals] after each move, in points of a 26-point deal."""
-        states = Records.of(deals)[torch.arange(len(deals)).repeat(len(moves))]
-        actions = torch.from_numpy(np.repeat(moves, len(deals)))
+    def _margins(self, states: Records, moves: np.ndarray) -> np.ndarray:
+        """Make a move at each table, play on for a while, and estimate the viewer's margin."""
+        actions, phases = torch.from_numpy(moves), states.numpy()["public"]["phase"]
         movers, players = actions.clone(), torch.full((len(states), self.rules.players), LEARNER)
-        depth = PLAY_DEPTH if deals["public"]["phase"][0] == PLAYING else PASS_DEPTH
-        while advance(states, self.packed, players, actions, movers) and depth:
-            rows = (movers == LEARNER).nonzero().squeeze(1)
-            views = movers_views(states[rows], self.packed).numpy()
-            actions[rows] = torch.from_numpy(self._imagined_moves(views))
-            depth -= bool(views["public"]["phase"].min() >= PLAYING)
+        depths = np.where(phases == PLAYING, PLAY_DEPTH, PASS_DEPTH)
+        while advance(states, self.packed, players, actions, movers):
+            rows = np.flatnonzero((movers.numpy() == LEARNER) & (depths > 0))
+            if not len(rows):
+                break
+            views = movers_views(states[torch.from_numpy(rows)], self.packed).numpy()
+            actions.numpy()[rows] = self._imagined_moves(views)
+            depths[rows] -= phases[rows] >= PLAYING
 
         values, rows = margins(states, self.packed), (movers == LEARNER).nonzero().squeeze(1)
         hidden = torch.zeros(len(rows), dtype=torch.bool)
         critic = self.networks.critic
         values[rows] = state_values(critic, states[rows], self.packed, hidden, self.hardware)
-        return values[:, 0].view(len(moves), -1).numpy() * POINTS_PER_UNIT
+        return values[:, 0].numpy() * POINTS_PER_UNIT
 
     def _imagined_moves(self, views: np.ndarray) -> np.ndarray:
         """Equal views are asked once: the others pass alike, whichever card the viewer picks."""

@@ -24,7 +24,7 @@ def test_enough_deals_settle_a_small_gap():
 
 
 def test_the_networks_preference_decides_until_the_deals_outweigh_it():
-    hunches = np.array([0, -0.5])
+    hunches = np.array([0, -1.0])
     assert contenders(results([0, 0.4], 4, 16), hunches)[0] == 0
     assert contenders(results([0, 0.4], 4, 4000), hunches)[0] == 1
 
@@ -33,9 +33,9 @@ def test_no_move_is_tried_on_more_deals_than_the_budget(monkeypatch):
     policy, game = load_policy("champion+search:40", seed=0), Game(seed=1)
     margins, spent = NetworkSearch._margins, []
 
-    def counted(self, deals, moves):
-        spent[-1] += len(deals)
-        return margins(self, deals, moves)
+    def counted(self, states, moves):
+        spent[-1] += np.sum(moves == moves[0])
+        return margins(self, states, moves)
 
     monkeypatch.setattr(NetworkSearch, "_margins", counted)
     for turn in range(30):
@@ -44,3 +44,13 @@ def test_no_move_is_tried_on_more_deals_than_the_budget(monkeypatch):
         play_randomly(game, turn, steps=1)
     assert max(spent) == 40
     assert {16, 32} & set(spent)
+
+
+def test_a_decision_is_searched_alike_alone_and_in_a_batch():
+    policy, game, views = load_policy("champion+search:32"), Game(seed=2), []
+    for turn in range(40):
+        views.append(game.views(game.turn))
+        play_randomly(game, turn, steps=1)
+    alone = [policy.choose(view, np.array([turn]))[0] for turn, view in enumerate(views)]
+    together = policy.choose(np.concatenate(views).view(views[0].dtype), np.arange(40))
+    assert together.tolist() == alone
