@@ -73,8 +73,6 @@ class Tables:
         self.action_count = self.rules.action_count
         self.packed = pack(self.rules, reward, dense)
         self.states = new_tables(tables, key_from_seed(seed))
-        self._legal = np.zeros(tables, _INT64)
-        """Each state's `legal`, side by side: one thread checks them all before any step."""
         self._threads = max(1, min(thread_count(threads), tables // TABLES_PER_THREAD))
         self._scratch = new_scratch()
         self._observations = Recycler((tables, self.observation_size), _FLOAT32)
@@ -89,7 +87,7 @@ class Tables:
         if seed is not None:
             self.states = new_tables(len(self), key_from_seed(seed))
         start_matches(self.states, self.packed)
-        self._started, self._legal[:] = True, self.states["legal"]
+        self._started = True
         batch = self._reused or self._new_batch()
         observe_tables(self.states, self.packed, MOVER, self._scratch, *batch[:2])
         batch.seat[:] = self.states["turn"]
@@ -100,18 +98,17 @@ class Tables:
         """Take one action at each table. If any is illegal, no table changes."""
         states = self._live_states()
         actions = action_array(actions, len(states))
-        if (table := _first_illegal.call(self._legal, actions)) != NONE:
+        if (table := _first_illegal.call(states, actions)) != NONE:
             reason = why_illegal(states[table], self.packed, int(actions[table]))
             raise IllegalActionError(f"Table {table}: {reason}")
         batch = self._reused or self._new_batch()
         if self._threads == 1:
-            _step_tables.call(states, self.packed, actions, self._legal, self._scratch, *batch)
+            _step_tables.call(states, self.packed, actions, self._scratch, *batch)
             return batch
 
         def step_rows(rows: slice) -> None:
             outputs = (array[rows] for array in batch)
-            legal = self._legal[rows]
-            step_tables(states[rows], self.packed, actions[rows], legal, new_scratch(), *outputs)
+            step_tables(states[rows], self.packed, actions[rows], new_scratch(), *outputs)
 
         split_rows(step_rows, len(states), self._threads)
         return batch
@@ -130,7 +127,6 @@ class Tables:
     def __setstate__(self, fields: dict[str, Any]) -> None:
         # Ray and joblib unpickle arrays as read-only windows on shared memory.
         vars(self).update(fields, states=copy_records(fields["states"]), _scratch=new_scratch())
-        self._legal = self._legal.copy()
         if self._reused:
             self._reused = self._new_batch()
 

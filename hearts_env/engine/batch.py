@@ -13,7 +13,7 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import decode, encode, fill_mask, read_set
 from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, VIEW
-from hearts_env.engine.step import is_among, step
+from hearts_env.engine.step import is_legal, step
 from hearts_env.engine.view import fill_view, is_decision
 
 MOVER = NONE
@@ -47,10 +47,10 @@ def start_matches(states: np.ndarray, packed: np.ndarray) -> None:
 
 
 @kernel
-def first_illegal(legal: np.ndarray, actions: np.ndarray) -> int:
-    """The first table whose action is not in its set in `legal` (int64), or NONE."""
-    for table in range(len(legal)):
-        if not is_among(actions[table], legal[table]):
+def first_illegal(states: np.ndarray, actions: np.ndarray) -> int:
+    """The first table whose action is not legal, or NONE."""
+    for table in range(len(states)):
+        if not is_legal(states[table], actions[table]):
             return table
     return NONE
 
@@ -77,7 +77,6 @@ def step_tables(
     states: np.ndarray,
     packed: np.ndarray,
     actions: np.ndarray,
-    legal: np.ndarray,
     scratch: np.ndarray,
     observations: np.ndarray,
     masks: np.ndarray,
@@ -97,7 +96,7 @@ def step_tables(
         truncated[table] = state.ending == TRUNCATED
         if state.ending != RUNNING:
             start_match(state, rules)
-        seats[table], legal[table] = state.turn, state.legal
+        seats[table] = state.turn
         fill_view(state, rules, state.turn, view)
         prefetch_row(observations, table + 1)
         encode(view, rules, observations[table])

@@ -30,13 +30,8 @@ PAID, DEAL_SCORED, DEALT, ENDED = 1, 2, 4, 8
 
 
 @kernel
-def is_among(action: int, actions: int) -> bool:
-    return 0 <= action < 63 and actions & bit(action) != 0
-
-
-@kernel
 def is_legal(state: State, action: int) -> bool:
-    return is_among(action, state.legal)
+    return 0 <= action < 63 and state.legal & bit(action) != 0
 
 
 @inline_kernel
