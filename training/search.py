@@ -135,10 +135,10 @@ class NetworkSearch(NetworkPolicy):
             actions.numpy()[rows] = self._imagined_moves(views)
             depths[rows] -= phases[rows] >= PLAYING
 
-        values, rows = margins(states, self.packed), (movers == LEARNER).nonzero().squeeze(1)
-        hidden = torch.zeros(len(rows), dtype=torch.bool)
+        values, going = margins(states, self.packed), (movers == LEARNER).nonzero().squeeze(1)
+        hidden = torch.zeros(len(going), dtype=torch.bool)
         critic = self.networks.critic
-        values[rows] = state_values(critic, states[rows], self.packed, hidden, self.hardware)
+        values[going] = state_values(critic, states[going], self.packed, hidden, self.hardware)
         return values[:, 0].numpy() * POINTS_PER_UNIT
 
     def _imagined_moves(self, views: np.ndarray) -> np.ndarray:
