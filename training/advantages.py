@@ -8,7 +8,6 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import OVER
 
-from .critic_features import critic_features
 from .encoding import point_unit, seat_in_slot, seats_of
 from .hardware import Hardware
 from .rows import Records, for_rows
@@ -40,7 +39,7 @@ def state_values(
     to_come = torch.empty_like(so_far)
     with hardware.autocast():
         for rows in hardware.batches(len(states)):
-            to_come[rows] = critic(critic_features(states[rows], packed, scores_shown[rows]))
+            to_come[rows] = critic(states[rows], packed, scores_shown[rows])
     return so_far.scatter_add_(1, seats_by_slot(states, packed), to_come)
 
 

@@ -57,6 +57,8 @@ class NetworkConfig(Section):
     card: list[Width] = Field(default=[64, 32], min_length=1, max_length=16)
     """Hidden widths of its part that scores each card."""
     critic: list[Width] = Field(default=[256, 96], min_length=1, max_length=16)
+    critic_suit: int = Field(default=0, ge=0, le=8192)
+    """Above 0, the critic reads each suit this wide; `critic` is then its width and its blocks'."""
     belief: list[Width] = Field(default=[128], min_length=1, max_length=16)
 
 
@@ -78,6 +80,17 @@ class PPOConfig(Section):
     """The share of decisions that the policy trains on, drawn by how much each has to teach."""
     critic_share: float = Field(default=0.5, gt=0, le=1)
     """The share of decisions that the critic trains on."""
+    critic_first: Share = 0
+    """The share of the budget for which the policy waits, while a new critic catches up."""
+
+
+class LookaheadConfig(Section):
+    comparisons: float = Field(default=0, ge=0, le=1000)
+    """About how many decisions a deal to try a second way. Above 0, they teach the policy."""
+    depth: int = Field(default=4, ge=0, le=100)
+    """The choices made after each of the two moves, before the critic judges."""
+    reach: float = Field(default=0.3, ge=0.01, le=100)
+    """How far behind, in points of a 26-point deal, a move may seem and still be tried often."""
 
 
 class OpponentsConfig(Section):
@@ -128,6 +141,7 @@ class Config(Section):
     """A `preset`, and any field of `Rules`."""
     network: NetworkConfig = NetworkConfig()
     ppo: PPOConfig = PPOConfig()
+    lookahead: LookaheadConfig = LookaheadConfig()
     opponents: OpponentsConfig = OpponentsConfig()
     monitor: MonitorConfig = MonitorConfig()
 
@@ -145,6 +159,9 @@ class Config(Section):
             raise ValueError("objective 'win' needs matches, but rules.deals is 1.")
         if (self.opponents.learner_seats or 1) >= rules.players:
             raise ValueError(f"opponents.learner_seats must be less than {rules.players}.")
+        others = self.opponents.league + sum(self.opponents.named.values())
+        if self.lookahead.comparisons and others:
+            raise ValueError("lookahead.comparisons needs pure self-play, without other opponents.")
         if (self.workers or 1) > self.ppo.deals_per_update:
             raise ValueError("workers must not be more than ppo.deals_per_update.")
         return self

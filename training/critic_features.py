@@ -1,4 +1,4 @@
-"""What the critic is given: the whole table, hidden cards included, from the mover's seat."""
+"""What the plain critic is given: the whole table, hidden cards included, from the mover's seat."""
 
 import numpy as np
 import torch
@@ -7,7 +7,7 @@ from torch import Tensor
 from hearts_env.engine.bits import CardSet, count, highest, lowest, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.state import PASSING, PackedRules, State, View
+from hearts_env.engine.state import PASSING, PackedRules, Public, State, View
 from hearts_env.policies.reading import above, beneath, unseen
 
 from .encoding import (
@@ -31,7 +31,9 @@ from .encoding import (
 from .features import movers_views
 from .rows import Records, for_rows
 
-_SEAT_FEATURES = STANDING_FEATURES + 52 + 4 * SHAPE_FEATURES + 20
+SUMMARY_FEATURES = STANDING_FEATURES + 20
+"""What `put_seat` and `put_summary` write."""
+_SEAT_FEATURES = SUMMARY_FEATURES + 52 + 4 * SHAPE_FEATURES
 
 
 def critic_size(players: int) -> int:
@@ -75,36 +77,59 @@ def write_table(
     at = put_trick(out, at, public, rules, costly, count(view.passed))
     for slot in range(players):
         place = seat_in_slot(slot, players)
-        seat = seat_after(state.turn, place, players)
-        hand = state.hands[seat]
-        if public.phase == PASSING:  # Cards count for the seat that they are on their way to.
-            hand |= state.passed[seat_after(seat, players - public.pass_offset, players)]
-        at = put_standing(out, at, public, rules, costly, place)
-        at = put(out, at, public.pass_offset == place)
-        at = put(out, at, (public.pass_count - count(state.passed[seat])) / 3)
-        at = put(out, at, public.phase == PASSING and state.hands[seat] & costly != 0)
-        at = _put_hand(out, at, view, rules, costly, hand, place)
+        hand = coming_hand(state, rules, place)
+        at = put_seat(out, at, state, public, rules, costly, place)
+        at = put_cards(out, at, hand)
+        for suit in range(4):
+            held, others = hand & suit_cards(suit), unseen(public, rules, hand) & suit_cards(suit)
+            at = put_shape(out, at, held, others, players - 1)
+        at = put_summary(out, at, public, rules, costly, hand, place)
     return at
 
 
 @kernel
-def _put_hand(
+def coming_hand(state: State, rules: PackedRules, place: int) -> CardSet:
+    """The hand `place` seats from the mover. Cards count for the seat they are on their way to."""
+    seat, players = seat_after(state.turn, place, rules.players), rules.players
+    if state.public.phase != PASSING:
+        return state.hands[seat]
+    giver = seat_after(seat, players - state.public.pass_offset, players)
+    return state.hands[seat] | state.passed[giver]
+
+
+@kernel
+def put_seat(
     out: np.ndarray,
     at: int,
-    view: View,
+    state: State,
+    public: Public,
+    rules: PackedRules,
+    costly: CardSet,
+    place: int,
+) -> int:
+    seat = seat_after(state.turn, place, rules.players)
+    at = put_standing(out, at, public, rules, costly, place)
+    at = put(out, at, public.pass_offset == place)
+    at = put(out, at, (public.pass_count - count(state.passed[seat])) / 3)
+    return put(out, at, public.phase == PASSING and state.hands[seat] & costly != 0)
+
+
+@kernel
+def put_summary(
+    out: np.ndarray,
+    at: int,
+    public: Public,
     rules: PackedRules,
     costly: CardSet,
     hand: CardSet,
     place: int,
 ) -> int:
-    public, opponents = view.public, rules.players - 1
-    rivals = unseen(public, rules, hand)
-    at = put_cards(out, at, hand)
+    """A hand's prospects, over all its suits."""
+    opponents, rivals = rules.players - 1, unseen(public, rules, hand)
     losers = exposed = exits = 0
     shortest = 13
     for suit in range(4):
         held, others = hand & suit_cards(suit), rivals & suit_cards(suit)
-        at = put_shape(out, at, held, others, opponents)
         losers += moon_losers(held, others)
         exposed += exposure(held, others, opponents)
         exits += held != 0 and others != 0 and lowest(held) < lowest(others)

@@ -14,6 +14,12 @@ from rich.text import Text
 
 from hearts_env.evaluation.report import printable
 
+POLICY_FIGURES = (
+    ("entropy", "entropy", ".2f"),
+    ("KL", "kl", ".4f"),
+    ("gap loss", "gap_loss", ".2f"),
+)
+"""Which of these an update has depends on how the policy learned in it."""
 SECONDS_BETWEEN_LINES = 10
 
 
@@ -67,8 +73,7 @@ class Display:
             "deals": f"{row['deals']:,}",
             "decisions/s": f"{row['decisions_per_second']:,.0f}",
             "time in": " ".join(shares),
-            "entropy": f"{row['entropy']:.2f}",
-            "KL": f"{row['kl']:.4f}",
+            **{name: f"{row[key]:{form}}" for name, key, form in POLICY_FIGURES if key in row},
             "explained variance": f"{row['explained_variance']:.2f}",
             "moon rate": f"{row['moon_rate']:.1%}",
             **{f"edge over {printable(n)}": edge_text(s) for n, s in self._edges.items()},

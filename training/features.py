@@ -39,8 +39,8 @@ from .encoding import (
 )
 from .rows import Records, for_rows
 
-FEATURES_VERSION = 1
-"""Checkpoints record this. A change to any feature needs a new version beside the old one."""
+FEATURES_VERSION = 2
+"""Checkpoints record this. Features never change: version 2 added `suit_features` to those of 1."""
 
 CARD_FEATURES = 80
 MAX_CANDIDATES = 17

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -12,9 +13,11 @@ from hearts_env.importing import import_object
 from .belief import belief_size
 from .checkpoint import Checkpoint
 from .config import BUILT_IN_NETWORK, NetworkConfig
-from .critic_features import critic_size
+from .critic_features import critic_features, critic_size
 from .encoding import MATCH_FEATURES
 from .features import CARD_FEATURES, MAX_CANDIDATES, Features, table_size
+from .rows import Records
+from .suit_features import suit_critic_sizes, suit_features
 
 
 def _layers(sizes: Sequence[int]) -> nn.Sequential:
@@ -67,8 +70,42 @@ class Critic(nn.Module):
         self.values = Head(widths[-1], players)
         _ignore_scores(self.hidden[0])
 
-    def forward(self, table: Tensor) -> Tensor:
-        return self.values(self.hidden(table))
+    def forward(self, states: Records, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
+        return self.values(self.hidden(critic_features(states, packed, scores_shown)))
+
+
+class Gated(nn.Linear):
+    """Products of two sums, which learn "this and that" far sooner than plain ReLUs do."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, 2 * outputs)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        gate, value = super().forward(inputs).chunk(2, dim=-1)
+        return gate.relu() * value
+
+
+class SuitCritic(nn.Module):
+    """A `Critic` that reads every suit with the same layer, and then thinks in residual blocks."""
+
+    def __init__(self, players: int, suit_width: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        (table_size, suit_size), (width, *blocks) = suit_critic_sizes(players), widths
+        self.table = nn.Linear(table_size, width)
+        self.suit = Gated(suit_size, suit_width)
+        self.suits = nn.Linear(4 * suit_width, width, bias=False)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(Gated(width, inner), nn.Linear(inner, width)) for inner in blocks
+        )
+        self.values = Head(width, players)
+        _ignore_scores(self.table)
+
+    def forward(self, states: Records, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
+        table, suits = suit_features(states, packed, scores_shown)
+        hidden = self.table(table) + self.suits(self.suit(suits).flatten(1))
+        for block in self.blocks:
+            hidden = hidden + block(hidden)
+        return self.values(hidden)
 
 
 class Belief(nn.Module):
@@ -89,7 +126,11 @@ class Networks(nn.Module):
     def __init__(self, network: NetworkConfig, players: int) -> None:
         super().__init__()
         self.policy = _build_policy(network, players)
-        self.critic = Critic(players, network.critic)
+        self.critic: nn.Module = (
+            SuitCritic(players, network.critic_suit, network.critic)
+            if network.critic_suit
+            else Critic(players, network.critic)
+        )
         self.belief = Belief(players, network.belief)
 
 

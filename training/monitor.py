@@ -13,8 +13,8 @@ from hearts_env.evaluation.report import printable
 
 from .checkpoint import TRAINER_FILE, WEIGHTS_FILE, Description, Progress, current_versions
 from .display import Display, edge_text
+from .learner import Learner
 from .policy import ModulePolicy
-from .ppo import PPO
 from .run_folder import RunFolder
 from .starting import Start
 
@@ -26,8 +26,8 @@ FIRST_CHECKPOINT_SECONDS = 10
 
 
 class Monitor:
-    def __init__(self, folder: RunFolder, start: Start, ppo: PPO, display: Display) -> None:
-        self._folder, self._start, self._ppo, self._display = folder, start, ppo, display
+    def __init__(self, folder: RunFolder, start: Start, learner: Learner, display: Display) -> None:
+        self._folder, self._start, self._learner, self._display = folder, start, learner, display
         self._settings = start.config.monitor
         self._wait = min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
         self._due = time.monotonic() + self._wait
@@ -37,9 +37,9 @@ class Monitor:
         if saving:
             self._wait = min(2 * self._wait, self._settings.every_seconds)
             self._due = time.monotonic() + self._wait
-            if not all(weight.isfinite().all() for weight in self._ppo.networks.parameters()):
+            if not all(weight.isfinite().all() for weight in self._learner.networks.parameters()):
                 raise HeartsError("The weights are not finite. Try a lower ppo.learning_rate.")
-            seats = self._start.config.opponents.learner_seats or self._ppo.rules.players // 2
+            seats = self._start.config.opponents.learner_seats or self._learner.rules.players // 2
             settings = self._settings
             row["edges"] = self._score(settings.opponents, settings.deals, MONITOR_SEED, seats)
             edge = next((score["edge"] for score in row["edges"].values()), None)
@@ -62,8 +62,10 @@ class Monitor:
     def _score(
         self, opponents: Sequence[str], deals: int, seed: int, seats: int | str
     ) -> dict[str, Any]:
-        rules = self._ppo.rules.replace(deals=1)
-        policy = ModulePolicy(self._ppo.networks.policy.eval(), rules, hardware=self._ppo.hardware)
+        rules = self._learner.rules.replace(deals=1)
+        policy = ModulePolicy(
+            self._learner.networks.policy.eval(), rules, hardware=self._learner.hardware
+        )
         scores = {}
         for name in opponents:
             result = evaluate(policy, name, rules=rules, deals=deals, seats=seats, seed=seed)
@@ -72,18 +74,18 @@ class Monitor:
         return scores
 
     def _save(self, progress: Progress, edges: dict[str, Any]) -> None:
-        config, ppo = self._start.config, self._ppo
-        device = ppo.hardware.device
+        config, learner = self._start.config, self._learner
+        device = learner.hardware.device
         processor = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
-        precision = "bfloat16" if ppo.hardware.bfloat16 else "float32"
+        precision = "bfloat16" if learner.hardware.bfloat16 else "float32"
         description = Description(
             versions=current_versions(),
             rules=config.game_rules.to_dict(),
             config=config.to_dict(),
             progress=progress,
-            hardware=f"{ppo.team.size} x {platform.machine()} {processor}, {precision}",
+            hardware=f"{learner.team.size} x {platform.machine()} {processor}, {precision}",
             results=edges,
             earlier_runs=self._start.earlier_runs,
         )
-        files = {WEIGHTS_FILE: ppo.networks.state_dict(), TRAINER_FILE: ppo.tensors()}
+        files = {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: learner.tensors()}
         self._folder.save(description, files, self._settings.keep)

@@ -1,7 +1,7 @@
 """Playing a batch of deals with the learner, and writing down its decisions."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -11,14 +11,15 @@ from hearts_env import Policy
 from hearts_env.engine.bits import count, lowest
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.state import NONE, OVER, STATE
+from hearts_env.engine.state import NONE, OVER, PLAYING, STATE
 from hearts_env.engine.step import apply_action
 
-from .features import candidates, featurize, movers_views
+from .encoding import seats_of
+from .features import Features, candidates, featurize, movers_views
 from .hardware import Hardware
 from .model import candidate_scores
 from .rows import Records, for_rows
-from .sampling import sample
+from .sampling import Draw, sample
 
 LEARNER = 0
 
@@ -34,6 +35,8 @@ class Deals:
     opponents: Sequence[Policy]
     for_win: Tensor
     """bool [tables]: whether the deal is part of a match, with the scores shown."""
+    win_chances: Tensor
+    """float32 [tables, seats]: for those deals, how the match stood before them."""
 
 
 @dataclasses.dataclass
@@ -65,7 +68,11 @@ def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> Recor
 
 @torch.no_grad()
 def play_deals(
-    policy: nn.Module, deals: Deals, packed: np.ndarray, hardware: Hardware
+    policy: nn.Module,
+    deals: Deals,
+    packed: np.ndarray,
+    hardware: Hardware,
+    choose: Callable[[Features, Tensor, Tensor], Draw] = sample,
 ) -> Decisions:
     actions = torch.full((len(deals.states),), NONE, device=hardware.device)
     movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
@@ -84,12 +91,39 @@ def play_deals(
                     actions[rows] = torch.tensor(chosen).to(actions)
                     continue
                 features = featurize(views, packed, deals.for_win[rows])
-                draw = sample(features, candidate_scores(policy, features), noise[rows])
+                draw = choose(features, candidate_scores(policy, features), noise[rows])
                 actions[rows] = draw.action
                 seen.append(states)
                 steps.append((rows, draw.place, draw.probability))
     table, choice, probability = map(torch.cat, zip(*steps, strict=True))
     return Decisions(Records.joined(seen), table, deals.for_win[table], choice, probability)
+
+
+def play_on(
+    states: Records,
+    packed: np.ndarray,
+    actions: Tensor,
+    depths: Tensor,
+    choose: Callable[[Tensor], Tensor],
+) -> Tensor:
+    """Take each table's action, finish the pass, and make `depths` more choices by `choose(rows)`.
+
+    Uses up `actions` and `depths`. Returns whether each deal is still going on.
+    """
+    movers = torch.empty_like(actions)
+    players = actions.new_full((len(states), seats_of(packed)), LEARNER)
+    while advance(states, packed, players, actions, movers):
+        playing = past_the_pass(states)
+        rows = ((movers == LEARNER) & ((depths > 0) | ~playing)).nonzero().squeeze(1)
+        if not len(rows):
+            break
+        actions[rows] = choose(rows)
+        depths[rows] -= playing[rows].long()
+    return movers == LEARNER
+
+
+def past_the_pass(states: Records) -> Tensor:
+    return states.field("public", "phase") >= PLAYING
 
 
 def advance(

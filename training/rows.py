@@ -44,10 +44,13 @@ class Records:
         taken = self.words[rows] if isinstance(rows, slice) else self.words.index_select(0, rows)
         return Records(taken, self.dtype)
 
-    def field(self, name: str) -> Tensor:
+    def field(self, *path: str) -> Tensor:
         """One int64 field [n], in place."""
-        fields: Any = self.dtype.fields
-        return self.words[:, fields[name][1] // 8]
+        dtype: Any = self.dtype
+        offset = 0
+        for name in path:
+            dtype, offset = dtype[name], offset + dtype.fields[name][1]
+        return self.words[:, offset // 8]
 
     def numpy(self) -> np.ndarray:
         return self.words.cpu().numpy().reshape(-1).view(self.dtype)

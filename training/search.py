@@ -16,9 +16,9 @@ from .checkpoint import Checkpoint
 from .features import movers_views
 from .hardware import one_thread
 from .policy import ModulePolicy, NetworkPolicy
-from .rollout import LEARNER, advance
+from .rollout import past_the_pass, play_on
 from .rows import Records
-from .sampling import probabilities
+from .sampling import POINTS_PER_LOGIT, probabilities
 
 DEFAULT_SAMPLES = 128
 MAX_SAMPLES = 16_384
@@ -33,9 +33,9 @@ PLAY_DEPTH, PASS_DEPTH = 8, 2
 LEAST_ODDS = 1e-4
 """So that no deal is ruled out by the belief network alone."""
 
-# In points of a 26-point deal: what the network's preference says of the gap between two moves,
+# In points of a 26-point deal: how far the network's own idea of the gap between two moves is off,
 # what a few deals are presumed to scatter by, and the error that no number of deals removes.
-POINTS_PER_LOG_CHANCE, PRIOR_SPREAD = 0.08, 0.8
+PRIOR_SPREAD = 0.8
 USUAL_SCATTER, USUAL_SCATTER_WEIGHT = 1.5, 8
 MODEL_ERROR = 0.1
 DOUBT, WORTHWHILE = 1.1, 0.03
@@ -118,24 +118,22 @@ class NetworkSearch(NetworkPolicy):
             one, known = slice(row, row + 1), odds[row] if phase == PLAYING else None
             count = self.samples if len(likeliest) > 1 else 1
             deals = sample_states(views[one], self.rules, count, noise[one], known)[0]
-            hunches = POINTS_PER_LOG_CHANCE * np.log(chances[likeliest])
+            hunches = POINTS_PER_LOGIT * np.log(chances[likeliest])
             trials.append(Trial(action[likeliest], hunches, deals, np.empty((len(likeliest), 0))))
         return trials
 
     def _margins(self, states: Records, moves: np.ndarray) -> np.ndarray:
         """Make a move at each table, play on for a while, and estimate the viewer's margin."""
-        actions, phases = torch.from_numpy(moves), states.numpy()["public"]["phase"]
-        movers, players = actions.clone(), torch.full((len(states), self.rules.players), LEARNER)
-        depths = np.where(phases == PLAYING, PLAY_DEPTH, PASS_DEPTH)
-        while advance(states, self.packed, players, actions, movers):
-            rows = np.flatnonzero((movers.numpy() == LEARNER) & (depths > 0))
-            if not len(rows):
-                break
-            views = movers_views(states[torch.from_numpy(rows)], self.packed).numpy()
-            actions.numpy()[rows] = self._imagined_moves(views)
-            depths[rows] -= phases[rows] >= PLAYING
 
-        values, going = margins(states, self.packed), (movers == LEARNER).nonzero().squeeze(1)
+        def choose(rows: torch.Tensor) -> torch.Tensor:
+            views = movers_views(states[rows], self.packed).numpy()
+            return torch.from_numpy(self._imagined_moves(views))
+
+        depths = torch.where(past_the_pass(states), PLAY_DEPTH, PASS_DEPTH)
+        going = play_on(states, self.packed, torch.from_numpy(moves), depths, choose).nonzero()[
+            :, 0
+        ]
+        values = margins(states, self.packed)
         hidden = torch.zeros(len(going), dtype=torch.bool)
         critic = self.networks.critic
         values[going] = state_values(critic, states[going], self.packed, hidden, self.hardware)

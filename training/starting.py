@@ -13,12 +13,13 @@ from hearts_env.threads import thread_count
 
 from .catalogue import open_checkpoint
 from .checkpoint import TRAINER_FILE, Checkpoint, Progress, Tensors
-from .config import Config, load_config
+from .config import Config, NetworkConfig, load_config
 from .hardware import choose_hardware
 from .locations import CONFIG_FILE, shipped_checkpoints, snapshots
 from .model import Networks, adopt_weights, load_networks
 
 MOST_DEFAULT_WORKERS = 8
+CRITIC_KEYS = {"critic", "critic_suit"}
 FIXED_FOR_A_RUN = ("seed", "start_from", "objective", "game_rules", "network")
 
 
@@ -44,11 +45,7 @@ def new_start(config: Config) -> Start:
         None if config.start_from is None else open_checkpoint(config.start_from, config.game_rules)
     )
     if source:
-        if "network" in config.model_fields_set and config.network != source.config.network:
-            raise HeartsError(
-                f"network differs from that of start_from, {source.folder}. Leave [network] out."
-            )
-        changes["network"] = source.config.network
+        changes["network"] = _inherited_network(config.network, source)
         if source.folder not in shipped_checkpoints().values():
             changes["start_from"] = str(source.folder.absolute())
     config = config.model_copy(update=changes)
@@ -58,15 +55,27 @@ def new_start(config: Config) -> Start:
     networks = Networks(config.network, config.game_rules.players)
     if not source:
         return Start(config, networks.state_dict())
-    inherited = load_networks(source)
-    if source.rules.players == config.game_rules.players:
-        networks = inherited
-    else:
-        adopt_weights(networks.policy, inherited.policy.state_dict())
+    inherited, same_seats = load_networks(source), source.rules.players == config.game_rules.players
+    adopt_weights(networks.policy, inherited.policy.state_dict())
+    if config.network == source.config.network:
         adopt_weights(networks.critic, inherited.critic.state_dict())
+    if same_seats:
+        networks.belief = inherited.belief
     parent = source.description
     history = [*parent.earlier_runs, parent.model_dump(include={"config", "progress", "hardware"})]
     return Start(config, networks.state_dict(), earlier_runs=history)
+
+
+def _inherited_network(asked: NetworkConfig, source: Checkpoint) -> NetworkConfig:
+    for key in sorted(asked.model_fields_set - CRITIC_KEYS):
+        if getattr(asked, key) != getattr(source.config.network, key):
+            raise HeartsError(
+                f"network.{key} differs from that of start_from, {source.folder}. Leave it out: "
+                "only the critic can be replaced."
+            )
+    if not asked.model_fields_set & CRITIC_KEYS:
+        return source.config.network
+    return source.config.network.model_copy(update=asked.model_dump(include=CRITIC_KEYS))
 
 
 def resumed_start(run: Path, settings: Mapping[str, Any]) -> Start:

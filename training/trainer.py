@@ -17,7 +17,9 @@ from .checkpoint import Progress
 from .config import Config
 from .display import Display
 from .hardware import choose_hardware, one_thread
+from .learner import Learner
 from .locations import snapshots
+from .lookahead import Lookahead
 from .model import Networks
 from .monitor import Monitor
 from .ppo import PPO
@@ -52,8 +54,8 @@ def resume(run: Path, settings: Mapping[str, Any] | None = None) -> int:
 def follow(team: Team) -> None:
     """Train as a rank other than the leader."""
     start = team.share(None)
-    with _learner(start, team) as ppo:
-        _run_updates(ppo, start, None, time.monotonic())
+    with _new_learner(start, team) as learner:
+        _run_updates(learner, start, None, time.monotonic())
 
 
 def _is_leader() -> bool:
@@ -71,10 +73,13 @@ def _lead(folder: RunFolder, start: Start) -> int:
     _say(f"Training in {folder.path}. Ctrl-C saves and stops.")
     try:
         folder.rewind(start.config, start.progress.updates)
-        with join_team(start.config.workers or 1) as team, _learner(team.share(start), team) as ppo:
+        with (
+            join_team(start.config.workers or 1) as team,
+            _new_learner(team.share(start), team) as learner,
+        ):
             with Display(str(folder.path)) as display:
-                monitor = Monitor(folder, start, ppo, display)
-                stopped_by = _run_updates(ppo, start, monitor, began)
+                monitor = Monitor(folder, start, learner, display)
+                stopped_by = _run_updates(learner, start, monitor, began)
             if not stopped_by:
                 print(monitor.final_report())
     except (HeartsError, OSError) as error:
@@ -91,25 +96,26 @@ def _lead(folder: RunFolder, start: Start) -> int:
 
 
 @contextlib.contextmanager
-def _learner(start: Start, team: Team) -> Iterator[PPO]:
+def _new_learner(start: Start, team: Team) -> Iterator[Learner]:
     config = start.config
     networks = Networks(config.network, config.game_rules.players)
     networks.load_state_dict(start.weights)
-    ppo = PPO(config, networks, choose_hardware(config.device, config.precision), team)
+    method = Lookahead if config.lookahead.comparisons else PPO
+    learner = method(config, networks, choose_hardware(config.device, config.precision), team)
     if start.trainer_state:
-        ppo.restore(start.trainer_state)
-    with contextlib.closing(ppo.league), one_thread():
-        yield ppo
+        learner.restore(start.trainer_state)
+    with contextlib.closing(learner.league), one_thread():
+        yield learner
 
 
-def _run_updates(ppo: PPO, start: Start, monitor: Monitor | None, began: float) -> int:
+def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began: float) -> int:
     """Returns the number of the signal that stopped the run, or 0 once the budget is spent."""
-    config, progress, team = start.config, start.progress, ppo.team
+    config, progress, team = start.config, start.progress, learner.team
     seconds_before, stopped_by = progress.seconds, 0
     with _noting_signals() as signals:
         while not stopped_by and _spent(config, progress) < 1:
             update_began = time.monotonic()
-            metrics = ppo.update(progress.updates + 1, _spent(config, progress))
+            metrics = learner.update(progress.updates + 1, _spent(config, progress))
 
             # Every rank must see the same clock and the same signal, to stop at the same update.
             seconds = seconds_before + time.monotonic() - began

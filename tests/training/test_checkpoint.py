@@ -5,15 +5,18 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 
 import hearts_env
-from hearts_env import HeartsError, Tables, load_policy
+from hearts_env import Game, HeartsError, Tables, load_policy
 from hearts_env.playing.review import Reviewer
 from hearts_training.catalogue import open_checkpoint
 from hearts_training.cli import main
 from hearts_training.export import onnx_inputs
+from hearts_training.model import load_networks
+from hearts_training.rows import Records
 from hearts_training.trainer import resume
-from tests.support import run_python
+from tests.support import play_randomly, run_python
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -93,7 +96,7 @@ def test_search_works_on_any_checkpoint_and_repeats_for_a_seed(finished_run):
     ("change", "message"),
     [
         (lambda d: d.update(format=2), "newer format"),
-        (lambda d: d["versions"].update(features=2), "newer format"),
+        (lambda d: d["versions"].update(features=3), "newer format"),
         (lambda d: d.pop("format"), "damaged: model.json: 'format' is missing"),
         (lambda d: d["rules"].update(players=9), "damaged: players"),
         (lambda d: d["config"]["network"].update(table=[13]), "weights do not fit"),
@@ -160,9 +163,22 @@ def test_onnxruntime_picks_the_same_actions(finished_run, tmp_path):
             assert np.isneginf(logits[batch.action_mask == 0]).all()
 
 
-def test_a_run_of_format_1_still_plays_as_it_did_and_resumes(tmp_path):
-    run = shutil.copytree(FIXTURES / "run_format_1", tmp_path / "run")
+def critics_values(run):
+    checkpoint, values = open_checkpoint(str(run)), []
+    critic, game = load_networks(checkpoint).critic, Game(checkpoint.rules, seed=0)
+    for step in range(40):
+        states, shown = Records.of(game.states), torch.ones(1, dtype=torch.bool)
+        values.append(critic(states, game.packed, shown)[0, 0].item())
+        play_randomly(game, step, steps=3)
+    return values
+
+
+@pytest.mark.parametrize("name", ["run_format_1", "run_features_2"])
+def test_a_stored_run_still_plays_and_judges_as_it_did_and_resumes(name, tmp_path):
+    run = shutil.copytree(FIXTURES / name, tmp_path / "run")
+    values = json.loads((FIXTURES / f"{name}_values.json").read_text())
+    assert critics_values(run) == pytest.approx(values, abs=1e-5)
     played = [actions.tolist() for _, actions in turns(load_policy(run), tables=2, steps=130)]
-    assert played == json.loads((FIXTURES / "run_format_1_actions.json").read_text())
+    assert played == json.loads((FIXTURES / f"{name}_actions.json").read_text())
     assert resume(run, {"deals": 80}) == 0
     assert open_checkpoint(str(run)).description.progress.updates == 5

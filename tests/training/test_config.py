@@ -58,6 +58,11 @@ def test_a_bad_setting_is_refused_by_name_before_any_work(setting, message, tmp_
     assert not list(tmp_path.iterdir())
 
 
+def test_comparisons_need_pure_self_play():
+    with pytest.raises(HeartsError, match="needs pure self-play"):
+        load_config("league", {"lookahead.comparisons": 20})
+
+
 def test_a_config_needs_exactly_one_budget():
     for table in ({}, {"minutes": 1, "deals": 5}):
         with pytest.raises(HeartsError, match="exactly one budget"):

@@ -12,13 +12,15 @@ from hearts_training.catalogue import open_checkpoint
 from hearts_training.critic_features import critic_features
 from hearts_training.features import featurize, movers_views
 from hearts_training.hardware import choose_hardware
+from hearts_training.lookahead import stakes
 from hearts_training.matches import start_mid_match, win_chances
 from hearts_training.rollout import LEARNER, advance, fresh_tables
 from hearts_training.rows import CPU, Records
 from hearts_training.sampling import best_actions, sample
+from hearts_training.suit_features import suit_features
 from hearts_training.trainer import resume, train
 from tests.support import random_rules
-from tests.training.tiny import EVERYTHING, tiny
+from tests.training.tiny import EVERYTHING, LOOKAHEAD, tiny
 
 GPU = choose_hardware().device
 pytestmark = pytest.mark.skipif(GPU.type != "cuda", reason="needs a GPU and the cuda extra")
@@ -44,6 +46,7 @@ def everything_computed(start, rules, device):
         values.append(margins(states[rows], packed))
         yield from (*features, *sample(features, scores, noise), belief_features(views, packed))
         yield critic_features(states[rows], packed, shown)
+        yield from (*suit_features(states[rows], packed, shown), stakes(states[rows], packed))
     yield states.words
     yield win_chances(states, packed, results, 64)
     yield lambda_returns(torch.cat(tables), torch.cat(values), margins(states, packed), 0.5)
@@ -59,8 +62,9 @@ def test_kernels_give_the_same_results_on_both_devices(seed):
         torch.testing.assert_close(on_gpu.cpu(), on_cpu)
 
 
-def test_training_on_the_gpu_learns_to_beat_random_play(tmp_path):
-    settings = {"ppo.deals_per_update": 128, "ppo.minibatches": 6}
+@pytest.mark.parametrize("method", [{}, LOOKAHEAD], ids=["ppo", "lookahead"])
+def test_training_on_the_gpu_learns_to_beat_random_play(method, tmp_path):
+    settings = method | {"ppo.deals_per_update": 128, "ppo.minibatches": 6}
     train(tiny(settings, deals=3072, device="cuda"), tmp_path)
     assert torch.cuda.get_device_name() in open_checkpoint(str(tmp_path)).description.hardware
     assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4

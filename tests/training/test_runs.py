@@ -10,15 +10,17 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from hearts_env import HeartsError, load_policy
-from hearts_training import ppo
+from hearts_training import model
 from hearts_training.catalogue import open_checkpoint
 from hearts_training.cli import main
 from hearts_training.config import load_config
+from hearts_training.learner import Learner
 from hearts_training.locations import snapshots
 from hearts_training.run_folder import RunFolder, read_metrics
 from hearts_training.trainer import resume, train
 from tests.training.tiny import (
     EVERYTHING,
+    LOOKAHEAD,
     config_file,
     same_weights,
     start,
@@ -64,18 +66,22 @@ def test_two_processes_cannot_train_one_run(own_run):
         resume(own_run)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_and_resuming_ends_with_the_same_weights(number, tmp_path, monkeypatch):
-    config = tiny(EVERYTHING | {"monitor.every_seconds": 60}, deals=16 * 9)
+@pytest.mark.parametrize(
+    ("number", "settings"), [(signal.SIGINT, EVERYTHING), (signal.SIGTERM, LOOKAHEAD)]
+)
+def test_a_signal_saves_and_resuming_ends_with_the_same_weights(
+    number, settings, tmp_path, monkeypatch
+):
+    config = tiny(settings | {"monitor.every_seconds": 60}, deals=16 * 9)
     train(config, tmp_path / "whole")
-    update = ppo.PPO.update
+    update = Learner.update
 
     def interrupted(self, count, progress):
         if count == 5:
             os.kill(os.getpid(), number)
         return update(self, count, progress)
 
-    monkeypatch.setattr(ppo.PPO, "update", interrupted)
+    monkeypatch.setattr(Learner, "update", interrupted)
     assert train(config, tmp_path / "stopped") == 128 + number
     assert snapshots(tmp_path / "stopped")[-1].name == "update-00000005"
     assert resume(tmp_path / "stopped") == 0
@@ -132,8 +138,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_intact(own_run, finished_run, mo
 
 
 def test_a_non_finite_loss_leaves_the_last_checkpoint_intact(own_run, finished_run, monkeypatch):
-    made = ppo.critic_features
-    monkeypatch.setattr(ppo, "critic_features", lambda *given: made(*given) * float("nan"))
+    made = model.critic_features
+    monkeypatch.setattr(model, "critic_features", lambda *given: made(*given) * float("nan"))
     with pytest.raises(HeartsError, match=r"(?s)not finite.*last good checkpoint"):
         resume(own_run, {"deals": 160})
     assert same_weights(own_run, finished_run)
@@ -147,6 +153,21 @@ def test_a_run_starts_from_a_checkpoint_of_any_player_count(players, finished_ru
     for name in ("policy.card.weight", "policy.table.0.weight"):
         assert child.tensors()[name][:, :300].allclose(parent.tensors()[name][:, :300], atol=1e-6)
     assert child.description.earlier_runs[0]["progress"]["deals"] == 128
+
+
+def test_a_new_critic_can_catch_up_while_the_inherited_policy_waits(finished_run, tmp_path):
+    settings = LOOKAHEAD | {"ppo.critic_first": 1}
+    train(tiny(settings, start_from=str(finished_run)), tmp_path / "child")
+    train(tiny(settings, start_from=str(tmp_path / "child"), deals=1), tmp_path / "grandchild")
+    parent = open_checkpoint(str(finished_run)).tensors()
+    child, grandchild = (open_checkpoint(str(run)).tensors() for run in sorted(tmp_path.iterdir()))
+    assert all(child[name].equal(parent[name]) for name in parent if name.startswith("policy."))
+    assert 0 < (grandchild["critic.suit.weight"] - child["critic.suit.weight"]).abs().max() < 0.01
+
+
+def test_the_inherited_policy_cannot_change_its_shape(finished_run, tmp_path):
+    with pytest.raises(HeartsError, match=r"network\.card differs.*only the critic"):
+        train(tiny({"network.card": [5]}, start_from=str(finished_run)), tmp_path / "run")
 
 
 def test_a_users_own_network_trains_and_loads(tmp_path, monkeypatch):

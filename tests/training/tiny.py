@@ -28,6 +28,12 @@ EVERYTHING = {
     "opponents.league_size": 2,
     "monitor.every_seconds": 0.01,
 }
+LOOKAHEAD = {
+    "network.critic": [8, 4],
+    "network.critic_suit": 4,
+    "ppo.critic_first": 0.1,
+    "lookahead.comparisons": 20,
+}
 
 
 def tiny(settings=None, **top_level):
