@@ -24,7 +24,7 @@ from .rollout import Deals, Decisions, past_the_pass, play_deals, play_on
 from .rows import Records, for_rows
 from .sampling import POINTS_PER_LOGIT, Draw, best_actions, probabilities, sample
 
-SHARPNESS = 2.0
+SHARPNESS = 5.0
 """Deals are played with the logits times this: the rival moves explore, and chance only blurs."""
 LOW_STAKES = 0.35
 """Passes, and plays with only hearts left to lose, are compared this share as often as others."""
