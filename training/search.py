@@ -130,10 +130,8 @@ class NetworkSearch(NetworkPolicy):
             return torch.from_numpy(self._imagined_moves(views))
 
         depths = torch.where(past_the_pass(states), PLAY_DEPTH, PASS_DEPTH)
-        going = play_on(states, self.packed, torch.from_numpy(moves), depths, choose).nonzero()[
-            :, 0
-        ]
-        values = margins(states, self.packed)
+        unfinished = play_on(states, self.packed, torch.from_numpy(moves), depths, choose)
+        values, going = margins(states, self.packed), unfinished.nonzero().squeeze(1)
         hidden = torch.zeros(len(going), dtype=torch.bool)
         critic = self.networks.critic
         values[going] = state_values(critic, states[going], self.packed, hidden, self.hardware)
