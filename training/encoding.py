@@ -77,6 +77,14 @@ def may_shoot(public: Public, rules: PackedRules, seat: int) -> bool:
 
 
 @kernel
+def moon_alive(public: Public, rules: PackedRules) -> bool:
+    alive = False
+    for seat in range(rules.players):
+        alive |= may_shoot(public, rules, seat)
+    return alive
+
+
+@kernel
 def moon_losers(held: CardSet, rivals: CardSet) -> int:
     """How many cards of one suit would lose if led from the top while rivals kept their best."""
     losers = 0
@@ -147,10 +155,7 @@ def put_trick(
     at = put(out, at, live & rules.bonus_cards != 0)
     at = put(out, at, points_of(live & rules.penalty_cards & ~costly, rules) * unit / 8)
     at = put(out, at, not public.played & ~public.trick & rules.penalty_cards)
-    moon_alive = False
-    for seat in range(rules.players):
-        moon_alive |= may_shoot(public, rules, seat)
-    at = put(out, at, moon_alive)
+    at = put(out, at, moon_alive(public, rules))
     if public.trick_size:
         at = put_one_hot(out, at, suit_of(public.best_card), 4)
         at = put(out, at, public.best_card % 13 / 8)

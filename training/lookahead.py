@@ -16,7 +16,7 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.state import PLAYING
 
 from .advantages import POINTS_PER_UNIT, state_values
-from .encoding import costly_cards, may_shoot
+from .encoding import costly_cards, moon_alive
 from .features import Features
 from .learner import Learner, Lessons, PolicyLoss, draw_rows
 from .model import log_probabilities
@@ -148,8 +148,6 @@ def _mark_high_stakes(
     big_cards = costly_cards(rules) | rules.bonus_cards
     for row in range(first, stop):
         public = states[row].public
-        high = big_cards & (~public.played | public.trick) != 0
-        for seat in range(rules.players):
-            high |= may_shoot(public, rules, seat)
-        if high and public.phase >= PLAYING:
+        big_card_live = big_cards & (~public.played | public.trick) != 0
+        if public.phase >= PLAYING and (big_card_live or moon_alive(public, rules)):
             out[row] = 1
