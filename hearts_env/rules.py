@@ -222,6 +222,8 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
         if not key or not equals:
             raise HeartsError(f"--set needs KEY=VALUE, not {shown(setting)}.")
         word = {"true": "true", "false": "false", "none": "null"}.get(text.lower(), text)
+        if re.fullmatch(r"\.[0-9]+", word):
+            word = "0" + word
         try:
             parsed[key] = json.loads(word)
         except (ValueError, RecursionError):

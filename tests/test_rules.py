@@ -147,6 +147,11 @@ def test_malformed_rules_are_refused_or_playable(fields):
         assert play_randomly(Game(rules, seed=0), steps=3).history[0].actions
 
 
+def test_a_share_may_be_typed_without_its_zero_but_a_path_stays_text():
+    typed = ["share=.25", "run=./25", "hidden=.25runs"]
+    assert parse_settings(typed) == {"share": 0.25, "run": "./25", "hidden": ".25runs"}
+
+
 @settings(max_examples=300)
 @given(st.sampled_from(["", *(f"{field}=" for field in FIELDS)]), card_like_text | st.text())
 def test_malformed_settings_raise_only_hearts_errors(start, rest):
