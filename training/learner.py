@@ -38,6 +38,8 @@ MATCH_SHARE = 0.75
 BELIEF_SHARE = 0.06
 """The share of decisions that the belief network trains on."""
 MINIBATCHES_PER_BELIEF_STEP = 10
+LEAST_ERROR = 0.05
+"""So that the states which the critic gets right are drawn too."""
 MOST_RESULTS = 512
 
 PolicyLoss = tuple[Tensor, dict[str, Tensor]]
@@ -56,6 +58,8 @@ class Lessons:
     """float32 [n], scaled to a spread of 1."""
     critic_target: Tensor
     """float32 [n, players], by slot."""
+    critic_error: Tensor
+    """float32 [n]: how far the values are from that target."""
     explained_variance: float
 
 
@@ -163,6 +167,7 @@ class Learner(abc.ABC):
             values,
             advantage / (_mean_square(advantage) ** 0.5 + 1e-8),
             (returns - so_far).gather(1, slots),
+            (returns - values).norm(dim=1),
             1 - _mean_square(outcome - values) / (_mean_square(outcome - so_far) + 1e-8),
         )
 
@@ -174,18 +179,21 @@ class Learner(abc.ABC):
         learning_rate: float,
     ) -> dict[str, float]:
         settings, total = self.config.ppo, len(decisions)
-        # States of one deal are much alike, so the critic loses little by seeing only some.
+        # States of one deal are much alike, so the critic loses little by seeing only some, and
+        # least if those are the ones that it gets wrong.
+        share = settings.critic_share if policy_losses else 1
+        critic_draw = draw_share(lessons.critic_error + LEAST_ERROR, share)
         shuffled = torch.randperm(total, device=self.hardware.device)
-        critic_rows = shuffled[: round(total * (settings.critic_share if policy_losses else 1))]
         belief_rows = shuffled[: round(total * BELIEF_SHARE)]
 
         figures: dict[str, list[Tensor]] = collections.defaultdict(list)
-        for rows in critic_rows.tensor_split(settings.minibatches):
+        for rows, weights in minibatches(*critic_draw, settings.minibatches):
             losses: dict[str, Tensor] = {}
             watched: dict[str, Tensor] = {}
             if policy_losses:
                 losses["policy"], watched = next(policy_losses)
-            losses["critic"] = watched["critic_loss"] = self._critic_loss(decisions, lessons, rows)
+            miss = self._critic_loss(decisions, lessons, rows, weights)
+            losses["critic"] = watched["critic_loss"] = miss
             self._descend(losses, learning_rate)
             for name, figure in watched.items():
                 figures[name].append(figure.detach())
@@ -201,13 +209,15 @@ class Learner(abc.ABC):
         with self.hardware.autocast():
             return features, candidate_scores(self.networks.policy, features)
 
-    def _critic_loss(self, decisions: Decisions, lessons: Lessons, rows: Tensor) -> Tensor:
+    def _critic_loss(
+        self, decisions: Decisions, lessons: Lessons, rows: Tensor, weights: Tensor
+    ) -> Tensor:
         states, for_win = decisions.states[rows], decisions.for_win[rows]
         with self.hardware.autocast():
             errors = (
                 self.networks.critic(states, self.packed, for_win) - lessons.critic_target[rows]
             )
-        return errors.square().sum() / max(errors.numel(), 1)
+        return weights @ errors.square().mean(dim=1)
 
     def _belief_loss(self, states: Records) -> Tensor:
         inputs = belief_features(movers_views(states, self.packed), self.packed)
@@ -262,6 +272,19 @@ def draw_rows(worth: Tensor, wanted: float) -> tuple[Tensor, Tensor]:
     shuffled = torch.randperm(len(worth), device=worth.device)
     rows = shuffled[torch.rand_like(chance) < chance[shuffled]]
     return rows, chance[rows]
+
+
+def draw_share(worth: Tensor, share: float) -> tuple[Tensor, Tensor]:
+    """As `draw_rows`, but a share of 1 takes every row."""
+    return draw_rows(worth, math.inf if share == 1 else share * len(worth))
+
+
+def minibatches(rows: Tensor, chance: Tensor, parts: int) -> Iterator[tuple[Tensor, Tensor]]:
+    """Drawn rows in parts, each with weights that sum to 1."""
+    for part, weights in zip(
+        rows.tensor_split(parts), (1 / chance).tensor_split(parts), strict=True
+    ):
+        yield part, weights / weights.sum()
 
 
 def _mean_square(values: Tensor) -> float:

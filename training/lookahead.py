@@ -1,8 +1,9 @@
 """Teaching the policy by comparison: replay a decision with another move, and see which did better.
 
 PPO learns about a move only when the policy happens to try it, and a strong policy seldom tries
-anything new. Here most decisions are tried both ways on the same deal, for a few more choices,
-before the critic judges the two tables. The gap between the moves' logits learns that difference.
+anything new. Here most decisions are tried both ways on the same deal. The critic judges the two
+tables at once, and again a few choices later, and the gap between the moves' logits learns the mean
+of the two differences: the first is steady but biased, and the second noisy but nearer the truth.
 """
 
 import dataclasses
@@ -13,21 +14,25 @@ import torch
 from torch import Tensor
 
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.state import PLAYING
+from hearts_env.engine.state import NONE, PLAYING
 
-from .advantages import POINTS_PER_UNIT, state_values
 from .encoding import costly_cards, moon_alive
 from .features import Features
 from .learner import Learner, Lessons, PolicyLoss, draw_rows
 from .model import log_probabilities
-from .rollout import Deals, Decisions, past_the_pass, play_deals, play_on
+from .replays import Replays
+from .rollout import Deals, Decisions, past_the_pass, play_deals
 from .rows import Records, for_rows
-from .sampling import POINTS_PER_LOGIT, Draw, best_actions, probabilities, sample
+from .sampling import POINTS_PER_LOGIT, Draw, probabilities, sample
 
 SHARPNESS = 5.0
 """Deals are played with the logits times this: the rival moves explore, and chance only blurs."""
 LOW_STAKES = 0.35
 """Passes, and plays with only hearts left to lose, are compared this share as often as others."""
+FOLLOWED_SHARE = 0.65
+"""At most about this share of the comparisons is played on and learned from."""
+LEAST_PROMISE = 0.4
+"""In points: keeps the dullest comparisons in the draw, and their weights within bounds."""
 
 
 @dataclasses.dataclass
@@ -75,30 +80,21 @@ class Lookahead(Learner):
         settings, rivals = self.config.lookahead, self.rivals
         worth = rivals.probability * stakes(decisions.states, self.packed)
         rows, chance = draw_rows(worth, settings.comparisons * len(deals.states))
-        rival_values = lessons.values[rows]
-        for part in self.hardware.batches(len(rows)):
-            rival_values[part] = self._replay(deals, decisions, rows[part])
-        made_values = values_ahead(decisions, lessons, settings.depth)[rows]
-        movers = decisions.states.field("turn")[rows, None]
-        gain = (rival_values - made_values).gather(1, movers).squeeze(1) * POINTS_PER_UNIT
-        return Comparisons(rows, rivals.place[rows], gain, rivals.probability[rows] / chance)
-
-    def _replay(self, deals: Deals, decisions: Decisions, rows: Tensor) -> Tensor:
-        """Each seat's value [n, players] once the rival move and `depth` more choices are made."""
-        states, for_win = decisions.states[rows], decisions.for_win[rows]
-
-        def choose(waiting: Tensor) -> Tensor:
-            return best_actions(*self.scored(states[waiting], for_win[waiting]))
-
-        depths = torch.full_like(rows, self.config.lookahead.depth)
-        going = play_on(states, self.packed, self.rivals.action[rows], depths, choose)
-        ended, waiting = (~going).nonzero().squeeze(1), going.nonzero().squeeze(1)
-        values = deals.win_chances.new_empty(len(rows), self.rules.players)
-        values[ended] = self.rewards(deals, decisions.table[rows[ended]], states[ended])
-        values[waiting] = state_values(
-            self.networks.critic, states[waiting], self.packed, for_win[waiting], self.hardware
+        weight, deciders = rivals.probability[rows] / chance, decisions.states.field("turn")[rows]
+        replays = Replays(self, deals, decisions.states[rows], decisions.table[rows], deciders)
+        made_now, made_later = (
+            replays.deciders_points(values_ahead(decisions, lessons, depth)[rows])
+            for depth in (0, settings.depth)
         )
-        return values
+        at_once = replays.play(rivals.action[rows], 0) - made_now
+
+        # Most differences are tiny and a few are huge, as when a moon hangs on the move.
+        promise = at_once.abs() + (made_later - made_now).abs() / 2 + LEAST_PROMISE
+        kept, chance = draw_rows(weight * promise, FOLLOWED_SHARE * len(rows))
+        rows, no_moves = rows[kept], torch.full_like(kept, NONE)
+        later = replays[kept].play(no_moves, settings.depth) - made_later[kept]
+        gain = (at_once[kept] + later) / 2
+        return Comparisons(rows, rivals.place[rows], gain, weight[kept] / chance)
 
     def _gap_loss(self, decisions: Decisions, compared: Comparisons, part: Tensor) -> PolicyLoss:
         rows = compared.rows[part]

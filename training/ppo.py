@@ -1,12 +1,11 @@
 """Teaching the policy by masked PPO: each move made is pushed up or down by its advantage."""
 
-import math
 from collections.abc import Iterator
 
 import torch
 from torch import Tensor
 
-from .learner import Learner, Lessons, PolicyLoss, draw_rows
+from .learner import Learner, Lessons, PolicyLoss, draw_share, minibatches
 from .model import log_probabilities
 from .rollout import Deals, Decisions
 
@@ -19,19 +18,14 @@ class PPO(Learner):
         bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
         # A sure choice or a small advantage has almost no gradient, so most are skipped.
         worth = (lessons.advantage.abs() + 0.1) * (1.02 - decisions.probability).sqrt()
-        wanted = math.inf if settings.policy_share == 1 else settings.policy_share * len(decisions)
-        rows, chance = draw_rows(worth, wanted)
-        for part, chances in zip(
-            rows.tensor_split(settings.minibatches),
-            chance.tensor_split(settings.minibatches),
-            strict=True,
-        ):
-            gain, watched = self._policy_terms(decisions, lessons, part, 1 / chances)
+        drawn = draw_share(worth, settings.policy_share)
+        for rows, weight in minibatches(*drawn, settings.minibatches):
+            gain, watched = self._policy_terms(decisions, lessons, rows, weight)
             watched["entropy_bonus"] = torch.tensor(bonus)
             yield -gain - bonus * watched["entropy"], watched
 
     def _policy_terms(
-        self, decisions: Decisions, lessons: Lessons, rows: Tensor, weights: Tensor
+        self, decisions: Decisions, lessons: Lessons, rows: Tensor, weight: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """PPO's clipped objective, and the entropy with other figures to watch."""
         features, scores = self.scored(decisions.states[rows], decisions.for_win[rows])
@@ -40,7 +34,6 @@ class PPO(Learner):
         log_ratio = chosen - decisions.probability[rows].log()
         ratio, advantage = log_ratio.exp(), lessons.advantage[rows]
         clipped = ratio.clamp(1 - self.config.ppo.clip, 1 + self.config.ppo.clip)
-        weight = weights / weights.sum()
         return weight @ torch.minimum(ratio * advantage, clipped * advantage), {
             "kl": weight @ (ratio - 1 - log_ratio),
             "clip_fraction": weight @ (ratio != clipped).float(),

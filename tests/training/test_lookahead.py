@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from hearts_env.evaluation import evaluate
-from hearts_training.advantages import POINTS_PER_UNIT, margins
+from hearts_training import lookahead, replays
+from hearts_training.advantages import POINTS_PER_UNIT, margins, state_values
 from hearts_training.hardware import choose_hardware
 from hearts_training.lookahead import Lookahead, draw_rival
 from hearts_training.model import Networks
@@ -14,6 +15,11 @@ from hearts_training.trainer import train
 from tests.support import random_rules
 from tests.training.test_ppo import three_candidates_each
 from tests.training.tiny import LOOKAHEAD, tiny
+
+
+@pytest.fixture
+def follow_all(monkeypatch):
+    monkeypatch.setattr(lookahead, "FOLLOWED_SHARE", np.inf)
 
 
 def sure_learner(settings, **top_level):
@@ -27,7 +33,12 @@ def sure_learner(settings, **top_level):
     return learner
 
 
+def next_candidate(made, choices):
+    return (made + 1) % choices
+
+
 def compared(learner, change_rivals):
+    torch.manual_seed(0)
     deals = learner.new_deals(np.random.default_rng(0))
     decisions = learner.play(deals)
     features, _ = learner.scored(decisions.states, decisions.for_win)
@@ -40,7 +51,7 @@ def compared(learner, change_rivals):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_move_compared_with_itself_gains_nothing(seed):
+def test_a_move_compared_with_itself_gains_nothing(seed, follow_all):
     rules = random_rules(seed, deals=None).to_dict()
     objective = "win" if seed % 2 else "margin"
     learner = sure_learner({"lookahead.depth": seed}, rules=rules, objective=objective)
@@ -49,22 +60,62 @@ def test_a_move_compared_with_itself_gains_nothing(seed):
     assert found.gain.abs().max() < 1e-3
 
 
-def test_looking_to_the_end_compares_the_movers_real_margins():
+def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow_all):
     learner = sure_learner({"lookahead.depth": 100})
-    deals, decisions, found = compared(learner, lambda made, choices: (made + 1) % choices)
-    states, movers = decisions.states[found.rows], decisions.states.field("turn")[found.rows]
+    _, decisions, found = compared(learner, next_candidate)
+    movers, packed = decisions.states.field("turn")[found.rows], learner.packed
 
     @torch.no_grad()
-    def choose(rows):
-        return best_actions(*learner.scored(states[rows], rows < 0))
+    def points_after(places, depth):
+        states, hidden = decisions.states[found.rows], found.rows < 0
+        features, _ = learner.scored(states, hidden)
 
-    depths = torch.full_like(found.rows, 100)
-    going = play_on(states, learner.packed, learner.rivals.action[found.rows], depths, choose)
-    assert not going.any()
-    made = margins(deals.states, learner.packed)[decisions.table[found.rows], movers]
-    other = margins(states, learner.packed)[torch.arange(len(states)), movers]
-    torch.testing.assert_close(found.gain, (other - made) * POINTS_PER_UNIT)
-    assert (found.gain > 1).any()
+        def choose(rows):
+            return best_actions(*learner.scored(states[rows], hidden[rows]))
+
+        moves = features.action[features.starts + places]
+        going = play_on(states, packed, moves, torch.full_like(moves, depth), choose)
+        values = margins(states, packed)
+        rows = going.nonzero().squeeze(1)
+        critic = learner.networks.critic
+        values[rows] = state_values(critic, states[rows], packed, hidden[rows], learner.hardware)
+        return values[torch.arange(len(states)), movers] * POINTS_PER_UNIT
+
+    made = decisions.choice[found.rows]
+    first, last = (points_after(found.rival, d) - points_after(made, d) for d in (0, 100))
+    torch.testing.assert_close(found.gain, (first + last) / 2, atol=1e-3, rtol=0)
+    assert (first - last).abs().max() > 1
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {},
+        {"players": 5},
+        {"pass_count": "dealer"},
+        {"misdeal": True, "removed": [*range(8, 26), *range(34, 52)], "pass_count": 2},
+    ],
+    ids=["standard", "five", "dealer", "misdeal"],
+)
+def test_reusing_the_other_seats_passes_changes_no_gain(rules, follow_all, monkeypatch):
+    learner = sure_learner({}, rules=rules)
+    reused = compared(learner, next_candidate)[2]
+    monkeypatch.setattr(replays, "known_picks", lambda each, _: torch.full_like(each.deal, -1))
+    asked = compared(learner, next_candidate)[2]
+    torch.testing.assert_close(reused.gain, asked.gain, atol=1e-3, rtol=0)
+
+
+def test_following_the_promising_comparisons_keeps_the_weighted_means(monkeypatch):
+    learner = sure_learner({"ppo.deals_per_update": 256})
+    some = compared(learner, next_candidate)[2]
+    monkeypatch.setattr(lookahead, "FOLLOWED_SHARE", np.inf)
+    every = compared(learner, next_candidate)[2]
+    assert len(some.rows) < 0.7 * len(every.rows)
+    assert some.gain.abs().mean() > 1.2 * every.gain.abs().mean()
+    totals = [
+        torch.stack([each.weight.sum(), each.weight @ each.gain.abs()]) for each in (some, every)
+    ]
+    torch.testing.assert_close(*totals, rtol=0.05, atol=0)
 
 
 def test_the_rival_is_another_move_drawn_by_how_near_it_seems():

@@ -8,6 +8,7 @@ from hearts_env.evaluation import evaluate
 from hearts_training.advantages import POINTS_PER_UNIT, lambda_returns, margins
 from hearts_training.features import Features
 from hearts_training.hardware import choose_hardware
+from hearts_training.learner import draw_share, minibatches
 from hearts_training.matches import start_mid_match, win_chances
 from hearts_training.model import Networks, log_probabilities
 from hearts_training.optimizer import Soap
@@ -101,6 +102,16 @@ def test_the_candidates_share_all_the_probability_however_low_their_logits(offse
     chances = torch.tensor([0.1, 0.6, 0.3]).repeat(2)
     found = log_probabilities(three_candidates_each(2), chances.log() + offset)
     torch.testing.assert_close(found.exp(), chances, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("share", [0.2, 1])
+def test_rows_drawn_by_their_worth_keep_the_mean_in_each_minibatch(share):
+    torch.manual_seed(0)
+    worth = torch.linspace(0.1, 1, 100_000)
+    parts = list(minibatches(*draw_share(worth, share), 2))
+    assert sum(len(rows) for rows, _ in parts) == pytest.approx(share * len(worth), rel=0.03)
+    for rows, weights in parts:
+        assert float(weights @ worth[rows]) == pytest.approx(0.55, abs=0.015)
 
 
 def test_win_chances_follow_from_the_scores():
