@@ -268,7 +268,10 @@ def draw_rows(worth: Tensor, wanted: float) -> tuple[Tensor, Tensor]:
 
     Weighing each by the inverse of its chance keeps the gradient's mean as it was.
     """
-    chance = (worth * (wanted / (worth.sum() + 1e-8))).clamp(max=1)
+    total = worth.sum()
+    if not total.isfinite():  # No row would be drawn, and the run would go on learning nothing.
+        raise HeartsError("A network's outputs are not finite. Try a lower ppo.learning_rate.")
+    chance = (worth * (wanted / (total + 1e-8))).clamp(max=1)
     shuffled = torch.randperm(len(worth), device=worth.device)
     rows = shuffled[torch.rand_like(chance) < chance[shuffled]]
     return rows, chance[rows]
