@@ -17,6 +17,10 @@ def test_champion_picks_the_network_for_the_rules_and_beats_the_heuristic(rules)
     assert evaluate("champion", "heuristic", rules=rules, deals=300, seats=1)["ci95"][0] > 0
 
 
+def test_the_large_network_beats_the_champion():
+    assert evaluate("champion_large", "champion", deals=3000, seats=2, seed=0)["ci95"][0] > 0
+
+
 @pytest.mark.parametrize("name", ["champion", "champion_large"])
 def test_the_strongest_networks_beat_the_first_stage(name):
     assert evaluate(name, "champion_base", deals=1000, seats=2, seed=0)["ci95"][0] > 0

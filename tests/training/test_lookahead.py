@@ -75,6 +75,7 @@ def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow
 
         moves = features.action[features.starts + places]
         going = play_on(states, packed, moves, torch.full_like(moves, depth), choose)
+        assert depth == 0 or not going.any()
         values = margins(states, packed)
         rows = going.nonzero().squeeze(1)
         critic = learner.networks.critic
@@ -84,6 +85,7 @@ def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow
     made = decisions.choice[found.rows]
     first, last = (points_after(found.rival, d) - points_after(made, d) for d in (0, 100))
     torch.testing.assert_close(found.gain, (first + last) / 2, atol=1e-3, rtol=0)
+    assert (found.gain > 1).any()
     assert (first - last).abs().max() > 1
 
 
