@@ -25,7 +25,7 @@ from .config import Config
 from .features import Features, featurize, movers_views
 from .hardware import Hardware
 from .league import League
-from .matches import WIN_IN_UNITS, start_mid_match, win_chances
+from .matches import Outlook, match_outlook, start_mid_match
 from .model import Networks, candidate_scores
 from .optimizer import Soap
 from .rollout import Deals, Decisions, fresh_tables, play_deals
@@ -33,7 +33,7 @@ from .rows import Records
 from .team import Team
 
 WARM_UP_UPDATES = 4
-MATCH_SHARE = 0.75
+MATCH_SHARE = 0.6
 """When playing to win, the other deals stay single, so the network still plays for the margin."""
 BELIEF_SHARE = 0.06
 """The share of decisions that the belief network trains on."""
@@ -54,12 +54,10 @@ class Lessons:
     """float32 [deals, players]."""
     values: Tensor
     """float32 [n, players]: the reward that each seat could expect before the decision."""
-    advantage: Tensor
-    """float32 [n], scaled to a spread of 1."""
     critic_target: Tensor
     """float32 [n, players], by slot."""
-    critic_error: Tensor
-    """float32 [n]: how far the values are from that target."""
+    surprise: Tensor
+    """float32 [n, players], by slot: the returns less the values. The mover's is its advantage."""
     explained_variance: float
 
 
@@ -129,8 +127,8 @@ class Learner(abc.ABC):
             match_share = MATCH_SHARE
         players, opponents = self.league.draw(tables, random)
         for_win = torch.rand(tables, device=device) < match_share
-        chances = self._win_chances(states, for_win)
-        return Deals(states, torch.from_numpy(players).to(device), opponents, for_win, chances)
+        outlook = self._outlook(states, for_win)
+        return Deals(states, torch.from_numpy(players).to(device), opponents, for_win, outlook)
 
     def play(self, deals: Deals) -> Decisions:
         return play_deals(self.networks.policy, deals, self.packed, self.hardware)
@@ -143,15 +141,16 @@ class Learner(abc.ABC):
 
     def rewards(self, deals: Deals, table: Tensor, ends: Records) -> Tensor:
         """What these ends of the deals `table` pay each seat: its margin, or its better chances."""
-        for_win = deals.for_win[table]
-        gains = WIN_IN_UNITS * (self._win_chances(ends, for_win) - deals.win_chances[table])
-        return torch.where(for_win[:, None], gains, margins(ends, self.packed))
+        chances = self._outlook(ends, deals.for_win[table]).chances
+        return deals.outlook.rewards(table, chances, margins(ends, self.packed))
 
-    def _win_chances(self, states: Records, for_win: Tensor) -> Tensor:
-        chances = states.words.new_zeros(len(states), self.rules.players, dtype=torch.float32)
+    def _outlook(self, states: Records, for_win: Tensor) -> Outlook:
+        """A single deal has no chance at stake, so it pays its margin alone."""
+        chances, stakes = for_win.new_zeros(2, len(states), self.rules.players, dtype=torch.float32)
         if len(rows := for_win.nonzero().squeeze(1)):
-            chances[rows] = win_chances(states[rows], self.packed, self.recent_results)
-        return chances
+            found = match_outlook(states[rows], self.packed, self.recent_results)
+            chances[rows], stakes[rows] = found
+        return Outlook(chances, stakes)
 
     def lessons(self, decisions: Decisions, rewards: Tensor) -> Lessons:
         states, packed = decisions.states, self.packed
@@ -160,15 +159,13 @@ class Learner(abc.ABC):
         )
         returns = lambda_returns(decisions.table, values, rewards, self.config.ppo.gae_lambda)
         slots = seats_by_slot(states, packed)
-        advantage = (returns - values).gather(1, slots[:, :1]).squeeze(1)
         so_far, outcome = margins(states, packed), rewards[decisions.table]
         return Lessons(
             rewards,
             values,
-            advantage / (_mean_square(advantage) ** 0.5 + 1e-8),
             (returns - so_far).gather(1, slots),
-            (returns - values).norm(dim=1),
-            1 - _mean_square(outcome - values) / (_mean_square(outcome - so_far) + 1e-8),
+            (returns - values).gather(1, slots),
+            1 - mean_square(outcome - values) / (mean_square(outcome - so_far) + 1e-8),
         )
 
     def _learn(
@@ -182,7 +179,7 @@ class Learner(abc.ABC):
         # States of one deal are much alike, so the critic loses little by seeing only some, and
         # least if those are the ones that it gets wrong.
         share = settings.critic_share if policy_losses else 1
-        critic_draw = draw_share(lessons.critic_error + LEAST_ERROR, share)
+        critic_draw = draw_share(lessons.surprise.norm(dim=1) + LEAST_ERROR, share)
         shuffled = torch.randperm(total, device=self.hardware.device)
         belief_rows = shuffled[: round(total * BELIEF_SHARE)]
 
@@ -264,9 +261,9 @@ class Learner(abc.ABC):
 
 
 def draw_rows(worth: Tensor, wanted: float) -> tuple[Tensor, Tensor]:
-    """Up to about `wanted` rows, shuffled, and the chance that each had by its worth.
+    """Up to about `wanted` rows, shuffled, each with a chance by its worth, and their weights.
 
-    Weighing each by the inverse of its chance keeps the gradient's mean as it was.
+    A weight is the inverse of the chance, which keeps the gradient's mean as it was.
     """
     total = worth.sum()
     if not total.isfinite():  # No row would be drawn, and the run would go on learning nothing.
@@ -274,7 +271,7 @@ def draw_rows(worth: Tensor, wanted: float) -> tuple[Tensor, Tensor]:
     chance = (worth * (wanted / (total + 1e-8))).clamp(max=1)
     shuffled = torch.randperm(len(worth), device=worth.device)
     rows = shuffled[torch.rand_like(chance) < chance[shuffled]]
-    return rows, chance[rows]
+    return rows, 1 / chance[rows]
 
 
 def draw_share(worth: Tensor, share: float) -> tuple[Tensor, Tensor]:
@@ -282,13 +279,11 @@ def draw_share(worth: Tensor, share: float) -> tuple[Tensor, Tensor]:
     return draw_rows(worth, math.inf if share == 1 else share * len(worth))
 
 
-def minibatches(rows: Tensor, chance: Tensor, parts: int) -> Iterator[tuple[Tensor, Tensor]]:
+def minibatches(rows: Tensor, weights: Tensor, parts: int) -> Iterator[tuple[Tensor, Tensor]]:
     """Drawn rows in parts, each with weights that sum to 1."""
-    for part, weights in zip(
-        rows.tensor_split(parts), (1 / chance).tensor_split(parts), strict=True
-    ):
-        yield part, weights / weights.sum()
+    for part, shares in zip(rows.tensor_split(parts), weights.tensor_split(parts), strict=True):
+        yield part, shares / shares.sum()
 
 
-def _mean_square(values: Tensor) -> float:
+def mean_square(values: Tensor) -> float:
     return float(values.square().sum()) / max(values.numel(), 1)

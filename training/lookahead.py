@@ -18,7 +18,7 @@ from hearts_env.engine.state import NONE, PLAYING
 
 from .encoding import costly_cards, moon_alive
 from .features import Features
-from .learner import Learner, Lessons, PolicyLoss, draw_rows
+from .learner import Learner, Lessons, PolicyLoss, draw_rows, minibatches
 from .model import log_probabilities
 from .replays import Replays
 from .rollout import Deals, Decisions, past_the_pass, play_deals
@@ -70,17 +70,15 @@ class Lookahead(Learner):
         with self._timed("compare"):
             compared = self.compare(deals, decisions, lessons)
         every = torch.arange(len(compared.rows), device=self.hardware.device)
-        return (
-            self._gap_loss(decisions, compared, part)
-            for part in every.tensor_split(self.config.ppo.minibatches)
-        )
+        parts = minibatches(every, compared.weight, self.config.ppo.minibatches)
+        return (self._gap_loss(decisions, compared, *part) for part in parts)
 
     @torch.no_grad()
     def compare(self, deals: Deals, decisions: Decisions, lessons: Lessons) -> Comparisons:
         settings, rivals = self.config.lookahead, self.rivals
         worth = rivals.probability * stakes(decisions.states, self.packed)
-        rows, chance = draw_rows(worth, settings.comparisons * len(deals.states))
-        weight, deciders = rivals.probability[rows] / chance, decisions.states.field("turn")[rows]
+        rows, rarity = draw_rows(worth, settings.comparisons * len(deals.states))
+        weight, deciders = rivals.probability[rows] * rarity, decisions.states.field("turn")[rows]
         replays = Replays(self, deals, decisions.states[rows], decisions.table[rows], deciders)
         made_now, made_later = (
             replays.deciders_points(values_ahead(decisions, lessons, depth)[rows])
@@ -90,18 +88,19 @@ class Lookahead(Learner):
 
         # Most differences are tiny and a few are huge, as when a moon hangs on the move.
         promise = at_once.abs() + (made_later - made_now).abs() / 2 + LEAST_PROMISE
-        kept, chance = draw_rows(weight * promise, FOLLOWED_SHARE * len(rows))
+        kept, rarity = draw_rows(weight * promise, FOLLOWED_SHARE * len(rows))
         rows, no_moves = rows[kept], torch.full_like(kept, NONE)
         later = replays[kept].play(no_moves, settings.depth) - made_later[kept]
         gain = (at_once[kept] + later) / 2
-        return Comparisons(rows, rivals.place[rows], gain, weight[kept] / chance)
+        return Comparisons(rows, rivals.place[rows], gain, weight[kept] * rarity)
 
-    def _gap_loss(self, decisions: Decisions, compared: Comparisons, part: Tensor) -> PolicyLoss:
+    def _gap_loss(
+        self, decisions: Decisions, compared: Comparisons, part: Tensor, weight: Tensor
+    ) -> PolicyLoss:
         rows = compared.rows[part]
         features, scores = self.scored(decisions.states[rows], decisions.for_win[rows])
         rival = scores.gather(0, features.starts + compared.rival[part])
         made = scores.gather(0, features.starts + decisions.choice[rows])
-        weight = compared.weight[part] / compared.weight[part].sum()
         error = weight @ (POINTS_PER_LOGIT * (rival - made) - compared.gain[part]).square()
         log_chances = log_probabilities(features, scores.detach())
         entropy = -(log_chances.exp() @ log_chances) / max(len(rows), 1)

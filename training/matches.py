@@ -3,7 +3,13 @@
 A deal's reward is the change it makes to each seat's chance of winning. That chance comes from
 finishing the match many times with the results of recent deals, which costs far less than playing
 it out, and has far less noise than one match's winner.
+
+The change is counted against what the seat has at stake in the deal. That leaves its best moves as
+they are, and makes a deal in a match pay much like a single one, so that the networks have only the
+difference to learn.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,8 +27,24 @@ from .rows import Records, for_rows
 HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""
 SIMULATIONS = 1024
-WIN_IN_UNITS = 20.0
-"""A won match as a reward: a point early in a match is then worth about a point of margin."""
+GREATEST_STAKE = 0.27
+"""The chance that a unit of margin brings in the last deal of an open match, as measured."""
+MARGIN_WORTH = 0.006
+"""A unit of margin counts as this much chance, which gives an aim to a seat with none at stake."""
+
+
+class Outlook(NamedTuple):
+    """How matches stand for each seat: both are float32 [n, players]."""
+
+    chances: Tensor
+    """Its expected share of the win."""
+    stakes: Tensor
+    """About how much of that a unit of margin in the next deal brings."""
+
+    def rewards(self, rows: Tensor, later_chances: Tensor, margins: Tensor) -> Tensor:
+        """What a deal in each of these matches pays, in about the units of its `margins`."""
+        gains = later_chances - self.chances[rows] + MARGIN_WORTH * margins
+        return gains / (self.stakes[rows] + MARGIN_WORTH)
 
 
 def start_mid_match(states: Records, packed: np.ndarray, results: np.ndarray) -> None:
@@ -31,17 +53,20 @@ def start_mid_match(states: Records, packed: np.ndarray, results: np.ndarray) ->
     for_rows(_start_mid_match, states, packed, results, scratch)
 
 
-def win_chances(
+def match_outlook(
     states: Records, packed: np.ndarray, results: np.ndarray, simulations: int = SIMULATIONS
-) -> Tensor:
-    """Each seat's expected share of the win [n, players], from the totals of STATEs [n].
+) -> Outlook:
+    """From the totals of STATEs [n].
 
     The luck comes from each table's stream, so most of it cancels between a deal's start and end.
     """
-    chances = states.words.new_zeros(len(states), results.shape[1], dtype=torch.float32)
-    scratch = Records.empty(len(states), PUBLIC, states.device)
-    for_rows(_add_wins, states, packed, results, simulations, scratch, chances)
-    return chances / simulations
+    wins = states.words.new_zeros(len(states), results.shape[1], dtype=torch.float32)
+    deals, scratch = wins.new_zeros(len(states)), Records.empty(len(states), PUBLIC, states.device)
+    for_rows(_add_wins, states, packed, results, simulations, scratch, wins, deals)
+    chances, deals_left = wins / simulations, (deals[:, None] / simulations).clamp(min=1)
+    # Nearly the slope of a normal distribution at that chance, as if totals were random walks.
+    slope = (4 * chances * (1 - chances)) ** 0.8 / deals_left.sqrt()
+    return Outlook(chances, GREATEST_STAKE * slope)
 
 
 @kernel
@@ -96,11 +121,13 @@ def _add_wins(
     simulations: int,
     scratch: np.ndarray,
     wins: np.ndarray,
+    deals: np.ndarray,
 ) -> None:
     rules = packed[0]
     for table in range(first, stop):
         key, public = derive(states[table].stream, -3), scratch[table]
         for simulation in range(simulations):
             _finish(states[table].public, rules, results, derive(key, simulation), public)
+            deals[table] += public.deals_played - states[table].public.deals_played
             for seat in range(rules.players):
                 wins[table, seat] += win_share(public, rules, seat)

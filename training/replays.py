@@ -36,7 +36,7 @@ class Replays:
 
     def play(self, moves: Tensor, depth: int) -> Tensor:
         """Make the moves (unless NONE) and `depth` more choices. Returns the deciders' values."""
-        values = self.deals.win_chances.new_empty(len(moves), self.learner.rules.players)
+        values = moves.new_empty(len(moves), self.learner.rules.players, dtype=torch.float32)
         for part in self.learner.hardware.batches(len(moves)):
             values[part] = self[part]._play_batch(moves[part], depth)
         return self.deciders_points(values)
@@ -57,7 +57,7 @@ class Replays:
 
         going = play_on(states, learner.packed, moves, torch.full_like(moves, depth), choose)
         ended, waiting = (~going).nonzero().squeeze(1), going.nonzero().squeeze(1)
-        values = self.deals.win_chances.new_empty(len(moves), learner.rules.players)
+        values = moves.new_empty(len(moves), learner.rules.players, dtype=torch.float32)
         values[ended] = learner.rewards(self.deals, self.deal[ended], states[ended])
         critic = learner.networks.critic
         values[waiting] = state_values(

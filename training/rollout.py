@@ -17,6 +17,7 @@ from hearts_env.engine.step import apply_action
 from .encoding import seats_of
 from .features import Features, candidates, featurize, movers_views
 from .hardware import Hardware
+from .matches import Outlook
 from .model import candidate_scores
 from .rows import Records, for_rows
 from .sampling import Draw, sample
@@ -35,8 +36,8 @@ class Deals:
     opponents: Sequence[Policy]
     for_win: Tensor
     """bool [tables]: whether the deal is part of a match, with the scores shown."""
-    win_chances: Tensor
-    """float32 [tables, seats]: for those deals, how the match stood before them."""
+    outlook: Outlook
+    """For those deals, how the match stood before them."""
 
 
 @dataclasses.dataclass

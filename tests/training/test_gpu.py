@@ -13,7 +13,7 @@ from hearts_training.critic_features import critic_features
 from hearts_training.features import featurize, movers_views
 from hearts_training.hardware import choose_hardware
 from hearts_training.lookahead import stakes
-from hearts_training.matches import start_mid_match, win_chances
+from hearts_training.matches import match_outlook, start_mid_match
 from hearts_training.rollout import LEARNER, advance, fresh_tables
 from hearts_training.rows import CPU, Records
 from hearts_training.sampling import best_actions, sample
@@ -48,7 +48,7 @@ def everything_computed(start, rules, device):
         yield critic_features(states[rows], packed, shown)
         yield from (*suit_features(states[rows], packed, shown), stakes(states[rows], packed))
     yield states.words
-    yield win_chances(states, packed, results, 64)
+    yield from match_outlook(states, packed, results, 64)
     yield lambda_returns(torch.cat(tables), torch.cat(values), margins(states, packed), 0.5)
 
 

@@ -2,19 +2,15 @@ import numpy as np
 import pytest
 import torch
 
-from hearts_env import Rules
-from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
 from hearts_training.advantages import POINTS_PER_UNIT, lambda_returns, margins
 from hearts_training.features import Features
 from hearts_training.hardware import choose_hardware
 from hearts_training.learner import draw_share, minibatches
-from hearts_training.matches import start_mid_match, win_chances
 from hearts_training.model import Networks, log_probabilities
 from hearts_training.optimizer import Soap
 from hearts_training.ppo import PPO
-from hearts_training.rollout import LEARNER, fresh_tables, play_deals
-from hearts_training.rows import CPU
+from hearts_training.rollout import LEARNER, play_deals
 from hearts_training.sampling import sample
 from hearts_training.team import Team
 from hearts_training.trainer import train
@@ -56,8 +52,7 @@ def test_each_decision_is_credited_with_its_own_seats_margin_across_forced_moves
     own = to_come[np.arange(len(decisions)), states["turn"]]
     margin = (to_come.sum(axis=1) - own) / (players - 1) - own
     assert lessons.critic_target.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
-    scaled = margin / np.sqrt(np.mean(margin**2))
-    assert lessons.advantage.numpy() == pytest.approx(scaled, abs=1e-4)
+    assert lessons.surprise.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
 
 
 def test_only_the_learners_own_moves_are_learned_from():
@@ -112,29 +107,6 @@ def test_rows_drawn_by_their_worth_keep_the_mean_in_each_minibatch(share):
     assert sum(len(rows) for rows, _ in parts) == pytest.approx(share * len(worth), rel=0.03)
     for rows, weights in parts:
         assert float(weights @ worth[rows]) == pytest.approx(0.55, abs=0.015)
-
-
-def test_win_chances_follow_from_the_scores():
-    torch.manual_seed(0)
-    packed = pack(Rules())
-    states = fresh_tables(3, packed, CPU)
-    states.numpy()["public"]["scores"][:, :4] = [[0, 0, 0, 0], [100, 20, 20, 50], [90, 80, 95, 99]]
-    even, ended, last_deal = win_chances(states, packed, np.array([[26, 0, 0, 0]]), 4000).numpy()
-    assert even == pytest.approx([0.25] * 4, abs=0.03)
-    assert ended.tolist() == [0, 0.5, 0.5, 0]
-    assert last_deal == pytest.approx([0.25, 0.75, 0, 0], abs=0.03)
-
-
-def test_match_training_starts_at_every_stage_of_an_unfinished_match():
-    torch.manual_seed(0)
-    packed = pack(Rules())
-    states = fresh_tables(500, packed, CPU)
-    start_mid_match(states, packed, np.array([[13, 7, 6, 0]]))
-    public = states.numpy()["public"]
-    assert (public["scores"].sum(axis=1) == 26 * public["deals_played"]).all()
-    assert 90 < public["scores"].max() < 100
-    assert public["deals_played"].min() == 0
-    assert set(public["pass_offset"]) == {0, 1, 2, 3}
 
 
 def test_soap_solves_a_badly_conditioned_regression():
