@@ -49,7 +49,7 @@ class Replays:
         learner, states, for_win = self.learner, self.states, self.deals.for_win[self.deal]
 
         def choose(waiting: Tensor) -> Tensor:
-            actions = known_picks(self, learner.packed)[waiting]
+            actions = known_picks(self)[waiting]
             unknown = actions == NONE
             if len(rows := waiting[unknown]):
                 actions[unknown] = best_actions(*learner.scored(states[rows], for_win[rows]))
@@ -66,12 +66,13 @@ class Replays:
         return values
 
 
-def known_picks(replays: Replays, packed: np.ndarray) -> Tensor:
+def known_picks(replays: Replays) -> Tensor:
     """A card that each mover passed the first time, or NONE if the network has to be asked.
 
     No seat sees another's picks, so only the decider's can differ.
     """
-    picks, ends = torch.full_like(replays.deal, NONE), replays.deals.states
+    picks = torch.full_like(replays.deal, NONE)
+    ends, packed = replays.deals.states, replays.learner.packed
     for_rows(_find_picks, replays.states, ends, packed, replays.deal, replays.decider, picks)
     return picks
 

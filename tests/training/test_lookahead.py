@@ -102,7 +102,7 @@ def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow
 def test_reusing_the_other_seats_passes_changes_no_gain(rules, follow_all, monkeypatch):
     learner = sure_learner({}, rules=rules)
     reused = compared(learner, next_candidate)[2]
-    monkeypatch.setattr(replays, "known_picks", lambda each, _: torch.full_like(each.deal, -1))
+    monkeypatch.setattr(replays, "known_picks", lambda each: torch.full_like(each.deal, -1))
     asked = compared(learner, next_candidate)[2]
     torch.testing.assert_close(reused.gain, asked.gain, atol=1e-3, rtol=0)
 
