@@ -67,5 +67,13 @@ def whole_number(field: str, value: object, low: int, high: int) -> int:
     return number
 
 
+def flag(field: str, value: Any) -> bool:
+    """A truth value: Python's or NumPy's boolean, or 0 or 1. Text such as "False" is refused."""
+    plain = value.item() if getattr(value, "shape", None) == () else value
+    if not isinstance(plain, int) or plain not in (0, 1):
+        raise HeartsError(f"{field} must be true or false, not {shown(value)}.")
+    return bool(plain)
+
+
 def check_seed(seed: object) -> int:
     return whole_number("seed", seed, 0, 2**64 - 1)

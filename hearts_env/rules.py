@@ -15,7 +15,7 @@ from hearts_env.cards import (
     parse_card,
     parse_cards,
 )
-from hearts_env.errors import HeartsError, as_integer, located, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, as_integer, flag, located, one_of, shown, whole_number
 
 MAX_SEATS = 6
 MAX_PASS = 4
@@ -244,9 +244,7 @@ def _by_field_name(fields: Mapping[str, Any], names: Sequence[str] = FIELDS) -> 
 def _checked(field: str, value: Any, players: int) -> Any:
     """One field's value in its stored form."""
     if field in _SWITCHES:
-        if not isinstance(value, bool):
-            raise HeartsError(f"{field} must be true or false, not {shown(value)}.")
-        return value
+        return flag(field, value)
     match field:
         case "players":
             return players

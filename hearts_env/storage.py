@@ -25,7 +25,7 @@ def check_destination(path: Path, overwrite: bool = False) -> None:
 
 
 @contextlib.contextmanager
-def appearing_whole(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Gives a hidden path to make a file or a folder at, which then takes the place of `path`."""
     # Not named after `path`, whose name may be as long as a name can be.
     draft = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
@@ -34,6 +34,21 @@ def appearing_whole(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         remove(draft)
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """Write a draft, or a file inside one, so that it outlasts a crash of the machine."""
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_file(path: Path, content: bytes, *, overwrite: bool = False) -> None:
+    """The one way to write an output that fits in memory."""
+    check_destination(path, overwrite)
+    with atomic_write(path) as draft:
+        write_durably(draft, content)
 
 
 def remove(path: Path) -> None:

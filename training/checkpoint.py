@@ -11,12 +11,11 @@ import safetensors.torch
 from torch import Tensor
 
 from hearts_env import OBSERVATION_VERSION, HeartsError, Rules
-from hearts_env.storage import appearing_whole
+from hearts_env.storage import atomic_write, write_durably
 
 from .config import Config, parse_config
 from .features import FEATURES_VERSION
 from .locations import DESCRIPTION_FILE
-from .storage import write_durably
 
 CHECKPOINT_FORMAT = 1
 WEIGHTS_FILE = "model.safetensors"
@@ -95,7 +94,7 @@ class Checkpoint:
         for config in (description.config, *(run["config"] for run in description.earlier_runs)):
             if Path(config.get("start_from", "")).is_absolute():
                 del config["start_from"]  # `earlier_runs` says what it was.
-        with appearing_whole(folder) as partial:
+        with atomic_write(folder) as partial:
             write_checkpoint(partial, description, {WEIGHTS_FILE: weights})
 
     def misfit(self, rules: Rules) -> str | None:

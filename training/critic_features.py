@@ -7,8 +7,8 @@ from torch import Tensor
 from hearts_env.engine.bits import CardSet, count, highest, lowest, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
+from hearts_env.engine.ranks import above, beneath, unseen
 from hearts_env.engine.state import PASSING, PackedRules, Public, State, View
-from hearts_env.policies.reading import above, beneath, unseen
 
 from .encoding import (
     MATCH_FEATURES,

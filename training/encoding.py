@@ -12,8 +12,8 @@ import numpy as np
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
+from hearts_env.engine.ranks import above, beneath
 from hearts_env.engine.state import PASSING, PLAYING, PackedRules, Public
-from hearts_env.policies.reading import above, beneath
 from hearts_env.rules import MAX_SEATS
 
 MATCH_FEATURES = 2 + 3 * MAX_SEATS

@@ -11,12 +11,12 @@ from hearts_env import HeartsError, Tables
 from hearts_env.engine.state import pack
 from hearts_env.policies.base import decision_views
 from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.storage import write_file
 
 from .checkpoint import Checkpoint
 from .features import featurize
 from .model import load_networks
 from .rows import Records
-from .storage import replace_file
 
 INPUTS = ("table", "cards", "owner", "action")
 
@@ -65,4 +65,4 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
     except ImportError as error:
         raise HeartsError(f"Exporting needs hearts-env's onnx extra: {error}") from None
     assert program is not None
-    replace_file(out, program.model_proto.SerializeToString())
+    write_file(out, program.model_proto.SerializeToString(), overwrite=True)

@@ -13,9 +13,9 @@ from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
+from hearts_env.engine.ranks import above, beneath, tops_of_runs, unseen
 from hearts_env.engine.state import PASSING, PLAYING, PUBLIC, VIEW, PackedRules, Public, View
 from hearts_env.engine.view import finish_view
-from hearts_env.policies.reading import above, beneath, tops_of_runs, unseen
 
 from .encoding import (
     MATCH_FEATURES,

@@ -10,8 +10,8 @@ import numpy as np
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of, seat_after
+from hearts_env.engine.ranks import above, beneath, catchers_of
 from hearts_env.engine.state import NO_MOON, NONE, PackedRules, Public
-from hearts_env.policies.reading import above, beneath, catchers_of
 
 from .encoding import may_shoot, moon_losers, point_unit, put, seat_in_slot
 

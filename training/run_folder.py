@@ -15,12 +15,11 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from hearts_env import HeartsError
-from hearts_env.storage import PARTIAL, appearing_whole, remove
+from hearts_env.storage import PARTIAL, atomic_write, remove, write_durably, write_file
 
 from .checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
 from .config import Config
 from .locations import CONFIG_FILE, snapshot_folder, snapshots
-from .storage import replace_file, write_durably
 
 METRICS_FILE = "metrics.jsonl"
 RESULTS_FILE = "results.json"
@@ -57,9 +56,9 @@ class RunFolder:
         check_unused(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir():
-            replace_file(path / CONFIG_FILE, _toml(config))
+            write_file(path / CONFIG_FILE, _toml(config), overwrite=True)
         else:
-            with appearing_whole(path) as partial:
+            with atomic_write(path) as partial:
                 partial.mkdir()
                 write_durably(partial / CONFIG_FILE, _toml(config))
         return cls(path)
@@ -83,8 +82,8 @@ class RunFolder:
         for partial in list(self.path.glob(f"**/.*{PARTIAL}")):
             remove(partial)
         kept = (line for line, row in _metric_lines(self.path) if row["update"] <= update)
-        replace_file(self.path / METRICS_FILE, b"".join(kept))
-        replace_file(self.path / CONFIG_FILE, _toml(config))
+        write_file(self.path / METRICS_FILE, b"".join(kept), overwrite=True)
+        write_file(self.path / CONFIG_FILE, _toml(config), overwrite=True)
         self._add_event(Event(file_version="brain.Event:2"))
         self._add_event(Event(step=update + 1, session_log=SessionLog(status=SessionLog.START)))
 
@@ -98,7 +97,7 @@ class RunFolder:
 
     def save(self, description: Description, files: dict[str, Tensors], keep: int) -> None:
         progress = description.progress
-        with appearing_whole(snapshot_folder(self.path, progress.updates)) as partial:
+        with atomic_write(snapshot_folder(self.path, progress.updates)) as partial:
             write_checkpoint(partial, description, files)
         *older, _ = snapshots(self.path)
         for folder in older:
@@ -110,7 +109,7 @@ class RunFolder:
             remove(folder.rename(folder.with_name(f".{folder.name}{PARTIAL}")))
 
     def save_results(self, results: Mapping[str, Any]) -> None:
-        replace_file(self.path / RESULTS_FILE, json.dumps(results, indent=2).encode())
+        write_file(self.path / RESULTS_FILE, json.dumps(results, indent=2).encode(), overwrite=True)
 
     def _add_event(self, event: Event) -> None:
         # Not SummaryWriter, whose thread would meet a full disk where nobody can report it.

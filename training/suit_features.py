@@ -6,8 +6,8 @@ from torch import Tensor
 
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.ranks import beneath
 from hearts_env.engine.state import NONE, PLAYING, PackedRules, Public
-from hearts_env.policies.reading import beneath
 
 from .critic_features import SUMMARY_FEATURES, coming_hand, put_seat, put_summary
 from .encoding import (

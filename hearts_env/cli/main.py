@@ -7,7 +7,7 @@ import argparse
 from collections.abc import Sequence
 
 from hearts_env.cli import bot, evaluate, play, replay, tournament
-from hearts_env.cli.running import run_command
+from hearts_env.cli.running import add_trust_option, run_command
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,4 +17,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (evaluate, tournament, play, replay, bot):
         command.add_parser(subparsers)
+    for subparser in subparsers.choices.values():
+        add_trust_option(subparser)
     return run_command(parser, arguments)

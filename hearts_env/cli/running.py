@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from hearts_env.errors import HeartsError
+from hearts_env.importing import trusting
 from hearts_env.rules import PRESETS, Rules, parse_settings
 
 USER_MISTAKE = 2
@@ -26,6 +27,15 @@ def add_rules_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_trust_option(parser: argparse.ArgumentParser) -> None:
+    """For a command that opens checkpoints or runs. `run_command` acts on it."""
+    parser.add_argument(
+        "--trust-code",
+        action="store_true",
+        help="let a checkpoint or run import the modules and start the programs that it names",
+    )
+
+
 def rules_from(options: argparse.Namespace) -> Rules:
     return Rules.preset(options.rules, **parse_settings(options.set))
 
@@ -37,7 +47,8 @@ def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None
             stream.reconfigure(encoding="utf-8", errors="replace")
     options = parser.parse_args(arguments)
     try:
-        return options.run(options) or 0
+        with trusting(getattr(options, "trust_code", False)):
+            return options.run(options) or 0
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

@@ -10,7 +10,7 @@ import numpy as np
 from hearts_env.engine.chance import derive_range
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import decode, encode, fill_mask, read_set
+from hearts_env.engine.observation import decode, encode, fill_mask, read_set, scores_alike
 from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, VIEW
 from hearts_env.engine.step import is_legal, step
@@ -128,5 +128,7 @@ def decode_decisions(
         view = views[row]
         view.legal = read_set(masks[row], 0, masks.shape[1])
         if not (decode(observations[row], packed[0], view) and is_decision(view, packed[0])):
+            return row
+        if not scores_alike(observations[row], packed[0], view):
             return row
     return NONE

@@ -18,7 +18,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from hearts_env.storage import appearing_whole
+from hearts_env.storage import atomic_write
 
 CACHE_ROOT = Path(
     os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hearts-env")
@@ -64,7 +64,7 @@ class _FilePerSignature(NullCache):
         # A full or read-only disk should cost only the next compilation.
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            with appearing_whole(self._path(signature, result.codegen)) as draft:
+            with atomic_write(self._path(signature, result.codegen)) as draft:
                 draft.write_bytes(dumps((signature, result._reduce())))
 
     def flush(self) -> None:

@@ -198,3 +198,13 @@ def decode(observation: np.ndarray, rules: PackedRules, view: View) -> bool:
             return False
         seat = note_play(public, rules, seat, card)
     return True
+
+
+@kernel
+def scores_alike(observation: np.ndarray, rules: PackedRules, view: View) -> bool:
+    """Whether the table that gave an observation made of its plays what `decode` did."""
+    at = _STARTS[rules.players]
+    alike = observation[at.hearts_broken] == view.public.hearts_broken
+    for seat in range(rules.players):
+        alike &= observation[at.points + seat] * POINTS_SCALE == view.public.points[seat]
+    return alike

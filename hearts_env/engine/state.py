@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hearts_env.cards import to_set
-from hearts_env.errors import HeartsError, one_of, shown
+from hearts_env.errors import flag, one_of
 from hearts_env.rules import MAX_PASS_CYCLE, MAX_SEATS, MOONS, OPENINGS, Rules
 
 # Elements of arrays with the dtypes below. Type checkers cannot see a NumPy record's fields.
@@ -43,7 +43,7 @@ PACKED_RULES = record_dtype(
     deck=_INT,
     penalty_cards=_INT,
     bonus_cards=_INT,
-    queens=_INT,  # The cards that each hold a seventh of the penalty points or more.
+    queens=_INT,  # The cards that each cost 4 or more, with a deal scaled to 26 points.
     penalty_total=_INT,
     bonus_total=_INT,
     points=(_INT, 52),
@@ -136,19 +136,20 @@ def pack(rules: Rules, reward: str = "margin", dense: bool = False) -> np.ndarra
 
     Kernels called from Python take arrays, as Numba dispatches much faster on those.
     """
-    if dense not in (False, True):
-        raise HeartsError(f"dense must be True or False, not {shown(dense)}.")
-    return _pack(rules, one_of("reward", reward, REWARDS), dense)
+    return _pack(rules, one_of("reward", reward, REWARDS), flag("dense", dense))
 
 
 @functools.lru_cache(maxsize=256)
 def _pack(rules: Rules, reward: str, dense: bool) -> np.ndarray:
     cycle = [offset % rules.players for offset in rules.pass_cycle]
+    unit = 26 / rules.penalty_total  # Stored networks see `queens`, so its rounding must stay.
     converted = {
         "deck": to_set(rules.deck),
         "penalty_cards": to_set(card for card in rules.deck if rules.points[card] > 0),
         "bonus_cards": to_set(card for card in rules.deck if rules.points[card] < 0),
-        "queens": to_set(c for c in rules.deck if 7 * rules.points[c] >= rules.penalty_total),
+        "queens": to_set(
+            c for c in rules.deck if rules.points[c] * unit >= 4
+        ),
         "pass_cycle": cycle + [0] * (MAX_PASS_CYCLE - len(cycle)),
         "pass_cycle_length": len(cycle),
         "pass_count": 0 if rules.pass_count == "dealer" else rules.pass_count,

@@ -8,16 +8,9 @@ from hearts_env.cards import MOON_ADD, MOON_SUBTRACT, NAME_PASS_OF_ONE
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
+from hearts_env.engine.ranks import above, beneath, catchers_of, unseen
 from hearts_env.engine.state import NAMING_PASS, NONE, PASSING, PLAYING, PackedRules, Public
-from hearts_env.policies.reading import (
-    above,
-    beneath,
-    catchers_of,
-    dearest,
-    discard_risk,
-    moon_threat,
-    unseen,
-)
+from hearts_env.policies.reading import dearest, discard_risk, moon_threat
 from hearts_env.policies.shooter import is_shooting, shooting_action, weakest
 from hearts_env.rules import MAX_PASS
 

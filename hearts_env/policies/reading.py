@@ -1,50 +1,9 @@
 """What a rule-based player reads off the table. All of it is public, or the seat's own hand."""
 
-from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
+from hearts_env.engine.bits import CardSet, bit, count, highest
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import NO_MOON, NONE, PackedRules, Public
-
-
-@kernel
-def above(card: int) -> CardSet:
-    """The higher cards of the same suit."""
-    return suit_cards(suit_of(card)) & -bit(card + 1)
-
-
-@kernel
-def beneath(card: int) -> CardSet:
-    """The lower cards of the same suit."""
-    return suit_cards(suit_of(card)) & bit(card) - 1
-
-
-@kernel
-def catchers_of(cards: CardSet) -> CardSet:
-    """The cards that would win a trick over one of `cards`."""
-    catchers = 0
-    while cards:
-        catchers |= above(lowest(cards))
-        cards &= cards - 1
-    return catchers
-
-
-@kernel
-def unseen(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
-    """The cards that the other seats hold."""
-    return rules.deck & ~public.played & ~hand
-
-
-@kernel
-def tops_of_runs(cards: CardSet, live: CardSet, rules: PackedRules) -> CardSet:
-    """The highest of each run of `cards`: one suit, equal points, and none of `live` between."""
-    tops = left = cards
-    while left:
-        card = lowest(left)
-        left &= left - 1
-        higher = (cards | live) & above(card)
-        if higher & -higher & cards and rules.points[lowest(higher)] == rules.points[card]:
-            tops ^= bit(card)
-    return tops
 
 
 @kernel

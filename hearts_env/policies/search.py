@@ -7,13 +7,13 @@ import numpy as np
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.ranks import tops_of_runs, unseen
 from hearts_env.engine.sampling import draw, new_workspace, prepare
 from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import NONE, STATE, PackedRules, State, View
 from hearts_env.engine.step import apply_action
 from hearts_env.policies.base import Policy, parse_budget
 from hearts_env.policies.heuristic import heuristic_action
-from hearts_env.policies.reading import tops_of_runs, unseen
 from hearts_env.policies.sampler import check_fit
 from hearts_env.rules import Rules
 

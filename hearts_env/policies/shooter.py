@@ -2,8 +2,9 @@
 
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.ranks import above, unseen
 from hearts_env.engine.state import NAMING_PASS, NO_MOON, NONE, PASSING, PackedRules, Public
-from hearts_env.policies.reading import above, discard_risk, unseen
+from hearts_env.policies.reading import discard_risk
 
 
 @kernel

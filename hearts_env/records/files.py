@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.records.notation import record_from_dict, record_to_dict
 from hearts_env.records.record import Record
-from hearts_env.storage import appearing_whole, check_destination
+from hearts_env.storage import atomic_write, check_destination
 
 MAX_RECORD_CHARACTERS = 2**26
 """For one record, about 90,000 deals. A JSON Lines file may hold any number of records."""
@@ -33,7 +33,7 @@ def save_records(
     if not first:
         raise HeartsError("There is no record to save.")
     indented = len(first) == 1 and target.suffix.lower() != ".jsonl"
-    with appearing_whole(target) as draft:
+    with atomic_write(target) as draft:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
             file.writelines(_text(record, indented) for record in itertools.chain(first, waiting))
         check_destination(target, overwrite)
