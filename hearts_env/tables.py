@@ -21,7 +21,7 @@ from hearts_env.engine.full_state import full_states
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, pack
-from hearts_env.errors import HeartsError, IllegalActionError, whole_number
+from hearts_env.errors import HeartsError, IllegalActionError, flag, whole_number
 from hearts_env.recycling import Recycler
 from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.threads import split_rows, thread_count
@@ -76,7 +76,7 @@ class Tables:
         self._threads = max(1, min(thread_count(threads), tables // TABLES_PER_THREAD))
         self._scratch = new_scratch()
         self._observations = Recycler((tables, self.observation_size), _FLOAT32)
-        self._reused = self._new_batch() if reuse_arrays else None
+        self._reused = self._new_batch() if flag("reuse_arrays", reuse_arrays) else None
         self._started = False
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from hearts_env.actions import ILLEGAL_MODES, action_id
 from hearts_env.engine.full_state import full_state_bounds, full_states
 from hearts_env.engine.step import DEAL_SCORED, ENDED, PAID
 from hearts_env.envs.spaces import action_space, observation_space
-from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, suggestion
+from hearts_env.errors import HeartsError, IllegalActionError, flag, one_of, shown, suggestion
 from hearts_env.game import Game
 from hearts_env.records import Record
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
@@ -62,7 +62,7 @@ class HeartsEnv(AECEnv):
         self.game = Game(rules, reward=reward, dense=dense, **overrides)
         self.rules = self.game.rules
         self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
-        self._renderer = Renderer(render_mode, show_all)
+        self._renderer = Renderer(render_mode, flag("show_all", show_all))
         self.render_mode = self._renderer.mode
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
@@ -164,10 +164,15 @@ class HeartsEnv(AECEnv):
 
     def step(self, action: Any) -> None:
         self._awaiting_step = False
-        if not self._playing:
+        # A wrapper, such as a time limit, may have ended the episode for this agent.
+        if (
+            not self._playing
+            or self.truncations[agent := self.agent_selection]
+            or self.terminations[agent]
+        ):
             self._dismiss_agent(action)
             return
-        agent, game = self.agent_selection, self.game
+        game = self.game
         try:
             events = game.step(action)
         except IllegalActionError:
@@ -197,7 +202,7 @@ class HeartsEnv(AECEnv):
             self.terminations = dict.fromkeys(self.agents, not self.game.truncated)
 
     def _write_infos(self, offender: str | None = None) -> None:
-        scores = np.array(self.game.scores)
+        scores = np.array(self.game.scores, np.int64)
         self.infos = {
             agent: {"scores": scores.copy(), "forfeit": agent == offender} for agent in self.agents
         }
@@ -207,6 +212,9 @@ class HeartsEnv(AECEnv):
             self._refuse_without_agents()
         if action is not None:
             raise IllegalActionError("The match is over, so the only valid action is None.")
+        if self._playing:  # Hearts cannot go on with an empty seat.
+            self._playing = False
+            self.truncations |= {a: True for a in self.agents if not self.terminations[a]}
         self._was_dead_step(None)
 
     def _require_reset(self) -> None:

@@ -1,7 +1,7 @@
 """Tables at which one seat plays against opponents: the core of every single-agent interface."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,15 @@ from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, RUNNING, VIEW, pack
 from hearts_env.envs import seating, spaces
 from hearts_env.envs.opponents import Opponents
-from hearts_env.errors import HeartsError, IllegalActionError, one_of, shown, whole_number
+from hearts_env.errors import (
+    HeartsError,
+    IllegalActionError,
+    as_integer,
+    flag,
+    one_of,
+    shown,
+    whole_number,
+)
 from hearts_env.policies.loading import policy_name
 from hearts_env.positions import start_match_with
 from hearts_env.recycling import Recycler
@@ -24,7 +32,7 @@ from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD
 from hearts_env.threads import split_rows, thread_count
 
-Seeds = int | list[int | None] | None
+Seeds = int | Sequence[int | None] | np.ndarray | None
 
 MASK_WARNING = (
     "An illegal action has forfeited an episode, for a reward below any that playing on could "
@@ -51,6 +59,18 @@ class Sight(NamedTuple):
     forfeit: np.ndarray
 
 
+def rows_where(chosen: np.ndarray) -> np.ndarray:
+    """The true places of bool [tables], as the int64 that the kernels were compiled for."""
+    return chosen.nonzero()[0].astype(_INT64, copy=False)
+
+
+def _key(seed: Any) -> int:
+    """Gymnasium's seeds may be of any size, and those that it draws itself have 128 bits."""
+    if (number := as_integer(seed)) is not None and number >= 2**64:
+        seed = np.random.SeedSequence(number).generate_state(1, np.uint64).item()
+    return key_from_seed(seed)
+
+
 class OneSeatTables:
     """docs/gymnasium.md describes the arguments."""
 
@@ -71,13 +91,11 @@ class OneSeatTables:
         **overrides: Any,
     ) -> None:
         tables = whole_number("num_envs", tables, 1, MAX_TABLES)
-        if flat not in (False, True):
-            raise HeartsError(f"flat must be True or False, not {shown(flat)}.")
         self.rules = rules = resolve_rules(rules, **overrides)
         self.packed = pack(rules, reward, dense)
-        self.flat = flat
+        self.flat = flat = flag("flat", flat)
         self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
-        self.renderer = Renderer(render_mode, show_all)
+        self.renderer = Renderer(render_mode, flag("show_all", show_all))
         self.observation_size = observation_size(rules.players)
         self.action_count = rules.action_count
         self.observation_space = (
@@ -87,7 +105,7 @@ class OneSeatTables:
         self.states = new_tables(tables, key_from_seed(None))
         self.seatings = np.zeros(tables, seating.SEATING)
         self.scratch = new_scratch()
-        self._all_rows = np.arange(tables)
+        self._all_rows = np.arange(tables, dtype=np.int64)
         self._observations = Recycler((tables, self.observation_size), np.float32)
         self._seat = NONE if seat is None else whole_number("seat", seat, 0, rules.players - 1)
         self._threads = thread_count(threads)
@@ -150,7 +168,7 @@ class OneSeatTables:
         return sight
 
     def finished_rows(self) -> np.ndarray:
-        return (self.states["ending"] != RUNNING).nonzero()[0]
+        return rows_where(self.states["ending"] != RUNNING)
 
     def in_space(self, observation: np.ndarray, mask: np.ndarray) -> Any:
         """One observation or a batch, in the form that `observation_space` declares."""
@@ -186,14 +204,15 @@ class OneSeatTables:
         """New states on the streams of one seed for all tables, or of one seed for each."""
         if seed is None:
             return copy_records(self.states)
-        if not isinstance(seed, list | tuple):
-            return new_tables(len(self.states), key_from_seed(seed))
+        seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
+        if not isinstance(seed, list | tuple | range):
+            return new_tables(len(self.states), _key(seed))
         if len(seed) != len(self.states):
             raise HeartsError(f"Give one seed or {len(self.states)}, not {len(seed)}.")
         states = copy_records(self.states)
         for row, own_seed in enumerate(seed):
             if own_seed is not None:
-                states[row] = new_tables(1, key_from_seed(own_seed))[0]
+                states[row] = new_tables(1, _key(own_seed))[0]
         return states
 
     def _start(self, rows: np.ndarray, already_dealt: bool = False) -> None:

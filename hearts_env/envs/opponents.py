@@ -26,6 +26,7 @@ class Opponents:
     def line_up(self, opponents: Any) -> None:
         """Set `lineup` from one policy, or from one per other seat. Bad input changes nothing."""
         seats = self.rules.players - 1
+        opponents = opponents.tolist() if isinstance(opponents, np.ndarray) else opponents
         given = list(opponents) if isinstance(opponents, list | tuple) else [opponents] * seats
         if len(given) != seats:
             raise HeartsError(

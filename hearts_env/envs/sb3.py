@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from hearts_env.envs.one_seat import OneSeatTables, Sight
+from hearts_env.envs.one_seat import OneSeatTables, Sight, rows_where
 from hearts_env.errors import HeartsError
 from hearts_env.rules import RulesLike
 
@@ -49,7 +49,7 @@ class HeartsVecEnv(VecEnv):
         tables = self._tables
         sight, rewards, terminated, truncated = tables.step(self._actions)
         dones = terminated | truncated
-        rows = dones.nonzero()[0]
+        rows = rows_where(dones)
         final = tables.restart(rows, sight) if len(rows) else None
         infos = _infos(sight)
         if final is not None:

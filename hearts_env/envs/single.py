@@ -10,7 +10,8 @@ from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
 from hearts_env.envs.one_seat import OneSeatTables, Sight
 from hearts_env.envs.seating import ILLEGAL, step_first_table
-from hearts_env.errors import HeartsError, check_seed
+from hearts_env.envs.seeding import reset_tables
+from hearts_env.errors import HeartsError
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
 from hearts_env.rules import RulesLike
 
@@ -37,10 +38,7 @@ class HeartsGymEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if seed is not None:
-            seed = check_seed(seed)
-        self._table.reset(seed, options)
-        super().reset(seed=seed)
+        reset_tables(self, self._table, seed, options)
         self._playing = True
         return self._present_sight(self._table.observe())
 

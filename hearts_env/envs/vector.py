@@ -8,9 +8,11 @@ from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from hearts_env.envs.one_seat import OneSeatTables, Seeds, Sight
+from hearts_env.engine.state import TRUNCATED
+from hearts_env.envs.one_seat import OneSeatTables, Seeds, Sight, rows_where
+from hearts_env.envs.seeding import reset_tables
 from hearts_env.envs.single import HeartsGymEnv
-from hearts_env.errors import HeartsError, one_of
+from hearts_env.errors import HeartsError, one_of, whole_number
 from hearts_env.rules import RulesLike
 
 _AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
@@ -26,6 +28,7 @@ class HeartsVectorEnv(VectorEnv):
         rules: RulesLike = "standard",
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
@@ -38,6 +41,12 @@ class HeartsVectorEnv(VectorEnv):
         self.single_action_space = tables.action_space
         self.action_space = batch_space(tables.action_space, self.num_envs)
         self._everywhere = np.ones(self.num_envs, np.bool_)
+        self.max_episode_steps = (
+            None
+            if max_episode_steps in (None, -1)  # -1 is how `gymnasium.make` is told of no limit.
+            else whole_number("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
+        )
+        self._elapsed = np.zeros(self.num_envs, np.int64)
 
     @functools.cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
@@ -53,9 +62,8 @@ class HeartsVectorEnv(VectorEnv):
         options = dict(options or {})
         chosen = options.pop("reset_mask", None)
         rows = None if chosen is None else self._rows_of(np.asarray(chosen))
-        self._tables.reset(seed, options, rows)
-        if type(seed) is int:
-            super().reset(seed=seed)
+        reset_tables(self, self._tables, seed, options, rows)
+        self._elapsed = np.where(self._everywhere if chosen is None else chosen, 0, self._elapsed)
         return self._present(self._tables.observe())
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -66,6 +74,8 @@ class HeartsVectorEnv(VectorEnv):
                 "call reset(options={'reset_mask': ...}) first."
             )
         sight, rewards, terminated, truncated = tables.step(actions)
+        if self.max_episode_steps:
+            self._cut_off(self.max_episode_steps, terminated, truncated)
         finals = self._restart(terminated | truncated, sight) if mode is _SAME_STEP else None
         observations, infos = self._present(sight)
         return observations, rewards, terminated, truncated, infos | finals if finals else infos
@@ -90,7 +100,17 @@ class HeartsVectorEnv(VectorEnv):
     def _rows_of(self, chosen: np.ndarray) -> np.ndarray:
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise HeartsError(f"reset_mask must be {self.num_envs} booleans, one per table.")
-        return chosen.nonzero()[0]
+        return rows_where(chosen)
+
+    def _cut_off(self, limit: int, terminated: np.ndarray, truncated: np.ndarray) -> None:
+        """Count a step, and truncate as Gymnasium's `TimeLimit` does."""
+        elapsed = self._elapsed + 1
+        late = elapsed >= limit
+        self._tables.states["ending"][late & ~terminated] = TRUNCATED
+        truncated |= late
+        # In this mode the step that starts the next episode is not one of its steps.
+        elapsed[terminated | truncated] = -(self.autoreset_mode is AutoresetMode.NEXT_STEP)
+        self._elapsed = elapsed
 
     def _present(self, sight: Sight) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
@@ -100,7 +120,7 @@ class HeartsVectorEnv(VectorEnv):
 
     def _restart(self, ended: np.ndarray, sight: Sight) -> dict[str, Any]:
         """Restart tables. Returns their last observations and infos, as Gymnasium lays them out."""
-        if not len(rows := ended.nonzero()[0]):
+        if not len(rows := rows_where(ended)):
             return {}
         final = self._tables.restart(rows, sight)
         observations = np.empty(self.num_envs, object)  # Filled with None.
