@@ -1,6 +1,7 @@
 """Card and action ids, sets of them as bits, and their names as people type them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from hearts_env.errors import HeartsError, as_integer, shown
 
@@ -28,8 +29,14 @@ def _plain(text: str) -> str:
     return "".join(text.translate(_TO_LETTERS).split()).upper().replace("10", "T")
 
 
+def as_python(value: Any) -> Any:
+    """An array as a list, and an array's scalar as Python's own. Anything else as it is."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def parse_card(card: str | int) -> int:
     """The id of a card given as an id or a name: `QS`, `sq`, `10h`, `H10`, `Q♠`."""
+    card = as_python(card)
     found = _IDS.get(_plain(card)) if isinstance(card, str) else as_integer(card)
     if found is None or not 0 <= found < 52:
         raise HeartsError(
@@ -45,6 +52,7 @@ def card_name(card: int) -> str:
 
 def parse_action(action: str | int) -> int:
     """The id of a card, of the moon's `add` or `subtract`, or of a pass of `"1"` to `"4"`."""
+    action = as_python(action)
     if isinstance(action, str) and (name := action.strip().lower()) in ACTION_NAMES[52:]:
         return ACTION_NAMES.index(name)
     number = as_integer(action)
@@ -55,6 +63,7 @@ def parse_action(action: str | int) -> int:
 
 def parse_cards(cards: str | Iterable[str | int]) -> list[int]:
     """Distinct cards, in the order given: a list, `"QS, 2c 10h"`, or a PBN hand (`"Q.AK..32"`)."""
+    cards = as_python(cards)
     if isinstance(cards, str):
         spaced = cards.replace(",", " ").replace(";", " ")
         cards = _split_pbn(cards) if "." in cards else spaced.split()
@@ -80,6 +89,7 @@ def _split_pbn(hand: str) -> list[str]:
 
 def parse_hands(hands: str | Iterable[str | Iterable[str | int]]) -> list[list[int]]:
     """One hand per seat, or a whole PBN deal, where `N:` to `W:` names seat 0 to 3 as the first."""
+    hands = as_python(hands)
     if not isinstance(hands, str):
         if not isinstance(hands, Iterable) or isinstance(hands, dict):
             raise HeartsError(f"hands must be a list with one hand per seat, not {shown(hands)}.")

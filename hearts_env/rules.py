@@ -12,6 +12,7 @@ from hearts_env.cards import (
     MOON_SUBTRACT,
     NAME_PASS_OF_ONE,
     SUIT_NAMES,
+    as_python,
     parse_card,
     parse_cards,
 )
@@ -21,6 +22,7 @@ MAX_SEATS = 6
 MAX_PASS = 4
 MAX_PASS_CYCLE = 32
 MAX_CARD_POINTS = 100
+MAX_REBATES = 32
 MAX_SCORE = 1_000_000
 """The largest target, and the largest score that a match may start from."""
 MAX_TOTAL = 2**24
@@ -29,6 +31,10 @@ MAX_TOTAL = 2**24
 OPENINGS = ("lowest_club", "any_club", "left_of_dealer")
 MOONS = ("add", "subtract", "choose", "off")
 TIES = ("share", "play_on")
+MATCH_FIELDS = ("deals", "target", "ties", "max_deals")
+"""The fields that only say when a match ends. `rebates` is not one: it changes a deal's points."""
+OPTIONAL_FIELDS = ("teams", "sun", "rebates", "unpassable")
+"""Written out only when in use, so that whatever reads the other fields can read other rules."""
 
 _REMOVED = {3: "2D", 4: "", 5: "2C 2D", 6: "2C 3C 2D 2S"}
 _PASS_CYCLES = {3: (1, -1, 0), 4: (1, -1, 2, 0), 5: (1, -1, 2, -2, 0), 6: (1, -1, 2, -2, 3, 0)}
@@ -39,7 +45,10 @@ _SWITCHES = (
     "queen_breaks_hearts",
     "hearts_instead_of_queen",
     "misdeal",
+    "teams",
+    "sun",
 )
+_MINI_DECK = ("2C", "3C", "2H", "3H", "4H", "JS", "QS", "KS", "AS")
 
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
@@ -56,6 +65,17 @@ PRESETS: dict[str, dict[str, Any]] = {
         "opening": "left_of_dealer",
         "first_trick_points": True,
         "must_break_hearts": False,
+    },
+    "partnership": {"teams": True},
+    "mini": {
+        "players": 3,
+        "removed": tuple(name for name in CARD_NAMES if name not in _MINI_DECK),
+        "pass_cycle": (0,),
+        # With three tricks, the usual limits on the first would leave next to no choice.
+        "opening": "left_of_dealer",
+        "first_trick_points": True,
+        "must_break_hearts": False,
+        "deals": 1,
     },
 }
 
@@ -84,6 +104,13 @@ class Rules:
     deals: int | None = None
     ties: str = "share"
     max_deals: int = 1000
+    """The default rises to `deals`, if that is more."""
+    teams: bool = False
+    sun: bool = False
+    rebates: tuple[tuple[int, int], ...] = ()
+    """Each total with what it becomes, lowest first. Given as a table such as `{100: 50}`."""
+    unpassable: tuple[int, ...] = ()
+    """Ids of the cards that may not be passed while any other can be."""
 
     def __init__(self, /, **fields: Any) -> None:
         given = _by_field_name(fields)
@@ -92,6 +119,9 @@ class Rules:
             "removed": _REMOVED[players],
             "points": _STANDARD_POINTS,
             "pass_cycle": _PASS_CYCLES[players],
+            "max_deals": _usual_max_deals(_checked("deals", given.get("deals"), players)),
+            "rebates": (),
+            "unpassable": (),
         }
         for field in dataclasses.fields(self):
             value = given.get(field.name, usual.get(field.name, field.default))
@@ -105,7 +135,7 @@ class Rules:
         return _preset(one_of("rules", name, PRESETS)).replace(**overrides)
 
     def replace(self, /, **overrides: Any) -> "Rules":
-        """These rules with some fields changed. A usual deck or pass cycle follows `players`."""
+        """These rules with some fields changed. Usual values follow `players` and `deals`."""
         if not overrides:
             return self
         fields, overrides = self.to_dict(), _by_field_name(overrides)
@@ -116,23 +146,36 @@ class Rules:
                 del fields["removed"]
             if self.pass_cycle == _PASS_CYCLES[self.players]:
                 del fields["pass_cycle"]
+        if self.max_deals == _usual_max_deals(self.deals):
+            del fields["max_deals"]
         return Rules(**fields | overrides)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field as JSON data, with cards by name. `Rules(**rules.to_dict()) == rules`."""
-        return {name: getattr(self, name) for name in FIELDS} | {
+        """The fields as JSON data, with cards by name. `Rules(**rules.to_dict()) == rules`.
+
+        Those of OPTIONAL_FIELDS that are not in use are left out.
+        """
+        fields = {name: getattr(self, name) for name in FIELDS} | {
             "removed": [CARD_NAMES[card] for card in self.removed],
             "points": {CARD_NAMES[card]: value for card, value in enumerate(self.points) if value},
             "pass_cycle": list(self.pass_cycle),
+            "rebates": {str(old): new for old, new in self.rebates},
+            "unpassable": [CARD_NAMES[card] for card in self.unpassable],
         }
+        return {name: data for name, data in fields.items() if data or name not in OPTIONAL_FIELDS}
 
     def __repr__(self) -> str:
-        """The nearest preset, and what differs from it."""
+        """The nearest preset whose own rules all hold, and what differs from it."""
         mine, spellings = self.to_dict(), []
-        for name in PRESETS:
-            preset = Rules.preset(name)
-            base = preset.replace(players=self.players).to_dict() | {"players": preset.players}
-            changes = [f"{key}={value!r}" for key, value in mine.items() if value != base[key]]
+        for name, own in PRESETS.items():
+            try:
+                base = Rules.preset(name, players=self.players).to_dict()
+            except HeartsError:  # The preset does not seat so many.
+                continue
+            if any(mine.get(key) != base[key] for key in own.keys() - MATCH_FIELDS):
+                continue
+            base |= {"players": _preset(name).players, "max_deals": _usual_max_deals(self.deals)}
+            changes = [f"{key}={value!r}" for key, value in mine.items() if value != base.get(key)]
             spellings.append(f"Rules.preset({', '.join([repr(name), *changes])})")
         return min(spellings, key=len)
 
@@ -148,6 +191,11 @@ class Rules:
         return len(self.deck) // self.players
 
     @property
+    def sides(self) -> int:
+        """How many compete: seats, or pairs under `teams`. A seat's side is `seat % sides`."""
+        return self.players // 2 if self.teams else self.players
+
+    @property
     def penalty_total(self) -> int:
         """The sum of the deck's penalty cards, which is what a moon is worth."""
         return sum(max(self.points[card], 0) for card in self.deck)
@@ -160,7 +208,12 @@ class Rules:
     @property
     def deal_swing(self) -> int:
         """No seat's total moves further than this in one deal."""
-        return self.penalty_total - self.bonus_total + abs(self.no_tricks_bonus)
+        return self._cards_swing + max((abs(new - old) for old, new in self.rebates), default=0)
+
+    @property
+    def _cards_swing(self) -> int:
+        moon = self.penalty_total * (2 if self.sun else 1)
+        return moon - self.bonus_total + abs(self.no_tricks_bonus)
 
     @property
     def action_count(self) -> int:
@@ -168,7 +221,18 @@ class Rules:
             return NAME_PASS_OF_ONE + MAX_PASS
         return MOON_SUBTRACT + 1 if self.moon == "choose" else 52
 
+    def check_totals(self, totals: Sequence[int]) -> None:
+        """Refuse match totals, one per seat, in which partners differ."""
+        if any(totals[seat] != totals[seat % self.sides] for seat in range(self.players)):
+            raise HeartsError(
+                f"scores: partners sit opposite and have the same total, unlike in {list(totals)}."
+            )
+
     def _check_playable(self) -> None:
+        if self.teams and self.players % 2:
+            raise HeartsError(f"teams: {self.players} players cannot form pairs. Valid: 4 or 6.")
+        if self.sun and self.moon == "off":
+            raise HeartsError("sun: it doubles a moon, and with moon='off' there is none.")
         if not self.deck or len(self.deck) % self.players:
             raise HeartsError(
                 f"removed: the {len(self.deck)} cards left cannot be dealt evenly to "
@@ -188,8 +252,10 @@ class Rules:
                 "misdeal: every deal would be a misdeal, as there are fewer cards without a "
                 "penalty than players."
             )
-        most_deals = (MAX_TOTAL - MAX_SCORE) // self.deal_swing
-        whole_number("max_deals (with these points)", self.max_deals, 1, most_deals)
+        # Rebates add nothing here, as they leave a total within MAX_SCORE.
+        most_deals = (MAX_TOTAL - MAX_SCORE) // self._cards_swing
+        length = "deals" if self.deals == self.max_deals else "max_deals"
+        whole_number(f"{length} (with these points)", self.max_deals, 1, most_deals)
 
 
 FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
@@ -199,6 +265,10 @@ RulesLike = str | Rules | Mapping[str, Any]
 @functools.cache
 def _preset(name: str) -> Rules:
     return Rules(**PRESETS[name])
+
+
+def _usual_max_deals(deals: int | None) -> int:
+    return max(Rules.max_deals, deals or 0)
 
 
 def resolve_rules(rules: RulesLike = "standard", /, **overrides: Any) -> Rules:
@@ -237,7 +307,7 @@ def _by_field_name(fields: Mapping[str, Any], names: Sequence[str] = FIELDS) -> 
         name = key if key in names else one_of("rule", key, names)
         if name in named:
             raise HeartsError(f"{name} is given twice.")
-        named[name] = value
+        named[name] = as_python(value)
     return named
 
 
@@ -248,9 +318,9 @@ def _checked(field: str, value: Any, players: int) -> Any:
     match field:
         case "players":
             return players
-        case "removed" | "points":
+        case "removed" | "unpassable" | "points" | "rebates":
             with located(field):
-                return _point_table(value) if field == "points" else _removed_cards(value)
+                return {"points": _point_table, "rebates": _rebates}.get(field, _card_ids)(value)
         case "pass_cycle":
             return _pass_cycle(value, players)
         case "pass_count":
@@ -266,8 +336,32 @@ def _checked(field: str, value: Any, players: int) -> Any:
     return whole_number(field, value, 1, MAX_SCORE)
 
 
-def _removed_cards(cards: Any) -> tuple[int, ...]:
-    return tuple(sorted(parse_cards(cards.strip("[]()") if isinstance(cards, str) else cards)))
+def _card_ids(cards: Any) -> tuple[Any, ...]:
+    listed = re.sub(r"[][(){}'\"]", " ", cards) if isinstance(cards, str) else cards
+    return tuple(sorted(parse_cards(listed)))
+
+
+def _rebates(table: Any) -> tuple[Any, ...]:
+    entries = list(table.items()) if isinstance(table, Mapping) else table
+    if isinstance(table, str):
+        words = re.findall(r"[^][\s,;:=(){}'\"]+", re.sub("->|=>|→", ":", table))
+        entries = [words[start : start + 2] for start in range(0, len(words), 2)]
+    if not isinstance(entries, list | tuple) or not all(
+        isinstance(as_python(entry), list | tuple) and len(entry) == 2 for entry in entries
+    ):
+        raise HeartsError(
+            f"give totals and what each becomes, as in 50:0,100:50; not {shown(table)}."
+        )
+    if len(entries) > MAX_REBATES:
+        raise HeartsError(f"at most {MAX_REBATES} are allowed, not {len(entries):,}.")
+    rebates: dict[int, int] = {}
+    for entry in entries:
+        numbers = (_number(given.strip()) if isinstance(given, str) else given for given in entry)
+        old, new = (whole_number("a total", total, -MAX_SCORE, MAX_SCORE) for total in numbers)
+        if old in rebates:
+            raise HeartsError(f"{old} is given twice.")
+        rebates[old] = new
+    return tuple(sorted(rebates.items()))
 
 
 def _number(word: str) -> int | str:
@@ -288,7 +382,7 @@ def _pass_cycle(cycle: Any, players: int) -> tuple[int, ...]:
     return tuple(whole_number("pass_cycle: an offset", o, 1 - players, players - 1) for o in cycle)
 
 
-def _point_table(table: Any) -> tuple[int, ...]:
+def _point_table(table: Any) -> tuple[Any, ...]:
     entries: list[tuple[Any, Any]]
     if isinstance(table, Mapping):
         entries = list(table.items())

@@ -11,6 +11,25 @@ from hearts_env.cards import ACTION_NAMES, parse_action, parse_hands
 from hearts_env.rules import MOONS, OPENINGS, PRESETS, TIES
 
 
+def preset_variants():
+    """Every preset, with every number of players that it can seat."""
+    seats = {"partnership": (4, 6), "mini": (3,)}
+    return [Rules.preset(name, players=n) for name in PRESETS for n in seats.get(name, range(3, 7))]
+
+
+def house_rules(seed, **fixed):
+    """As `random_rules`, with teams, the sun, rebates and unpassable cards in the mix."""
+    chance, rules = random.Random(f"house {seed}"), random_rules(seed, **fixed)
+    totals = chance.sample(range(-5, 30), chance.choice([0, 2, 12]))
+    fields = {
+        "teams": rules.players % 2 == 0 and chance.random() < 0.6,
+        "sun": rules.moon != "off" and chance.random() < 0.5,
+        "rebates": {total: total + chance.randint(-20, 5) for total in totals},
+        "unpassable": chance.sample(range(52), chance.choice([0, 3, 30, 45])),
+    }
+    return rules.replace(**fields | fixed)
+
+
 def random_rules(seed, **fixed):
     """A valid mix of every option, with short matches. `fixed` fields are kept as given."""
     chance = random.Random(seed)
@@ -24,7 +43,7 @@ def random_rules(seed, **fixed):
 
 def _random_fields(chance, players):
     players = players or chance.randint(3, 6)
-    tables = [preset.get("points") for preset in PRESETS.values()]
+    tables = [None, *(preset["points"] for preset in PRESETS.values() if "points" in preset)]
     tables += [{"hearts": 1}, {"QS": 13, "JD": -20}]
     tables += [{card: chance.randint(-4, 9) for card in chance.sample(range(52), 30)}]
     fields = {

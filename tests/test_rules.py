@@ -3,6 +3,7 @@ import dataclasses
 import json
 import pickle
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import FIELDS, parse_settings, resolve_rules
 from tests.strategies import card_like_text, json_values
-from tests.support import play_randomly, random_rules
+from tests.support import house_rules, play_randomly, preset_variants
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,8 @@ from tests.support import play_randomly, random_rules
         ("omnibus", 4, 26, 100),
         ("spot", 4, 129, 500),
         ("black_maria", 3, 43, 100),
+        ("partnership", 4, 26, 100),
+        ("mini", 3, 16, 100),
     ],
 )
 def test_presets(name, players, total, target):
@@ -52,9 +55,75 @@ def test_the_action_space_is_the_smallest_that_covers_the_rules():
 def test_rules_are_frozen_hashable_and_survive_json_pickle_and_repr():
     with pytest.raises(dataclasses.FrozenInstanceError):
         Rules().players = 3
-    for rules in map(random_rules, range(50)):
+    for rules in [*map(house_rules, range(50)), *preset_variants()]:
         copies = [Rules(**json.loads(json.dumps(rules.to_dict()))), eval(repr(rules))]
         assert {rules, pickle.loads(pickle.dumps(rules)), *copies} == {rules}
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"points": {"hearts": 1, "QS": 5}}, "'standard', points="),
+        ({"points": {"hearts": 2}, "target": 500}, "'standard', points="),
+        ({"preset": "black_maria", "points": "hearts:1"}, "'standard', players=3"),
+        ({"preset": "mini", "removed": "2D"}, "'standard', players=3"),
+        ({"preset": "spot", "target": 300}, "'spot', target=300)"),
+        ({"preset": "black_maria", "players": 4}, "'black_maria', players=4)"),
+        ({"teams": True, "deals": 2000}, "'partnership', deals=2000)"),
+        ({"deals": 2000, "max_deals": 1000}, "'standard', deals=2000, max_deals=1000)"),
+    ],
+)
+def test_a_repr_names_a_preset_only_if_its_own_rules_hold(fields, named):
+    rules = resolve_rules(fields)
+    assert repr(rules).startswith(f"Rules.preset({named}") and eval(repr(rules)) == rules
+
+
+def test_optional_fields_are_written_only_when_in_use():
+    assert set(FIELDS) - Rules().to_dict().keys() == {"teams", "sun", "rebates", "unpassable"}
+    written = Rules(rebates={100: 50}, unpassable=[49]).to_dict()
+    assert (written["rebates"], written["unpassable"]) == ({"100": 50}, ["QS"])
+
+
+def test_a_fixed_length_is_played_in_full_unless_a_limit_is_asked_for():
+    game = play_randomly(Game("mini", deals=1001, seed=0))
+    assert len(game.history) == 1001 and not game.truncated
+    assert Rules(deals=2000).replace(deals=None) == Rules()
+    assert Rules(max_deals=5).replace(deals=2000).max_deals == 5
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "50:0,100:50",
+        "100=50; 50=0",
+        "50->0, 100 → 50",
+        "{50: 0, 100: 50}",
+        '{"50": 0, "100": 50}',
+        "[[50, 0], [100, 50]]",
+        "((50, 0), (100, 50))",
+    ],
+)
+def test_rebates_are_read_as_people_type_them(typed):
+    assert Rules(**parse_settings([f"rebates={typed}"])).rebates == ((50, 0), (100, 50))
+
+
+@pytest.mark.parametrize("typed", ["QS KS AS", "a♠,q♠,k♠", "['QS', 'KS', 'AS']", "AKQ..."])
+def test_unpassable_cards_are_read_as_people_type_them(typed):
+    assert Rules(**parse_settings([f"unpassable={typed}"])).unpassable == (49, 50, 51)
+
+
+def test_none_or_nothing_switches_a_list_off():
+    house = Rules(rebates={50: 0}, unpassable="QS")
+    assert house.replace(**parse_settings(["rebates=none", "unpassable="])) == Rules()
+    assert house.replace(**parse_settings(["rebates=", "unpassable=None"])) == Rules()
+
+
+def test_numpy_values_mean_what_pythons_do():
+    rules = Rules.preset("omnibus", players=6, teams=True, rebates={50: 0}, unpassable="QS")
+    arrays = {name: np.array(value) for name, value in dataclasses.asdict(rules).items()}
+    assert Rules(**arrays) == Rules().replace(**arrays) == rules
+    assert Rules(rebates={np.int8(50): np.int64(0)}, sun=np.True_) == Rules(rebates="50:0", sun=1)
+    json.dumps(Rules(**arrays).to_dict())
 
 
 def test_every_way_of_giving_rules_means_the_same():
@@ -94,6 +163,17 @@ def test_every_way_of_giving_rules_means_the_same():
         ({"target": 0}, "target"),
         ({"deals": 0}, "deals"),
         ({"max_deals": 10**6}, "max_deals"),
+        ({"deals": 10**6}, "^deals .with these points"),
+        ({"preset": "partnership", "players": 5}, "teams: 5 players cannot form pairs"),
+        ({"preset": "mini", "players": 4}, "removed: the 9 cards"),
+        ({"sun": True, "moon": "off"}, "sun: it doubles a moon"),
+        ({"teams": "False"}, "teams must be true or false"),
+        ({"rebates": "50:0,100"}, "rebates: give totals and what each becomes"),
+        ({"rebates": [50, 0]}, "rebates: give totals and what each becomes"),
+        ({"rebates": {"fifty": 0}}, "rebates: a total must be a whole number"),
+        ({"rebates": {50: 0, "50": 1}}, "rebates: 50 is given twice"),
+        ({"rebates": dict.fromkeys(range(33), 0)}, "rebates: at most 32"),
+        ({"unpassable": "QS KX"}, "unpassable: 'KX' is not a card"),
     ],
 )
 def test_impossible_or_misspelt_rules_are_refused_by_name(fields, reason):
@@ -119,6 +199,10 @@ CHANGES = {
     "deals": 1,
     "ties": "play_on",
     "max_deals": 1,
+    "teams": True,
+    "sun": True,
+    "rebates": {13: 0},
+    "unpassable": "QS",
 }
 
 

@@ -42,6 +42,8 @@ def _broken_rule(state: State, rules: PackedRules, action: int) -> str:
         return "that card is already picked to pass"
     if not card & hand:
         return "that card is not in the hand"
+    if public.phase == PASSING:
+        return "that card may not be passed while any other can be"
     if card & allowed_by_suit(public, rules, hand):
         return "no penalty card may be played on the first trick"
     if public.trick_size:

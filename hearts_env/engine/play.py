@@ -32,6 +32,12 @@ def seat_after(seat: int, steps: int, players: int) -> int:
 
 
 @kernel
+def partner_of(seat: int, rules: PackedRules) -> int:
+    """The opposite seat under teams. Otherwise a seat is its own partner."""
+    return seat_after(seat, rules.sides, rules.players)
+
+
+@kernel
 def points_of(cards: CardSet, rules: PackedRules) -> int:
     total = 0
     counted = cards & (rules.penalty_cards | rules.bonus_cards)
@@ -68,7 +74,7 @@ def legal_actions(public: Public, rules: PackedRules, hand: CardSet) -> CardSet:
             return prefer(allowed & ~rules.penalty_cards, allowed)
         return allowed
     if public.phase == PASSING:
-        return hand
+        return prefer(hand & ~rules.unpassable, hand)
     if public.phase == NAMING_PASS:
         return (bit(MAX_PASS) - 1) << NAME_PASS_OF_ONE
     if public.phase == CHOOSING_MOON:
@@ -104,6 +110,9 @@ def note_play(public: Public, rules: PackedRules, seat: int, card: int) -> int:
     winner = public.best_seat
     public.taken[winner] |= public.trick
     public.points[winner] += points_of(public.trick, rules)
+    if rules.teams:
+        partner = partner_of(winner, rules)
+        public.taken[partner], public.points[partner] = public.taken[winner], public.points[winner]
     public.tricks_played += 1
     public.leader = winner
     public.trick = public.trick_size = 0
@@ -129,4 +138,16 @@ def player_of(public: Public, rules: PackedRules, card: int) -> int:
     for seat in range(rules.players):
         if public.played_by[seat] & bit(card):
             return seat
+    return NONE
+
+
+@kernel
+def last_taker(public: Public, rules: PackedRules, cards: CardSet) -> int:
+    """The seat that itself won the latest finished trick with any of `cards` in it, or NONE."""
+    for position in range(public.play_count - public.trick_size - 1, -1, -1):
+        if cards & bit(public.plays[position]):
+            next_lead = (position // rules.players + 1) * rules.players
+            if next_lead == public.play_count:
+                return public.leader
+            return player_of(public, rules, public.plays[next_lead])
     return NONE

@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_env.cards import to_set
 from hearts_env.errors import flag, one_of
-from hearts_env.rules import MAX_PASS_CYCLE, MAX_SEATS, MOONS, OPENINGS, Rules
+from hearts_env.rules import MAX_PASS_CYCLE, MAX_REBATES, MAX_SEATS, MOONS, OPENINGS, Rules
 
 # Elements of arrays with the dtypes below. Type checkers cannot see a NumPy record's fields.
 PackedRules = Any
@@ -39,6 +39,7 @@ def record_dtype(**fields: Any) -> np.dtype:
 
 PACKED_RULES = record_dtype(
     players=_INT,
+    sides=_INT,  # Half of the players under teams. Seats 0 to sides - 1 are one of each side.
     hand_size=_INT,
     deck=_INT,
     penalty_cards=_INT,
@@ -58,12 +59,18 @@ PACKED_RULES = record_dtype(
     misdeal=np.bool_,
     play_on_ties=np.bool_,
     dense=np.bool_,
+    teams=np.bool_,
+    sun=np.bool_,
     moon=_INT,
     no_tricks_bonus=_INT,
     target=_INT,
     deals=_INT,  # 0 for a match to the target.
     max_deals=_INT,
     reward=_INT,
+    unpassable=_INT,
+    rebate_count=_INT,
+    rebate_from=(_INT, MAX_REBATES),
+    rebate_to=(_INT, MAX_REBATES),
 )
 
 # What every seat knows. Whose turn it is stays out: it would tell who holds the lowest club.
@@ -85,7 +92,7 @@ PUBLIC = record_dtype(
     hearts_broken=_INT,
     scores=BY_SEAT,  # Match totals from the deals scored so far.
     played_by=BY_SEAT,
-    taken=BY_SEAT,  # The cards of the tricks won.
+    taken=BY_SEAT,  # The cards of the tricks won, by the seat or its partner.
     points=BY_SEAT,  # The points of those cards, before any moon or bonus for no tricks.
     voids=BY_SEAT,  # All 13 cards of each suit that the seat has failed to follow.
     plays=(np.int8, 56),  # Cards in the order played, then zeros. 56 leaves no padding.
@@ -143,13 +150,12 @@ def pack(rules: Rules, reward: str = "margin", dense: bool = False) -> np.ndarra
 def _pack(rules: Rules, reward: str, dense: bool) -> np.ndarray:
     cycle = [offset % rules.players for offset in rules.pass_cycle]
     unit = 26 / rules.penalty_total  # Stored networks see `queens`, so its rounding must stay.
+    rebates = [*rules.rebates] + [(0, 0)] * (MAX_REBATES - len(rules.rebates))
     converted = {
         "deck": to_set(rules.deck),
         "penalty_cards": to_set(card for card in rules.deck if rules.points[card] > 0),
         "bonus_cards": to_set(card for card in rules.deck if rules.points[card] < 0),
-        "queens": to_set(
-            c for c in rules.deck if rules.points[c] * unit >= 4
-        ),
+        "queens": to_set(card for card in rules.deck if rules.points[card] * unit >= 4),
         "pass_cycle": cycle + [0] * (MAX_PASS_CYCLE - len(cycle)),
         "pass_cycle_length": len(cycle),
         "pass_count": 0 if rules.pass_count == "dealer" else rules.pass_count,
@@ -159,6 +165,10 @@ def _pack(rules: Rules, reward: str, dense: bool) -> np.ndarray:
         "deals": rules.deals or 0,
         "reward": REWARDS.index(reward),
         "dense": dense,
+        "unpassable": to_set(rules.unpassable),
+        "rebate_count": len(rules.rebates),
+        "rebate_from": [old for old, _ in rebates],
+        "rebate_to": [new for _, new in rebates],
     }
     packed = np.zeros(1, PACKED_RULES)
     for name in PACKED_RULES.names or ():

@@ -68,6 +68,8 @@ def is_decision(view: View, rules: PackedRules) -> bool:
     else:
         right_count = 1 <= public.pass_count <= MAX_PASS
     held = view.hand | public.played_by[0]
+    if view.passed & rules.unpassable and held & ~view.received & ~rules.unpassable:
+        return False
     if public.phase == NAMING_PASS:
         fits = public.pass_offset != 0 and rules.pass_count == 0
         fits &= not (public.played | view.passed | view.received)

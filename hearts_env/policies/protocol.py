@@ -22,7 +22,16 @@ from hearts_env.engine.state import OVER, PASSING, PHASES, VIEW, pack
 from hearts_env.engine.view import is_decision
 from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
 from hearts_env.positions import check_scores
-from hearts_env.rules import MAX_PASS, MAX_SCORE, MAX_SEATS, MAX_TOTAL, Rules, resolve_rules
+from hearts_env.rules import (
+    FIELDS,
+    MAX_PASS,
+    MAX_SCORE,
+    MAX_SEATS,
+    MAX_TOTAL,
+    OPTIONAL_FIELDS,
+    Rules,
+    resolve_rules,
+)
 
 MAX_LINE = 65_536
 """Bytes, in either direction. A view needs under 2,000."""
@@ -137,9 +146,11 @@ def _json_object(line: str | bytes) -> dict[str, Any]:
 @functools.lru_cache(maxsize=16)
 def _changed_rules(rules: Rules, changes_json: str) -> Rules:
     changes = json.loads(changes_json)
-    if isinstance(changes, dict) and "preset" not in changes:
-        return rules.replace(**changes)
-    return resolve_rules(changes)
+    if not isinstance(changes, dict) or "preset" in changes:
+        return resolve_rules(changes)
+    # Rules written out in full leave out only the optional fields that are off.
+    in_full = changes.keys() | OPTIONAL_FIELDS >= set(FIELDS)
+    return Rules(**changes) if in_full else rules.replace(**changes)
 
 
 def _listed(fields: dict[str, Any], key: str) -> list[Any]:
@@ -160,6 +171,7 @@ def _read_setting(fields: dict[str, Any], rules: Rules, seat: int, views: np.nda
     public["deals_played"] = number("deals_played", 0, 0, MAX_SCORE)
     scores = _listed(fields, "scores") if "scores" in fields else [0] * players
     scores = check_scores(scores, players, MAX_TOTAL)
+    rules.check_totals(scores)
     public["scores"][0, :players] = scores[seat:] + scores[:seat]
 
     cycle = [offset % players for offset in rules.pass_cycle]

@@ -6,10 +6,10 @@ from typing import Any
 
 from hearts_env.cards import from_set
 from hearts_env.engine.state import snapshot
-from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, flag, located, one_of, shown, whole_number
 from hearts_env.game import Game
 from hearts_env.records.record import Record
-from hearts_env.rules import PRESETS, Rules
+from hearts_env.rules import MATCH_FIELDS, PRESETS, Rules
 
 TO_OPENSPIEL = tuple(4 * (card % 13) + card // 13 for card in range(52))
 """OpenSpiel's id of each card."""
@@ -33,9 +33,7 @@ def rules_from_openspiel(flags: Mapping[str, bool] | None = None) -> Rules:
     given = {one_of("flag", name, _FLAGS): value for name, value in (flags or {}).items()}
     fields = {}
     for name, (default, field, values) in _FLAGS.items():
-        if not isinstance(setting := given.get(name, default), bool):
-            raise HeartsError(f"{name} must be true or false, not {shown(setting)}.")
-        fields[field] = values[setting]
+        fields[field] = values[flag(name, given.get(name, default))]
     return Rules(deals=1, **fields)
 
 
@@ -45,11 +43,11 @@ def openspiel_flags(rules: Rules) -> dict[str, bool]:
         name: getattr(rules, field) == values[1] for name, (_, field, values) in _FLAGS.items()
     }
     flags["pass_cards"] = any(rules.pass_cycle)
-    ignored = {"pass_cycle", "target", "deals", "ties", "max_deals"}
-    ignored |= set() if flags["pass_cards"] else {"pass_count"}
+    ignored = {"pass_cycle", *MATCH_FIELDS}
+    ignored |= set() if flags["pass_cards"] else {"pass_count", "unpassable"}
     theirs = rules_from_openspiel(flags).to_dict()
     for field, value in rules.to_dict().items():
-        if field not in ignored and value != theirs[field]:
+        if field not in ignored and value != theirs.get(field):
             raise HeartsError(f"OpenSpiel cannot play Hearts with {field}={shown(value)}.")
     return flags
 

@@ -14,7 +14,8 @@ def plain_deal(rules, hands, dealer, offset):
         picks = [[] for _ in seats]
         for seat in seats:
             for _ in range(count):
-                picks[seat].append((yield seat, hands[seat]))
+                passable = [card for card in hands[seat] if card not in rules.unpassable]
+                picks[seat].append((yield seat, passable or hands[seat]))
                 hands[seat].remove(picks[seat][-1])
         hands = [sorted(hands[seat] + picks[(seat - offset) % rules.players]) for seat in seats]
     if rules.misdeal and any(set(hand) <= penalties for hand in hands):
@@ -36,20 +37,35 @@ def plain_deal(rules, hands, dealer, offset):
             trick.append(card)
             played.append(card)
         leader = (leader + trick.index(max(_following(trick, trick)))) % rules.players
-        taken[leader] += trick
+        for seat in seats:
+            if plain_partners(rules, seat, leader):
+                taken[seat] += trick
+        if penalties & set(trick):
+            last_to_take = leader
 
     points = [sum(rules.points[card] for card in cards) for cards in taken]
-    shooter = next((seat for seat in seats if penalties <= set(taken[seat])), None)
-    if shooter is None or rules.moon == "off":
+    shooters = [seat for seat in seats if penalties <= set(taken[seat])]
+    if not shooters or rules.moon == "off":
         return [points[seat] + (0 if taken[seat] else rules.no_tricks_bonus) for seat in seats]
     moon = rules.moon
     if moon == "choose":
-        moon = {52: "add", 53: "subtract"}[(yield shooter, [52, 53])]
+        moon = {52: "add", 53: "subtract"}[(yield last_to_take, [52, 53])]
     worth = sum(rules.points[card] for card in penalties)
+    if rules.sun and len(taken[shooters[0]]) == len(rules.deck):
+        worth *= 2
     bonuses = [sum(min(rules.points[card], 0) for card in cards) for cards in taken]
     if moon == "add":
-        return [bonuses[seat] + (0 if seat == shooter else worth) for seat in seats]
-    return [bonuses[seat] - (worth if seat == shooter else 0) for seat in seats]
+        return [bonuses[seat] + (0 if seat in shooters else worth) for seat in seats]
+    return [bonuses[seat] - (worth if seat in shooters else 0) for seat in seats]
+
+
+def plain_partners(rules, seat, other):
+    """Whether two seats are one and the same, or a pair."""
+    return seat == other or (rules.teams and 2 * abs(seat - other) == rules.players)
+
+
+def plain_total(rules, total, points):
+    return dict(rules.rebates).get(total + points, total + points) if points else total
 
 
 def _following(hand, trick):
@@ -75,6 +91,6 @@ def plain_ending(rules, totals, deals_played):
     if rules.deals:
         ended = deals_played == rules.deals
     else:
-        decided = rules.ties == "share" or totals.count(min(totals)) == 1
+        decided = rules.ties == "share" or totals.count(min(totals)) == 1 + rules.teams
         ended = max(totals) >= rules.target and decided
     return "terminated" if ended else "truncated" if deals_played == rules.max_deals else None

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from hearts_env import Game
-from tests.engine.plain_hearts import plain_deal, plain_ending
+from tests.engine.plain_hearts import plain_deal, plain_ending, plain_total
 from tests.engine.soak import EVENTS, play_checked, soak
-from tests.support import random_rules
+from tests.support import house_rules
 
 SIZE = 1 if numba.config.DISABLE_JIT else 15
 
@@ -37,7 +37,7 @@ def referee_deal(game, dealer, offset, chance):
 
 def test_matches_agree_with_a_plain_statement_of_the_rules():
     for seed in range(40 * SIZE):
-        rules, chance = random_rules(seed), random.Random(seed)
+        rules, chance = house_rules(seed), random.Random(seed)
         game = Game(rules, seed=seed)
         dealer, place = game.history[0].dealer, game.history[0].deal_index
         assert place == 0 or rules.deals == 1
@@ -45,7 +45,8 @@ def test_matches_agree_with_a_plain_statement_of_the_rules():
         while not (ending := plain_ending(rules, totals, deals)):
             offset = rules.pass_cycle[(place + deals) % len(rules.pass_cycle)]
             if points := referee_deal(game, (dealer + deals) % rules.players, offset, chance):
-                totals, deals = np.add(totals, points).tolist(), deals + 1
+                totals = [plain_total(rules, *both) for both in zip(totals, points, strict=True)]
+                deals += 1
             assert game.scores == totals, rules
         assert game.over and game.truncated == (ending == "truncated"), rules
 
@@ -53,7 +54,7 @@ def test_matches_agree_with_a_plain_statement_of_the_rules():
 @pytest.mark.parametrize("reward", ["margin", "points", "win"])
 def test_dense_rewards_sum_to_the_sparse_ones_in_every_deal(reward):
     for seed in range(6 * SIZE):
-        rules, chance = random_rules(seed), random.Random(seed)
+        rules, chance = house_rules(seed), random.Random(seed)
         sparse, dense = (Game(rules, seed=seed, reward=reward, dense=d) for d in (False, True))
         gap, logs = np.zeros(rules.players), 1
         while not sparse.over:

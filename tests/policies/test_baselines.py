@@ -3,11 +3,10 @@ import pytest
 
 from hearts_env import Rules, load_policy, parse_cards
 from hearts_env.policies.baselines import BASELINES
-from hearts_env.rules import PRESETS
 from tests.policies.players import ending, first_seats_deals, lower_bound, move, views_of
-from tests.support import play, position, random_rules
+from tests.support import play, position, preset_variants, random_rules
 
-VARIANTS = [Rules.preset(name, players=seats) for name in PRESETS for seats in (3, 4, 5, 6)]
+VARIANTS = [rules for rules in preset_variants() if rules.hand_size > 3]
 VARIANTS += [Rules(points=table) for table in ("hearts:1", "QS:13", "clubs:2,KD:20,2H:-9")]
 
 

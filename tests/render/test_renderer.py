@@ -14,9 +14,8 @@ from hearts_env import Game, HeartsError
 from hearts_env.render import renderer
 from hearts_env.render.renderer import Renderer
 from hearts_env.render.scene import Viewpoint
-from hearts_env.rules import PRESETS
 from tests.playing.games import with_hidden_cards_shuffled
-from tests.support import play_randomly, position
+from tests.support import play_randomly, position, preset_variants
 
 pygame = pytest.importorskip("pygame")
 
@@ -84,10 +83,9 @@ def test_a_learner_is_shown_the_last_trick_of_the_deal_before(mode):
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
-@pytest.mark.parametrize("players", [3, 4, 5, 6])
-@pytest.mark.parametrize("preset", PRESETS)
-def test_hidden_cards_change_a_frame_only_if_all_are_shown(mode, players, preset):
-    game = Game(preset, players=players, deals=1, seed=1)
+@pytest.mark.parametrize("rules", [r for r in preset_variants() if r.hand_size > 3], ids=repr)
+def test_hidden_cards_change_a_frame_only_if_all_are_shown(mode, rules):
+    game = Game(rules, deals=1, seed=1)
     own, every = Renderer(mode), Renderer(mode, show_all=True)
     for steps in (2, 25):
         twin = with_hidden_cards_shuffled(play_randomly(game, steps=steps), 1, seed=0)
