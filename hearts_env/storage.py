@@ -2,20 +2,18 @@
 
 import contextlib
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from hearts_env.errors import HeartsError, shown
-
-PARTIAL = ".partial"
-"""The end of a draft's name, by which one that a killed process left behind can be found."""
+from hearts_env.drafts import PARTIAL as PARTIAL
+from hearts_env.drafts import new_draft
+from hearts_env.drafts import remove as remove
+from hearts_env.errors import HeartsError, flag, shown
 
 
 def check_destination(path: Path, overwrite: bool = False) -> None:
     """Raise unless a file can be written at `path` and, without `overwrite`, nothing is there."""
-    name = shown(str(path), 300)
+    name, overwrite = shown(str(path), 300), flag("overwrite", overwrite)
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise HeartsError(f"The folder of {name} does not exist, or cannot be written to.")
     if path.exists() and not path.is_file():
@@ -27,13 +25,20 @@ def check_destination(path: Path, overwrite: bool = False) -> None:
 @contextlib.contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Gives a hidden path to make a file or a folder at, which then takes the place of `path`."""
-    # Not named after `path`, whose name may be as long as a name can be.
-    draft = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
-    try:
+    with naming(path), new_draft(path.parent) as draft:
         yield draft
         draft.replace(path)
-    finally:
-        remove(draft)
+
+
+@contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Make a system error that names a draft, or like a full disk no file at all, name `path`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or (error.filename and PARTIAL not in str(error.filename)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def write_durably(path: Path, content: bytes) -> None:
@@ -49,11 +54,4 @@ def write_file(path: Path, content: bytes, *, overwrite: bool = False) -> None:
     check_destination(path, overwrite)
     with atomic_write(path) as draft:
         write_durably(draft, content)
-
-
-def remove(path: Path) -> None:
-    """Delete a file or a folder, if it is there."""
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+        check_destination(path, overwrite)

@@ -45,12 +45,17 @@ def split_rows(work: Callable[[slice], None], rows: int, parts: int) -> None:
 
 
 def map_in_order(
-    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int, stop: Callable[[], None]
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    threads: int,
+    stop: Callable[[], None],
+    patience: float = 0,
 ) -> Generator[Result, None, None]:
     """`map(work, jobs)` on several threads, never more than a few jobs ahead of the reader.
 
-    An error in any job is raised at once. If the results are not all read, `stop` is called until
-    the running jobs have given up, so no thread outlives the generator.
+    An error in any job is raised once the jobs before it have given their results, or have had
+    `patience` seconds more to do so. If the results are not all read, `stop` is called until the
+    running jobs have given up, so no thread outlives the generator.
     """
     waiting = iter(jobs)
     started: collections.deque[Future[Result]] = collections.deque()
@@ -64,8 +69,11 @@ def map_in_order(
                 running = set(started)
                 while started[0] in running:
                     finished, running = wait(running, return_when=FIRST_COMPLETED)
-                    for future in finished:
-                        future.result()
+                    if failed := next((f for f in finished if f.exception()), None):
+                        earlier = list(started)[: started.index(failed)]
+                        wait(earlier, patience)
+                        yield from (f.result() for f in itertools.takewhile(Future.done, earlier))
+                        failed.result()
                 yield started.popleft().result()
         finally:
             running = {future for future in started if not future.cancel()}

@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from hearts_env.cli.running import add_rules_options, rules_from
@@ -32,6 +32,20 @@ def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> 
 def comparison_arguments(options: argparse.Namespace) -> dict[str, Any]:
     shared = {name: getattr(options, name) for name in ("seats", "seed", "workers", "time_limit")}
     return shared | {"rules": rules_from(options), "progress": not options.quiet}
+
+
+def compare_and_report(
+    compare: Callable[[], dict[str, Any]], report: Callable[[dict[str, Any]], None]
+) -> None:
+    """Report the result or, before an error goes on its way, that of the finished deals."""
+    try:
+        with running_policies():
+            result = compare()
+    except BaseException as error:
+        if partial := getattr(error, "partial_result", None):
+            report(partial)
+        raise
+    report(result)
 
 
 @contextlib.contextmanager

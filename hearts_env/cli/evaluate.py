@@ -7,8 +7,8 @@ from typing import Any
 from hearts_env.cli.comparing import (
     POLICY_HELP,
     add_comparison_options,
+    compare_and_report,
     comparison_arguments,
-    running_policies,
 )
 
 
@@ -40,6 +40,7 @@ def run(options: argparse.Namespace) -> None:
     from hearts_env.evaluation.report import comparison_text
 
     own = {name: getattr(options, name) for name in ("deals", "matches", "until", "record")}
-    with running_policies():
-        result = evaluate(options.a, options.b, **own, **comparison_arguments(options))
-    print(json.dumps(result) if options.json else comparison_text(result))
+    compare_and_report(
+        lambda: evaluate(options.a, options.b, **own, **comparison_arguments(options)),
+        lambda result: print(json.dumps(result) if options.json else comparison_text(result)),
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hearts_env.errors import HeartsError, shown, whole_number
-from hearts_env.storage import check_destination
+from hearts_env.storage import check_destination, write_file
 
 if TYPE_CHECKING:
     from hearts_env.records import Record
@@ -66,8 +66,7 @@ def run(options: argparse.Namespace) -> None:
             reviewer = reviewers.get(rules)
             if options.html:
                 data = replay_data(record, deals_with_progress(record), viewpoint, reviewer)
-                with options.html.open("x", encoding="utf-8") as file:
-                    file.write(table_page(data))
+                write_file(options.html, table_page(data).encode())
                 print(f"Wrote {options.html}")
                 continue
             title = Text(f"\nMatch {number}" if number > 1 else "Match 1", "bold")

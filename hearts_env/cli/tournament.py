@@ -9,11 +9,11 @@ from typing import Any
 from hearts_env.cli.comparing import (
     POLICY_HELP,
     add_comparison_options,
+    compare_and_report,
     comparison_arguments,
-    running_policies,
 )
 from hearts_env.errors import HeartsError, one_of
-from hearts_env.storage import check_destination
+from hearts_env.storage import check_destination, write_file
 
 PICTURE_TYPES = ("png", "svg", "pdf")
 
@@ -45,20 +45,22 @@ def run(options: argparse.Namespace) -> None:
         file_type = one_of("The --plot file's ending", options.plot.suffix[1:], PICTURE_TYPES)
         if not importlib.util.find_spec("matplotlib"):
             raise HeartsError("--plot needs matplotlib: pip install matplotlib.")
-    with running_policies():
-        result = tournament(options.policies, deals=options.deals, **comparison_arguments(options))
-    try:
-        if options.csv:
-            with options.csv.open("x", encoding="utf-8") as table:
-                table.write(tournament_csv(result))
-        if options.plot:
-            from hearts_env.evaluation.plot import ratings_picture
 
-            picture = ratings_picture(result, file_type)
-            with options.plot.open("xb") as file:
-                file.write(picture)
-    finally:
-        print(json.dumps(result) if options.json else tournament_text(result))
+    def report(result: dict[str, Any]) -> None:
+        try:
+            if options.csv:
+                write_file(options.csv, tournament_csv(result).encode())
+            if options.plot:
+                from hearts_env.evaluation.plot import ratings_picture
+
+                write_file(options.plot, ratings_picture(result, file_type))
+        finally:
+            print(json.dumps(result) if options.json else tournament_text(result))
+
+    arguments = comparison_arguments(options)
+    compare_and_report(
+        lambda: tournament(options.policies, deals=options.deals, **arguments), report
+    )
 
 
 def _check_new_files(paths: list[Path]) -> None:

@@ -18,11 +18,12 @@ from hearts_env.evaluation.duplicate import (
     seatings_for,
 )
 from hearts_env.evaluation.intervals import Mean, Share
+from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
-from hearts_env.evaluation.recording import records_of
+from hearts_env.evaluation.recording import record_tables
 from hearts_env.evaluation.tables import TALLY, UNIT, Played
-from hearts_env.records import save_records
+from hearts_env.records.files import streaming_records
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 
 RESULT_VERSION = 1
@@ -51,7 +52,8 @@ def evaluate(
 
     Policies are anything that `load_policy` takes. `until` stops once the 95% interval reaches no
     further than that to either side; `deals` or `matches` is then the most to play.
-    The result is JSON data; docs/evaluation.md lists its keys.
+    The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
+    with the finished deals' result as its `partial_result`.
     """
     if deals is not None and matches is not None:
         raise HeartsError("Give a number of deals or a number of matches, not both.")
@@ -67,9 +69,24 @@ def evaluate(
     seed = check_seed(seed)
     seatings = seatings_for(seats, rules.players)
     comparison = Comparison(rules, seatings, unit)
+    players: list[Player] = []
+    stream = None
 
-    with contextlib.ExitStack() as stack:
+    def result() -> dict[str, Any]:
+        figures = comparison.result(players) | {"seed": seed, "rules": rules.to_dict()}
+        if until:
+            figures |= {"until": float(until), "until_reached": comparison.is_within(until)}
+        if record is not None:
+            figures["records"] = stream.count if stream and stream.saved else 0
+        return figures | {"partial": False}
+
+    with (
+        keeping_partial(lambda: result() if comparison.mean.count else None),
+        contextlib.ExitStack() as stack,
+    ):
         players = load_players(stack, (a, b), rules, seed, time_limit)
+        if record is not None:
+            stream = stack.enter_context(streaming_records(record))
         lineup = line_up(players[0], players[1], seatings, rules)
         chunks = play_chunks(
             players,
@@ -83,16 +100,10 @@ def evaluate(
         )
         stack.enter_context(contextlib.closing(chunks))
         bar = stack.enter_context(ProgressBar(unit, None if until else samples, progress))
-        counted = _counted(chunks, comparison, samples, until, bar)
-        if record is None:
-            collections.deque(counted, maxlen=0)
-        else:
-            games = (game for part in counted for game in records_of(part, lineup, rules, seed))
-            save_records(record, games)
-    result = comparison.result(players) | {"seed": seed, "rules": rules.to_dict()}
-    if until:
-        result |= {"until": float(until), "until_reached": comparison.is_within(until)}
-    return result
+        for part in _counted(chunks, comparison, samples, until, bar):
+            if stream:
+                record_tables(stream, part, lineup, rules, seed)
+    return result()
 
 
 class Comparison:
@@ -110,10 +121,12 @@ class Comparison:
 
     def add(self, played: Played) -> None:
         points, wins = played.tallies["points"], played.tallies["wins"]
-        self.mean.add(points[:, 1] - points[:, 0] if self.unit == "deals" else wins[:, 0])
+        mean = self.mean.plus(points[:, 1] - points[:, 0] if self.unit == "deals" else wins[:, 0])
+        sides = [totals.copy() for totals in self._totals]
         for name in TALLY.names or ():
-            for totals, added in zip(self._totals, played.tallies[name].sum(axis=0), strict=True):
+            for totals, added in zip(sides, played.tallies[name].sum(axis=0), strict=True):
                 totals[name] += int(added)
+        self.mean, self._totals = mean, sides
 
     def is_within(self, until: float) -> bool:
         return self.mean.count >= FEWEST_BEFORE_STOPPING and self._reach() <= until

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 from hearts_env.errors import HeartsError, as_integer, shown
@@ -17,6 +17,8 @@ MAX_TABLES = 2048
 """In one chunk: large batches for a network, and still close to the size of a core's cache."""
 CHUNKS = 32
 """A short evaluation is cut this fine, so that slow policies fill the cores and show progress."""
+SECONDS_TO_FINISH = 3
+"""After a policy fails, other threads have this long to finish the chunks that come before."""
 
 
 def seatings_for(seats: int | str, players: int) -> list[int]:
@@ -73,11 +75,10 @@ def play_chunks(
     largest = MAX_TABLES // len(lineups[0].seatings)
     smallest = largest // 2 if all(player.prefers_batches for player in players) else 1
     size = min(max(math.ceil((expected or samples) * len(lineups) / CHUNKS), smallest), largest)
-    jobs = (
-        (lineup, range(first, min(first + size, samples)))
-        for first in range(0, samples, size)
-        for lineup in lineups
-    )
+    # A chunk's deals all finish together. So where a policy is slow or may fail, as programs and
+    # users' own may, the first chunks are small, and a short evaluation has something to keep.
+    gradual = not all(player.prefers_batches and player.thread_safe for player in players)
+    jobs = ((lineup, chunk) for chunk in _chunks(samples, size, gradual) for lineup in lineups)
 
     def play(job: tuple[Lineup, range]) -> Played:
         return play_tables(job[0], rules, seed, job[1], keep_choices)
@@ -87,9 +88,17 @@ def play_chunks(
             player.stop()
 
     if threads > 1 and all(player.thread_safe for player in players):
-        yield from map_in_order(play, jobs, threads, stop)
+        yield from map_in_order(play, jobs, threads, stop, SECONDS_TO_FINISH)
         return
     # A user's policy is asked from this thread and in a fixed order: it may keep state.
     for player in players:
         player.threads_per_batch = threads if player.thread_safe else 1
     yield from map(play, jobs)
+
+
+def _chunks(samples: int, size: int, gradual: bool) -> Iterator[range]:
+    first = 0
+    while first < samples:
+        last = first + (min(size, max(1, first // 2)) if gradual else size)
+        yield range(first, min(last, samples))
+        first = last

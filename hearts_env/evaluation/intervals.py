@@ -1,7 +1,9 @@
 """Means of independent samples and their 95% intervals, in constant memory."""
 
+import copy
 import math
 import statistics
+from typing import Self
 
 import numpy as np
 
@@ -37,6 +39,12 @@ class Mean:
         self.count += len(values)
         self._sum += sum(values)
         self._squares += sum(value * value for value in values)
+
+    def plus(self, samples: np.ndarray) -> Self:
+        """A copy with these added. Sums that are replaced in one go stay true through a Ctrl-C."""
+        twin = copy.copy(self)
+        twin.add(samples)
+        return twin
 
     @property
     def value(self) -> float:

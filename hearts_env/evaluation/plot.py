@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hearts_env.evaluation.report import printable
+from hearts_env.evaluation.report import printable, setting_text
 
 
 def ratings_picture(result: dict[str, Any], file_type: str) -> bytes:
@@ -19,7 +19,7 @@ def ratings_picture(result: dict[str, Any], file_type: str) -> bytes:
     axes.set_yticks(rows, [printable(entry["name"]) for entry in entries], parse_math=False)
     axes.set_ylim(len(entries) - 0.5, -0.5)
     axes.set_xlabel("Points per deal above the field's average, with 95% intervals")
-    axes.set_title(f"{result['deals']:,} deals in {result['seatings']} seatings")
+    axes.set_title(setting_text(result, "deals"), fontsize="medium")
     axes.grid(alpha=0.3)
     picture = io.BytesIO()
     figure.savefig(picture, format=file_type, dpi=150, bbox_inches="tight")

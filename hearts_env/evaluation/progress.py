@@ -7,12 +7,14 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from hearts_env.errors import flag
+
 SECONDS_BETWEEN_LINES = 5
 
 
 class ProgressBar:
     def __init__(self, unit: str, total: int | None, visible: bool) -> None:
-        console = Console(stderr=True)
+        console, visible = Console(stderr=True), flag("progress", visible)
         self._unit = unit
         self._plain = visible and not console.is_interactive
         self._next_line = 0.0

@@ -1,12 +1,27 @@
 """An evaluation's games as records."""
 
+import itertools
 from collections.abc import Iterator
 
 from hearts_env.engine.state import NONE
 from hearts_env.evaluation.tables import Lineup, Played, dealt_tables
 from hearts_env.game import Game
 from hearts_env.records import Record
+from hearts_env.records.files import RecordStream
 from hearts_env.rules import Rules
+
+
+def record_tables(
+    stream: RecordStream, played: Played, lineup: Lineup, rules: Rules, seed: int
+) -> None:
+    """Write the tables' records. They are counted already, so a first Ctrl-C waits for them."""
+    before = stream.count
+    try:
+        stream.write(records_of(played, lineup, rules, seed))
+    except (KeyboardInterrupt, SystemExit):
+        again = records_of(played, lineup, rules, seed)
+        stream.write(itertools.islice(again, stream.count - before, None))
+        raise
 
 
 def records_of(played: Played, lineup: Lineup, rules: Rules, seed: int) -> Iterator[Record]:

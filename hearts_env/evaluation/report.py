@@ -46,10 +46,22 @@ def comparison_text(result: Result) -> str:
         verdict = f"{better} is better: the difference is significant at the 5% level."
     else:
         verdict = f"The difference is not significant: these {unit} do not show which is better."
-    lines = [f"A: {a}", f"B: {b}", _setting(result, unit), "", _table(rows), "", headline, verdict]
+    lines = [
+        f"A: {a}",
+        f"B: {b}",
+        setting_text(result, unit),
+        "",
+        _table(rows),
+        "",
+        headline,
+        verdict,
+    ]
     if result["truncated"]:
         lines.append(f"{result['truncated']:,} tables were cut off, and scored as they stood.")
-    if result.get("until_reached") is False:
+    if result["partial"] and "records" in result:
+        tables = result[unit] * result["seatings"]
+        lines.append(f"The records of {result['records']:,} of these {tables:,} tables are saved.")
+    if result.get("until_reached") is False and not result["partial"]:
         lines.append(f"The {unit} ran out before the interval settled within ±{result['until']:g}.")
     return "\n".join(lines)
 
@@ -68,7 +80,8 @@ def tournament_text(result: Result) -> str:
         crossed.append([f"{rank + 1:>2}", *cells])
     return "\n\n".join(
         [
-            _setting(result, "deals") + "\nRatings are points per deal above the field's average.",
+            setting_text(result, "deals")
+            + "\nRatings are points per deal above the field's average.",
             _table(ratings),
             "The edge of each row over each column, with its 95% interval:",
             _table(crossed),
@@ -81,18 +94,22 @@ def tournament_csv(result: Result) -> str:
     names = [printable(entry["name"]) for entry in result["ratings"]]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["policy", "rating", "ci95_low", "ci95_high", *(f"vs {n}" for n in names)])
+    notes = {"partial": f"stopped after {result['deals']} deals"} if result["partial"] else {}
+    columns = "policy", "rating", "ci95_low", "ci95_high", *(f"vs {name}" for name in names)
+    writer.writerow([*columns, *notes])
     for name, entry, edges in zip(names, result["ratings"], result["edges"], strict=True):
         # A spreadsheet would run a cell that starts like a formula.
         cell = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
-        writer.writerow([cell, *(round(x, 6) for x in (entry["rating"], *entry["ci95"], *edges))])
+        figures = (round(x, 6) for x in (entry["rating"], *entry["ci95"], *edges))
+        writer.writerow([cell, *figures, *notes.values()])
     return text.getvalue()
 
 
-def _setting(result: Result, unit: str) -> str:
+def setting_text(result: Result, unit: str) -> str:
     count = result[unit]
     noun = unit if count != 1 else {"deals": "deal", "matches": "match"}[unit]
-    return f"{count:,} {noun} in {result['seatings']} seatings, seed {result['seed']}"
+    text = f"{count:,} {noun} in {result['seatings']} seatings, seed {result['seed']}"
+    return f"Partial result, stopped after {text}" if result["partial"] else text
 
 
 def _duration(seconds: float) -> str:

@@ -20,9 +20,11 @@ from hearts_env.evaluation.duplicate import (
     seatings_for,
 )
 from hearts_env.evaluation.intervals import Mean
+from hearts_env.evaluation.partial import keeping_partial
+from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
 from hearts_env.evaluation.tables import UNIT
-from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.rules import Rules, RulesLike, resolve_rules
 
 MAX_POLICIES = 256
 
@@ -43,7 +45,8 @@ def tournament(
 
     A training run's folder stands for all its snapshots. A rating is a policy's mean edge over the
     whole field, itself included, which is the least-squares fit of edges by rating differences.
-    The result is JSON data; docs/evaluation.md lists its keys.
+    The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
+    with the finished deals' result as its `partial_result`.
     """
     given = [policies] if isinstance(policies, str | os.PathLike) else policies
     entrants = [entrant for policy in given for entrant in _entrants(policy)]
@@ -56,53 +59,86 @@ def tournament(
     seatings = seatings_for(seats, rules.players)
     seatings = sorted({*seatings, *(2**rules.players - 1 - seating for seating in seatings)})
 
-    unit, swing = UNIT * len(seatings), rules.deal_swing
-    pairs = list(itertools.combinations(range(size), 2))
-    edges = {pair: Mean(unit, -swing, swing) for pair in pairs}
-    ratings = [Mean(unit * size, -swing, swing) for _ in entrants]
-    with contextlib.ExitStack() as stack:
+    standings = Standings(size, rules, len(seatings))
+    players: list[Player] = []
+
+    def result() -> dict[str, Any]:
+        setting = {"seatings": len(seatings), "seed": seed, "rules": rules.to_dict()}
+        return standings.result(players) | setting | {"partial": False}
+
+    with (
+        keeping_partial(lambda: result() if standings.deals else None),
+        contextlib.ExitStack() as stack,
+    ):
         players = load_players(stack, entrants, rules, seed, time_limit)
-        lineups = [line_up(players[a], players[b], seatings, rules) for a, b in pairs]
+        lineups = [line_up(players[a], players[b], seatings, rules) for a, b in standings.edges]
         chunks = play_chunks(players, lineups, rules, seed, deals, workers)
         stack.enter_context(contextlib.closing(chunks))
         bar = stack.enter_context(ProgressBar("deals", deals, progress))
-        done = 0
-        for (a, b), played in zip(itertools.cycle(pairs), chunks):
-            if (a, b) == pairs[0]:
-                sums = np.zeros((size, len(played.samples)), np.int64)
-            edge = played.tallies["points"][:, 1] - played.tallies["points"][:, 0]
-            edges[a, b].add(edge)
+        edges = []
+        for played in chunks:
+            edges.append(played.tallies["points"][:, 1] - played.tallies["points"][:, 0])
+            if len(edges) == len(lineups):
+                standings.add(edges)
+                edges = []
+            bar.update(standings.deals + len(played.samples) * len(edges) / len(lineups), deals)
+    return result()
+
+
+class Standings:
+    """The sums over the deals that every pairing has played, and the figures that follow."""
+
+    def __init__(self, size: int, rules: Rules, seatings: int) -> None:
+        unit, swing = UNIT * seatings, rules.deal_swing
+        self.edges = {
+            pair: Mean(unit, -swing, swing) for pair in itertools.combinations(range(size), 2)
+        }
+        self.ratings = [Mean(unit * size, -swing, swing) for _ in range(size)]
+
+    @property
+    def deals(self) -> int:
+        return self.ratings[0].count
+
+    def add(self, by_pairing: Sequence[np.ndarray]) -> None:
+        """Add some deals' edges (int64 [deals]) for each key of `edges`."""
+        # A deal's results in all pairings are correlated, so together they make one sample.
+        sums, edges = np.zeros((len(self.ratings), len(by_pairing[0])), np.int64), {}
+        for (a, b), edge in zip(self.edges, by_pairing, strict=True):
+            edges[a, b] = self.edges[a, b].plus(edge)
             sums[a] += edge
             sums[b] -= edge
-            # A deal's results in all pairings are correlated, so together they make one sample.
-            if (a, b) == pairs[-1]:
-                for rating, samples in zip(ratings, sums, strict=True):
-                    rating.add(samples)
-            done += len(edge)
-            bar.update(done / len(pairs), deals)
+        ratings = [rating.plus(row) for rating, row in zip(self.ratings, sums, strict=True)]
+        self.edges, self.ratings = edges, ratings
 
-    names = _distinct([player.name for player in players])
-    order = sorted(range(size), key=lambda index: -ratings[index].value)
-    cells = [[_cell(edges, row, column) for column in order] for row in order]
-    return {
-        "version": RESULT_VERSION,
-        "ratings": [
-            {
-                "name": names[index],
-                "rating": ratings[index].value,
-                "ci95": list(ratings[index].interval()),
-                "seconds_per_decision": players[index].seconds_per_decision,
-            }
-            for index in order
-        ],
-        "edges": [[cell[0] for cell in row] for row in cells],
-        "edges_ci95": [[list(cell[1:]) for cell in row] for row in cells],
-        "entered": names,
-        "deals": deals,
-        "seatings": len(seatings),
-        "seed": seed,
-        "rules": rules.to_dict(),
-    }
+    def result(self, players: Sequence[Player]) -> dict[str, Any]:
+        names = _distinct([player.name for player in players])
+        order = sorted(range(len(players)), key=lambda index: -self.ratings[index].value)
+        cells = [[self._cell(row, column) for column in order] for row in order]
+        return {
+            "version": RESULT_VERSION,
+            "ratings": [
+                {
+                    "name": names[index],
+                    "rating": self.ratings[index].value,
+                    "ci95": list(self.ratings[index].interval()),
+                    "seconds_per_decision": players[index].seconds_per_decision,
+                }
+                for index in order
+            ],
+            "edges": [[cell[0] for cell in row] for row in cells],
+            "edges_ci95": [[list(cell[1:]) for cell in row] for row in cells],
+            "entered": names,
+            "deals": self.deals,
+        }
+
+    def _cell(self, row: int, column: int) -> tuple[float, float, float]:
+        """The edge of one policy over another, and the ends of its interval."""
+        if row == column:
+            return 0.0, 0.0, 0.0
+        if mean := self.edges.get((row, column)):
+            return mean.value, *mean.interval()
+        edge, low, high = self._cell(column, row)
+        return 0.0 - edge, -high, -low
 
 
 def _entrants(policy: Any) -> list[Any]:
@@ -119,13 +155,3 @@ def _distinct(names: Sequence[str]) -> list[str]:
         spellings = itertools.chain([name], (f"{name} ({copy})" for copy in itertools.count(2)))
         distinct.append(next(spelling for spelling in spellings if spelling not in distinct))
     return distinct
-
-
-def _cell(edges: dict[tuple[int, int], Mean], row: int, column: int) -> tuple[float, float, float]:
-    """The edge of one policy over another, and the ends of its interval."""
-    if row == column:
-        return 0.0, 0.0, 0.0
-    if row < column:
-        return edges[row, column].value, *edges[row, column].interval()
-    edge, low, high = _cell(edges, column, row)
-    return 0.0 - edge, -high, -low

@@ -96,9 +96,9 @@ def play_tables(
     size = len(states)
     seatings = np.zeros(size, _SEATING)
     seatings["a_seats"] = np.tile(lineup.seatings, len(samples))
-    seatings["sample"] = np.arange(size) // width
+    seatings["sample"] = np.arange(size, dtype=np.int64) // width
     noise_key = key_from_seed(seed, EVALUATION_NOISE)
-    _start(states, packed, seatings, np.array(lineup.layouts), noise_key, samples.start)
+    _start(states, packed, seatings, np.array(lineup.layouts, np.int64), noise_key, samples.start)
 
     tallies = np.zeros((len(samples), 2), TALLY)
     # A's questions fill these from the front, and B's from the back.

@@ -1,17 +1,18 @@
 """Records on disk: one as indented JSON, many as JSON Lines."""
 
+import contextlib
 import itertools
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.records.notation import record_from_dict, record_to_dict
 from hearts_env.records.record import Record
-from hearts_env.storage import atomic_write, check_destination
+from hearts_env.storage import atomic_write, check_destination, naming
 
 MAX_RECORD_CHARACTERS = 2**26
 """For one record, about 90,000 deals. A JSON Lines file may hold any number of records."""
@@ -37,6 +38,49 @@ def save_records(
         with draft.open("x", encoding="utf-8", newline="\n") as file:
             file.writelines(_text(record, indented) for record in itertools.chain(first, waiting))
         check_destination(target, overwrite)
+
+
+class RecordStream:
+    """JSON Lines that are written as they come. `count` is how many are whole."""
+
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        self._file, self._path = file, path
+        self.count = self.size = 0
+        self.saved = False
+
+    def write(self, records: Iterable[Record]) -> None:
+        with naming(self._path):
+            self._file.seek(self.size)
+            for record in records:
+                line = unwritten = _text(record, indented=False).encode()
+                while unwritten:
+                    unwritten = unwritten[self._file.write(unwritten) :]
+                self.count, self.size = self.count + 1, self.size + len(line)
+
+
+@contextlib.contextmanager
+def streaming_records(path: PathLike) -> Iterator[RecordStream]:
+    """A new file that keeps the whole records written to it, whatever ends the writing."""
+    target, failure = Path(path), None
+    check_destination(target)
+    with contextlib.suppress(_NothingWritten), atomic_write(target) as draft:
+        with draft.open("xb", buffering=0) as file:
+            stream = RecordStream(file, target)
+            try:
+                yield stream
+            except BaseException as error:  # Raised outside, where it is not laid to this file.
+                failure = error
+            file.truncate(stream.size)
+        if not stream.count:
+            raise _NothingWritten
+        check_destination(target)
+    stream.saved = True
+    if failure:
+        raise failure
+
+
+class _NothingWritten(Exception):
+    pass
 
 
 def _text(record: Record, indented: bool) -> str:

@@ -12,7 +12,8 @@ from hearts_env.cli.main import main
 from hearts_env.evaluation import evaluate
 from hearts_env.policies.protocol import view_lines
 from hearts_env.records import load_records
-from tests.programs import all_gone, copies_started, eventually, program
+from tests.full_disk import disk_full_at
+from tests.programs import LOWEST, all_gone, copies_started, eventually, program
 
 HEARTS = [sys.executable, "-m", "hearts_env"]
 
@@ -56,6 +57,26 @@ def test_a_tournament_writes_new_files_and_keeps_old_ones(hearts, tmp_path):
     assert "<svg" in (tmp_path / "ratings.svg").read_text()
     assert hearts(f"{command} --seed 1")[0] == 2
     assert (tmp_path / "table.csv").read_text() == table
+
+
+@pytest.mark.parametrize("output", ["--csv table.csv", "--plot ratings.png"])
+def test_a_full_disk_leaves_no_half_file_and_the_result_is_printed(hearts, tmp_path, output):
+    pytest.importorskip("matplotlib.figure")
+    command = f"tournament random heuristic --deals 2 --quiet {output}"
+    with disk_full_at(50):
+        status, printed, errors = hearts(command)
+    assert status == 2 and output.split()[1] in errors and "Rating" in printed
+    assert not list(tmp_path.iterdir())
+    assert hearts(command)[0] == 0
+
+
+@pytest.mark.parametrize("command", ["eval", "tournament"])
+def test_a_failure_is_reported_with_the_partial_result(hearts, tmp_path, command):
+    name = shlex.quote(program(tmp_path, f"assert number < 500\n{LOWEST}"))
+    status, output, errors = hearts(f"{command} {name} random --seats 2 --workers 1 --json")
+    result = json.loads(output)
+    assert status == 2 and "exited with status 1" in result["error"] and result["error"] in errors
+    assert result["partial"] and result["deals"] > 0
 
 
 @pytest.mark.parametrize(
