@@ -33,6 +33,7 @@ def start_match_with(
         warnings.warn(f"Reset option {shown(name)} is ignored. {hint}", stacklevel=2)
     if "scores" in given:
         public["scores"][0, :players] = check_scores(given["scores"], players)
+        rules.check_totals(public["scores"][0, :players].tolist())
     if "dealer" in given:
         public["dealer"] = whole_number("dealer", given["dealer"], 0, players - 1)
     if "deal_index" in given:

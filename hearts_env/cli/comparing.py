@@ -14,6 +14,12 @@ POLICY_HELP = "random, heuristic, search, champion, a path, package.module:name 
 
 def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> None:
     parser.add_argument("--seats", default="all", metavar="N|all", help=seats_help)
+    parser.add_argument(
+        "--partners",
+        default="own",
+        metavar="own|stranger",
+        help="under teams: whole pairs of each policy, or pair it with the other (default: own)",
+    )
     add_rules_options(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
     parser.add_argument(
@@ -30,7 +36,8 @@ def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> 
 
 
 def comparison_arguments(options: argparse.Namespace) -> dict[str, Any]:
-    shared = {name: getattr(options, name) for name in ("seats", "seed", "workers", "time_limit")}
+    names = "seats", "partners", "seed", "workers", "time_limit"
+    shared = {name: getattr(options, name) for name in names}
     return shared | {"rules": rules_from(options), "progress": not options.quiet}
 
 

@@ -1,9 +1,10 @@
 """`hearts replay`: a record trick by trick, with a review if asked, as text or as a page."""
 
 import argparse
+import bisect
 import contextlib
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,9 +71,22 @@ def run(options: argparse.Namespace) -> None:
                 print(f"Wrote {options.html}")
                 continue
             title = Text(f"\nMatch {number}" if number > 1 else "Match 1", "bold")
-            print_lines([title, *record_lines(record, viewpoint)])
+            print_lines([title, *map(Text, _handovers(record)), *record_lines(record, viewpoint)])
             if reviewer:
                 print_review(record, viewpoint, reviewer)
+
+
+def _handovers(record: "Record") -> Iterator[str]:
+    if not record.sittings:
+        return
+    ends = list(itertools.accumulate((len(log.actions) for log in record.deals), initial=0))
+    places = record.places()
+    for before, after in itertools.pairwise(record.sittings):
+        log = bisect.bisect_right(ends, after.step, hi=len(places)) - 1
+        moment = f"after {after.step - ends[log]} moves of deal {places[log][0] + 1}"
+        for seat, (old, new) in enumerate(zip(before.names, after.names, strict=True)):
+            if old != new:
+                yield f"Seat {seat}: {new} took over from {old} {moment}"
 
 
 def _chosen_records(options: argparse.Namespace) -> Iterable[tuple[int, "Record"]]:

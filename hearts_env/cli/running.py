@@ -3,6 +3,8 @@
 import argparse
 import io
 import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Sequence
 
@@ -32,12 +34,23 @@ def add_trust_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trust-code",
         action="store_true",
-        help="let a checkpoint or run import the modules and start the programs that it names",
+        help="let a checkpoint, run or record run the modules and programs that it names",
     )
 
 
 def rules_from(options: argparse.Namespace) -> Rules:
     return Rules.preset(options.rules, **parse_settings(options.set))
+
+
+def pasteable(*words: str) -> str:
+    """A command to print, quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def path_word(path: os.PathLike[str] | str) -> str:
+    """A path as a command's argument, where a leading dash would make it an option."""
+    text = os.fspath(path)
+    return os.path.join(os.curdir, text) if text.startswith("-") else text
 
 
 def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:

@@ -15,13 +15,13 @@ from hearts_env.evaluation.duplicate import (
     line_up,
     load_players,
     play_chunks,
-    seatings_for,
 )
 from hearts_env.evaluation.intervals import Mean, Share
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
 from hearts_env.evaluation.recording import record_tables
+from hearts_env.evaluation.seatings import OWN, partners_for, seatings_for, with_partners
 from hearts_env.evaluation.tables import TALLY, UNIT, Played
 from hearts_env.records.files import streaming_records
 from hearts_env.rules import Rules, RulesLike, resolve_rules
@@ -40,6 +40,7 @@ def evaluate(
     deals: int | None = None,
     matches: int | None = None,
     seats: int | str = "all",
+    partners: str = OWN,
     seed: int = 0,
     workers: int | None = None,
     until: float | None = None,
@@ -51,7 +52,8 @@ def evaluate(
     """Play each deal or match in every seating that gives `a` that many `seats`, and `b` the rest.
 
     Policies are anything that `load_policy` takes. `until` stops once the 95% interval reaches no
-    further than that to either side; `deals` or `matches` is then the most to play.
+    further than that to either side; `deals` or `matches` is then the most to play. Under teams
+    each side holds whole pairs, or with `partners="stranger"` each of A's seats is paired with B.
     The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
     with the finished deals' result as its `partial_result`.
     """
@@ -67,13 +69,15 @@ def evaluate(
         unit, samples = "matches", matches
     samples = whole_number(unit, samples, 1, MAX_SAMPLES)
     seed = check_seed(seed)
-    seatings = seatings_for(seats, rules.players)
+    pairing = partners_for(partners, rules)
+    seatings = seatings_for(seats, rules, pairing)
     comparison = Comparison(rules, seatings, unit)
     players: list[Player] = []
     stream = None
 
     def result() -> dict[str, Any]:
-        figures = comparison.result(players) | {"seed": seed, "rules": rules.to_dict()}
+        figures = comparison.result(players)
+        figures |= {"partners": pairing, "seed": seed, "rules": rules.to_dict()}
         if until:
             figures |= {"until": float(until), "until_reached": comparison.is_within(until)}
         if record is not None:
@@ -115,7 +119,7 @@ class Comparison:
         scale = UNIT * len(seatings)
         swing = rules.deal_swing
         self.mean = Mean(scale, -swing, swing) if unit == "deals" else Share(scale)
-        a_seats = sum(seating.bit_count() for seating in seatings)
+        a_seats = sum(with_partners(seating, rules).bit_count() for seating in seatings)
         self._seats = (a_seats, rules.players * len(seatings) - a_seats)
         self._typical_spread = swing / 6 if unit == "deals" else 0.2
 

@@ -1,11 +1,10 @@
-"""Duplicate play: the seatings of a deal, and sharing the deals out among threads."""
+"""Duplicate play: lining the players up, and sharing the deals out among threads."""
 
 import contextlib
 import math
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
-from hearts_env.errors import HeartsError, as_integer, shown
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
 from hearts_env.rules import Rules
@@ -19,18 +18,6 @@ CHUNKS = 32
 """A short evaluation is cut this fine, so that slow policies fill the cores and show progress."""
 SECONDS_TO_FINISH = 3
 """After a policy fails, other threads have this long to finish the chunks that come before."""
-
-
-def seatings_for(seats: int | str, players: int) -> list[int]:
-    """Every bit set of `seats` seats or, for `"all"`, of any number that leaves the table mixed."""
-    mixed = range(1, 2**players - 1)
-    word = seats.strip().lower() if isinstance(seats, str) else str(as_integer(seats))
-    chosen = [seating for seating in mixed if word in ("all", str(seating.bit_count()))]
-    if not chosen:
-        raise HeartsError(
-            f"seats must be 'all' or a whole number from 1 to {players - 1}, not {shown(seats)}."
-        )
-    return chosen
 
 
 def line_up(a: Player, b: Player, seatings: Sequence[int], rules: Rules) -> Lineup:

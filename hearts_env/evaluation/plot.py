@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hearts_env.evaluation.report import printable, setting_text
+from hearts_env.evaluation.report import printable, rating_unit, setting_text
 
 
 def ratings_picture(result: dict[str, Any], file_type: str) -> bytes:
@@ -18,7 +18,7 @@ def ratings_picture(result: dict[str, Any], file_type: str) -> bytes:
     axes.plot([entry["rating"] for entry in entries], rows, "o", markersize=4)
     axes.set_yticks(rows, [printable(entry["name"]) for entry in entries], parse_math=False)
     axes.set_ylim(len(entries) - 0.5, -0.5)
-    axes.set_xlabel("Points per deal above the field's average, with 95% intervals")
+    axes.set_xlabel(f"{rating_unit(result).capitalize()}, with 95% intervals")
     axes.set_title(setting_text(result, "deals"), fontsize="medium")
     axes.grid(alpha=0.3)
     picture = io.BytesIO()

@@ -7,7 +7,15 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from hearts_env.evaluation.seatings import OWN, STRANGER
+
 Result = dict[str, Any]
+
+_PARTNERS = {
+    None: "",
+    OWN: "\nWhole pairs: each policy's partner is a copy of itself",
+    STRANGER: "\nMixed pairs: a guest partners a stranger, against the stranger's own pairs",
+}
 
 
 def printable(name: str) -> str:
@@ -27,7 +35,8 @@ def comparison_text(result: Result) -> str:
         ("Mean place", "mean_place", "{:.2f}".format),
         ("Time per decision", "seconds_per_decision", _duration),
     ]
-    rows = [["", "A", "B"]] + [
+    stranger = result["partners"] == STRANGER
+    rows = [["", "A with B", "B with B"] if stranger else ["", "A", "B"]] + [
         [label, *(written(side[key]) for side in sides)]
         for label, key, written in figures
         if key in sides[0]
@@ -41,11 +50,12 @@ def comparison_text(result: Result) -> str:
         unit, even = "deals", 0.0
         headline = f"A's edge: {result['edge']:+.2f} points per deal"
         headline += f", 95% interval {low:+.2f} to {high:+.2f}"
+    quality = "the better partner for B" if stranger else "better"
     if result["significant"]:
         better = f"A ({a})" if low > even else f"B ({b})"
-        verdict = f"{better} is better: the difference is significant at the 5% level."
+        verdict = f"{better} is {quality}: the difference is significant at the 5% level."
     else:
-        verdict = f"The difference is not significant: these {unit} do not show which is better."
+        verdict = f"The difference is not significant: these {unit} do not show which is {quality}."
     lines = [
         f"A: {a}",
         f"B: {b}",
@@ -66,7 +76,14 @@ def comparison_text(result: Result) -> str:
     return "\n".join(lines)
 
 
+def rating_unit(result: Result) -> str:
+    if result["partners"] == STRANGER:
+        return "points per deal that a stranger gains with this partner"
+    return "points per deal above the field's average"
+
+
 def tournament_text(result: Result) -> str:
+    relation = "as the guest of" if result["partners"] == STRANGER else "over"
     ratings = [["", "Rating", "95% interval", "Time per decision"]]
     crossed = [["", *(str(rank + 1) for rank in range(len(result["ratings"])))]]
     for rank, entry in enumerate(result["ratings"]):
@@ -80,10 +97,9 @@ def tournament_text(result: Result) -> str:
         crossed.append([f"{rank + 1:>2}", *cells])
     return "\n\n".join(
         [
-            setting_text(result, "deals")
-            + "\nRatings are points per deal above the field's average.",
+            setting_text(result, "deals") + f"\nRatings are {rating_unit(result)}.",
             _table(ratings),
-            "The edge of each row over each column, with its 95% interval:",
+            f"The edge of each row {relation} each column, with its 95% interval:",
             _table(crossed),
         ]
     )
@@ -94,8 +110,9 @@ def tournament_csv(result: Result) -> str:
     names = [printable(entry["name"]) for entry in result["ratings"]]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
+    joint = "with" if result["partners"] == STRANGER else "vs"
     notes = {"partial": f"stopped after {result['deals']} deals"} if result["partial"] else {}
-    columns = "policy", "rating", "ci95_low", "ci95_high", *(f"vs {name}" for name in names)
+    columns = "policy", "rating", "ci95_low", "ci95_high", *(f"{joint} {name}" for name in names)
     writer.writerow([*columns, *notes])
     for name, entry, edges in zip(names, result["ratings"], result["edges"], strict=True):
         # A spreadsheet would run a cell that starts like a formula.
@@ -109,6 +126,7 @@ def setting_text(result: Result, unit: str) -> str:
     count = result[unit]
     noun = unit if count != 1 else {"deals": "deal", "matches": "match"}[unit]
     text = f"{count:,} {noun} in {result['seatings']} seatings, seed {result['seed']}"
+    text += _PARTNERS[result["partners"]]
     return f"Partial result, stopped after {text}" if result["partial"] else text
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.cards import as_python
 from hearts_env.errors import HeartsError, check_seed, whole_number
 from hearts_env.evaluation.comparison import RESULT_VERSION
 from hearts_env.evaluation.duplicate import (
@@ -17,12 +18,12 @@ from hearts_env.evaluation.duplicate import (
     line_up,
     load_players,
     play_chunks,
-    seatings_for,
 )
 from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
+from hearts_env.evaluation.seatings import OWN, STRANGER, partners_for, seatings_for
 from hearts_env.evaluation.tables import UNIT
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 
@@ -35,6 +36,7 @@ def tournament(
     rules: RulesLike = "standard",
     deals: int = DEFAULT_DEALS,
     seats: int | str = "all",
+    partners: str = OWN,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
@@ -45,10 +47,11 @@ def tournament(
 
     A training run's folder stands for all its snapshots. A rating is a policy's mean edge over the
     whole field, itself included, which is the least-squares fit of edges by rating differences.
+    With `partners="stranger"`, each takes its turn as the other's partner.
     The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
     with the finished deals' result as its `partial_result`.
     """
-    given = [policies] if isinstance(policies, str | os.PathLike) else policies
+    given = [policies] if isinstance(policies, str | os.PathLike) else as_python(policies)
     entrants = [entrant for policy in given for entrant in _entrants(policy)]
     size = len(entrants)
     if not 2 <= size <= MAX_POLICIES:
@@ -56,15 +59,17 @@ def tournament(
     rules = resolve_rules(rules, **overrides).replace(deals=1)
     deals = whole_number("deals", deals, 1, MAX_SAMPLES)
     seed = check_seed(seed)
-    seatings = seatings_for(seats, rules.players)
-    seatings = sorted({*seatings, *(2**rules.players - 1 - seating for seating in seatings)})
+    pairing = partners_for(partners, rules)
+    seatings = seatings_for(seats, rules, pairing)
+    if pairing != STRANGER:
+        seatings = sorted({*seatings, *(2**rules.players - 1 - seating for seating in seatings)})
 
-    standings = Standings(size, rules, len(seatings))
+    standings = Standings(size, rules, len(seatings), mutual=pairing != STRANGER)
     players: list[Player] = []
 
     def result() -> dict[str, Any]:
-        setting = {"seatings": len(seatings), "seed": seed, "rules": rules.to_dict()}
-        return standings.result(players) | setting | {"partial": False}
+        setting = {"seatings": len(seatings), "partners": pairing, "seed": seed}
+        return standings.result(players) | setting | {"rules": rules.to_dict(), "partial": False}
 
     with (
         keeping_partial(lambda: result() if standings.deals else None),
@@ -86,13 +91,15 @@ def tournament(
 
 
 class Standings:
-    """The sums over the deals that every pairing has played, and the figures that follow."""
+    """The sums over the deals that every pairing has played, and the figures that follow.
 
-    def __init__(self, size: int, rules: Rules, seatings: int) -> None:
+    Edges are `mutual` if one's over another is minus the other's over it. A guest's are not.
+    """
+
+    def __init__(self, size: int, rules: Rules, seatings: int, mutual: bool) -> None:
         unit, swing = UNIT * seatings, rules.deal_swing
-        self.edges = {
-            pair: Mean(unit, -swing, swing) for pair in itertools.combinations(range(size), 2)
-        }
+        pairs = itertools.combinations if mutual else itertools.permutations
+        self.edges = {(a, b): Mean(unit, -swing, swing) for a, b in pairs(range(size), 2)}
         self.ratings = [Mean(unit * size, -swing, swing) for _ in range(size)]
 
     @property
@@ -106,7 +113,8 @@ class Standings:
         for (a, b), edge in zip(self.edges, by_pairing, strict=True):
             edges[a, b] = self.edges[a, b].plus(edge)
             sums[a] += edge
-            sums[b] -= edge
+            if (b, a) not in self.edges:
+                sums[b] -= edge
         ratings = [rating.plus(row) for rating, row in zip(self.ratings, sums, strict=True)]
         self.edges, self.ratings = edges, ratings
 

@@ -11,6 +11,7 @@ from hearts_env.engine.chance import derive, key_from_seed
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import partner_of
 from hearts_env.engine.scoring import win_share
 from hearts_env.engine.state import (
     NONE,
@@ -25,6 +26,7 @@ from hearts_env.engine.state import (
 from hearts_env.engine.step import DEAL_SCORED, forced_action, is_legal, step
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import IllegalActionError, shown
+from hearts_env.evaluation.seatings import with_partners
 from hearts_env.rules import MAX_SEATS, Rules
 
 # Key purposes of their own: no seed makes these the deals that a policy was trained on.
@@ -50,6 +52,7 @@ TALLY = record_dtype(
 
 _SEATING = record_dtype(
     a_seats=np.int64,  # A bit set. B has the other seats.
+    a_side=np.int64,  # The seats that are tallied as A's: its own, and their partners.
     sample=np.int64,  # The row of the tallies that this table adds to.
     noise_key=np.int64,
     decisions=np.int64,
@@ -96,6 +99,7 @@ def play_tables(
     size = len(states)
     seatings = np.zeros(size, _SEATING)
     seatings["a_seats"] = np.tile(lineup.seatings, len(samples))
+    seatings["a_side"] = np.tile([with_partners(s, rules) for s in lineup.seatings], len(samples))
     seatings["sample"] = np.arange(size, dtype=np.int64) // width
     noise_key = key_from_seed(seed, EVALUATION_NOISE)
     _start(states, packed, seatings, np.array(lineup.layouts, np.int64), noise_key, samples.start)
@@ -165,9 +169,9 @@ def _advance(
         action = forced_action(state) if actions[table] == NONE else actions[table]
         while action != NONE:
             if step(state, rules, action, rewards) & DEAL_SCORED:
-                _tally_deal(state, rules, seating.a_seats, tallies[seating.sample])
+                _tally_deal(state, rules, seating.a_side, tallies[seating.sample])
             if state.ending != RUNNING:
-                _tally_match(state, rules, seating.a_seats, tallies[seating.sample])
+                _tally_match(state, rules, seating.a_side, tallies[seating.sample])
             action = forced_action(state)
         if state.ending != RUNNING:
             seating.question = NONE
@@ -195,35 +199,38 @@ def _hand_out(
 
 
 @kernel
-def _weight(rules: PackedRules, a_seats: int, side: int) -> int:
+def _weight(rules: PackedRules, a_side: int, side: int) -> int:
     """What one seat counts for in the mean over its side."""
-    return UNIT // (rules.players - count(a_seats) if side else count(a_seats))
+    return UNIT // (rules.players - count(a_side) if side else count(a_side))
 
 
 @kernel
-def _tally_deal(state: State, rules: PackedRules, a_seats: int, tallies: np.ndarray) -> None:
+def _tally_deal(state: State, rules: PackedRules, a_side: int, tallies: np.ndarray) -> None:
     tallies[0].deals += UNIT
     tallies[1].deals += UNIT
     for seat in range(rules.players):
-        side = _side(a_seats, seat)
-        weight = _weight(rules, a_seats, side)
+        side = _side(a_side, seat)
+        weight = _weight(rules, a_side, side)
         tallies[side].points += weight * state.last_points[seat]
-        if seat == state.last_queen_taker:
+        partner = partner_of(seat, rules)
+        if state.last_queen_taker in (seat, partner):
             tallies[side].queens += weight
-        if seat == state.last_shooter:
+        if state.last_shooter in (seat, partner):
             tallies[side].moons += weight
+        if state.last_shooter == seat:
             tallies[1 - side].conceded += UNIT
 
 
 @kernel
-def _tally_match(state: State, rules: PackedRules, a_seats: int, tallies: np.ndarray) -> None:
+def _tally_match(state: State, rules: PackedRules, a_side: int, tallies: np.ndarray) -> None:
     scores = state.public.scores
     if state.ending == TRUNCATED:
         tallies[0].truncated += UNIT
         tallies[1].truncated += UNIT
     for seat in range(rules.players):
-        side, twice_place = _side(a_seats, seat), 1
-        for other in range(rules.players):
+        side, twice_place = _side(a_side, seat), 1
+        for other in range(rules.sides):
             twice_place += 2 * int(scores[other] < scores[seat]) + (scores[other] == scores[seat])
-        tallies[side].places += _weight(rules, a_seats, side) * twice_place
-        tallies[side].wins += round(UNIT * win_share(state.public, rules, seat))
+        tallies[side].places += _weight(rules, a_side, side) * twice_place
+        if seat < rules.sides:  # A pair's win is one win.
+            tallies[side].wins += round(UNIT * win_share(state.public, rules, seat))

@@ -14,13 +14,14 @@ import numpy as np
 from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.chance import derive, key_from_seed
 from hearts_env.engine.explain import why_illegal
-from hearts_env.errors import HeartsError, IllegalActionError
+from hearts_env.errors import HeartsError, IllegalActionError, check_seed, flag, shown
 from hearts_env.game import Game
+from hearts_env.playing.resuming import sittings_after
 from hearts_env.playing.review import Reviewer
 from hearts_env.playing.timeline import take_step
 from hearts_env.policies.base import POLICY_NOISE, Policy
 from hearts_env.policies.loading import load_policy, policy_name
-from hearts_env.records import Record, save_records
+from hearts_env.records import Record, Sitting, load_records, save_records
 from hearts_env.render.scene import Scene, Viewpoint, counted
 
 PERSON = 0
@@ -31,11 +32,14 @@ class Session:
     """Between calls the person is to move, or the match is over, and the record is on disk.
 
     `opponents` is one policy, or one per other seat. The record goes to `path`, or to a new file
-    in the current folder. `coach` gives hints and reviews.
+    in the current folder. `coach` gives hints and reviews. `resumed` is the record that `game`
+    replays, whose players keep the credit for their moves. With `in_place`, `path` is its file.
     """
 
     game: Game
     path: Path
+    _sittings: Sequence[Sitting]
+    _saved: bytes
 
     def __init__(
         self,
@@ -47,28 +51,36 @@ class Session:
         path: Path | None = None,
         seed: int | None = None,
         show_all: bool = False,
+        resumed: Record | None = None,
+        in_place: bool = False,
     ) -> None:
         others = game.rules.players - 1
         if len(opponents) not in (1, others):
             raise HeartsError(f"opponents: give one policy or {others}, not {len(opponents)}.")
         seated = list(opponents) * (others // len(opponents))
         self.names = [name, *map(policy_name, seated)]
-        self.viewpoint = Viewpoint(game.rules, PERSON, self.names, show_all)
+        self.viewpoint = Viewpoint(game.rules, PERSON, self.names, flag("show_all", show_all))
         self._seed, self._key = seed, key_from_seed(seed, POLICY_NOISE)
         self._loaded: dict[Any, Policy] = {}
         self._coach = coach
+        self._sitting = Sitting(
+            0,
+            tuple(self.names),
+            None if coach is None else policy_name(coach),
+            None if seed is None else check_seed(seed),
+        )
         with contextlib.ExitStack() as self._open_policies:
             self._opponents = [self._load(policy) for policy in seated]
             if coach is not None:
                 self._load(coach)
-            self._begin(game, path)
+            self._begin(game, path, resumed, flag("in_place", in_place))
             self._open_policies = self._open_policies.pop_all()
 
     def scene(self) -> Scene:
         return self.viewpoint.scene(self.game.states)
 
     def record(self) -> Record:
-        return Record.from_game(self.game, self.names)
+        return Record.from_game(self.game).with_sittings(self._sittings)
 
     @property
     def actions_due(self) -> int:
@@ -96,8 +108,9 @@ class Session:
                 raise IllegalActionError(objection)
             tables = take_step(game, action)
         tables += self._replies(game)
-        save_records(self.path, Record.from_game(game, self.names), overwrite=True)
-        self.game = game
+        if self.path.exists() and self.path.read_bytes() != self._saved:
+            raise _changed(self.path)
+        self._save(game, self._sittings, self.path, overwrite=True)
         return [self.viewpoint.scene(t) for t in tables if self.viewpoint.can_follow(t)]
 
     def hint(self) -> list[str]:
@@ -141,21 +154,36 @@ class Session:
             self._loaded[policy] = self._open_policies.enter_context(loaded)
         return self._loaded[policy]
 
-    def _begin(self, game: Game, path: Path | None) -> None:
-        self._replies(game)
+    def _begin(
+        self, game: Game, path: Path | None, resumed: Record | None = None, in_place: bool = False
+    ) -> None:
+        sittings = sittings_after(resumed, self._sitting) if resumed else (self._sitting,)
         path = path or _unused_path(Path())
-        save_records(path, Record.from_game(game, self.names))
-        self.game, self.path = game, path
+        self._replies(game)
+        if in_place and load_records(path) != [resumed]:
+            raise _changed(path)
+        self._save(game, sittings, path, overwrite=in_place)
+
+    def _save(self, game: Game, sittings: Sequence[Sitting], path: Path, overwrite: bool) -> None:
+        save_records(path, Record.from_game(game).with_sittings(sittings), overwrite=overwrite)
+        self.game, self.path, self._sittings, self._saved = game, path, sittings, path.read_bytes()
 
     def _replies(self, game: Game) -> list[np.ndarray]:
         tables = []
         while not game.over and game.turn != PERSON:
             # Noise by the move's number, so that hints and refused moves never change a reply.
             move = len(game.history) << 8 | len(game.history[-1].actions)
-            noise = np.array([derive(derive(self._key, game.shuffle[1]), move)])
+            noise = np.array([derive(derive(self._key, game.shuffle[1]), move)], np.int64)
             action = self._opponents[game.turn - 1].choose(game.views(game.turn), noise)
             tables += take_step(game, int(action[0]))
         return tables
+
+
+def _changed(path: Path) -> HeartsError:
+    return HeartsError(
+        f"{shown(str(path), 300)} has changed, perhaps by play in another window. "
+        "Quit, and resume it again."
+    )
 
 
 def _objection(game: Game, action: int) -> str | None:

@@ -8,11 +8,12 @@ from hearts_env.records.openspiel import (
     rules_from_openspiel,
     to_openspiel,
 )
-from hearts_env.records.record import Record
+from hearts_env.records.record import Record, Sitting
 
 __all__ = [
     "RECORD_VERSION",
     "Record",
+    "Sitting",
     "from_openspiel",
     "iter_records",
     "load_records",

@@ -37,6 +37,9 @@ def save_records(
     with atomic_write(target) as draft:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
             file.writelines(_text(record, indented) for record in itertools.chain(first, waiting))
+            if overwrite:  # Or a crash of the machine could leave neither version.
+                file.flush()
+                os.fsync(file.fileno())
         check_destination(target, overwrite)
 
 

@@ -1,5 +1,6 @@
 """A record as JSON data, and back. Reading plays the match through, so every move is checked."""
 
+import dataclasses
 import functools
 import json
 import re
@@ -15,19 +16,21 @@ from hearts_env.cards import (
     set_names,
 )
 from hearts_env.engine.state import snapshot
-from hearts_env.errors import HeartsError, located, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, check_seed, located, one_of, shown, whole_number
 from hearts_env.game import DealLog, Game
 from hearts_env.positions import check_scores, hand_sets
-from hearts_env.records.record import Record
+from hearts_env.records.record import Record, Sitting, seat_names
 from hearts_env.rules import MAX_PASS, Rules, resolve_rules
 
 FORMAT = "hearts-record"
-RECORD_VERSION = 1
+RECORD_VERSION = 2
+"""The latest. A record without sittings is written as version 1, which every release reads."""
 
 _MATCH_KEYS = (
-    *("format", "version", "rules", "names", "starting_scores"),
+    *("format", "version", "rules", "names", "sittings", "starting_scores"),
     *("deals", "forfeit", "scores", "shuffle"),
 )
+_SITTING_KEYS = ("step", "names", "coach", "seed")
 _DEAL_KEYS = (
     *("dealer", "deal_index", "hands", "pass_count", "passes"),
     *("misdeal", "tricks", "moon", "points"),
@@ -44,9 +47,10 @@ def record_to_dict(record: Record) -> dict[str, Any]:
     """The record as JSON data; docs/records.md describes it."""
     written = {
         "format": FORMAT,
-        "version": RECORD_VERSION,
+        "version": RECORD_VERSION if record.sittings else 1,
         "rules": record.rules.to_dict(),
         "names": record.names and list(record.names),
+        "sittings": [_sitting_to_dict(sitting) for sitting in record.sittings] or None,
         "starting_scores": list(record.deals[0].scores),
         "deals": [
             _deal_to_dict(log, record.rules, followed=log is not record.deals[-1])
@@ -56,6 +60,11 @@ def record_to_dict(record: Record) -> dict[str, Any]:
         "scores": record.scores,
         "shuffle": "{:016x}-{}".format(*record.shuffle),
     }
+    return {key: value for key, value in written.items() if value is not None}
+
+
+def _sitting_to_dict(sitting: Sitting) -> dict[str, Any]:
+    written = vars(sitting) | {"names": list(sitting.names)}
     return {key: value for key, value in written.items() if value is not None}
 
 
@@ -108,7 +117,25 @@ def record_from_dict(written: Any) -> Record:
             game.forfeit()
         _check_stored(match, "forfeit", game.turn)
     _check_stored(match, "scores", game.scores)
-    return Record.from_game(game, match.get("names"))
+    record = Record.from_game(game, match.get("names"))
+    if "sittings" not in match:
+        return record
+    with located("sittings"):
+        return dataclasses.replace(record, sittings=_sittings(match["sittings"], record))
+
+
+def _sittings(written: Any, record: Record) -> tuple[Sitting, ...]:
+    if not isinstance(written, list):
+        raise HeartsError(f"A list is needed, not {shown(written)}.")
+    sittings, step, last_step = [], 0, record.steps
+    for fields in (_fields(entry, _SITTING_KEYS) for entry in written):
+        step = whole_number("step", fields.get("step", 0), step, last_step)
+        names = seat_names(fields.get("names", ()), record.rules.players)
+        if not isinstance(fields.get("coach", ""), str):
+            raise HeartsError(f"coach must be a policy's name, not {shown(fields['coach'])}.")
+        seed = check_seed(fields["seed"]) if "seed" in fields else None
+        sittings.append(Sitting(step, names, fields.get("coach"), seed))
+    return tuple(sittings)
 
 
 def _checked_heading(written: Any) -> dict[str, Any]:
@@ -117,9 +144,9 @@ def _checked_heading(written: Any) -> dict[str, Any]:
     found = {str(key).strip().lower(): value for key, value in heading}
     if str(found.get("format")).strip().lower() != FORMAT:
         raise HeartsError(f'This is no record: a record is an object with "format": "{FORMAT}".')
-    if found.get("version") != RECORD_VERSION:
+    if found.get("version") not in range(1, RECORD_VERSION + 1):
         raise HeartsError(
-            f"This hearts-env reads records of version {RECORD_VERSION}, "
+            f"This hearts-env reads records of versions 1 to {RECORD_VERSION}, "
             f"not {shown(found.get('version'))}."
         )
     return _fields(written, _MATCH_KEYS)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.game import DealLog, Game
@@ -12,6 +12,17 @@ MAX_NAME_LENGTH = 1000
 
 # What a terminal would obey (escapes, line breaks, changes of direction), and what UTF-8 lacks.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclasses.dataclass(frozen=True)
+class Sitting:
+    """Who sat at a table of `hearts play`, after the first `step` actions and until the next."""
+
+    step: int
+    names: tuple[str, ...]
+    """The person's, and then the opponents' policies."""
+    coach: str | None = None
+    seed: int | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +37,7 @@ class Record:
     """The seat that forfeited after the last action, if one did."""
     shuffle: tuple[int, int] = (0, 1)
     """The game's random stream and the match's number on it. They decide the deals yet to come."""
+    sittings: tuple[Sitting, ...] = ()
 
     @classmethod
     def from_game(cls, game: Game, names: Iterable[str] | None = None) -> "Record":
@@ -33,10 +45,20 @@ class Record:
         return cls(
             game.rules,
             tuple(log.copy() for log in game.history),
-            None if names is None else _seat_names(names, game.rules.players),
+            None if names is None else seat_names(names, game.rules.players),
             game.forfeited_by,
             game.shuffle,
         )
+
+    def with_sittings(self, sittings: Sequence[Sitting]) -> "Record":
+        """The record with these sittings, and each seat named after all who held it in turn."""
+        checked = tuple(
+            dataclasses.replace(sitting, names=seat_names(sitting.names, self.rules.players))
+            for sitting in sittings
+        )
+        holders = zip(*(sitting.names for sitting in checked), strict=True)
+        names = tuple(" / ".join(dict.fromkeys(seat))[:MAX_NAME_LENGTH] for seat in holders)
+        return dataclasses.replace(self, names=names, sittings=checked)
 
     @property
     def actions(self) -> list[int]:
@@ -88,7 +110,7 @@ class Record:
         return places
 
 
-def _seat_names(names: Iterable[str], players: int) -> tuple[str, ...]:
+def seat_names(names: Iterable[str], players: int) -> tuple[str, ...]:
     listed = (
         list(names) if isinstance(names, Iterable) and not isinstance(names, str | dict) else []
     )
@@ -96,4 +118,4 @@ def _seat_names(names: Iterable[str], players: int) -> tuple[str, ...]:
         raise HeartsError(f"names must be {players} strings, one per seat, not {shown(names)}.")
     if max(map(len, listed)) > MAX_NAME_LENGTH:
         raise HeartsError(f"names: a name may have at most {MAX_NAME_LENGTH:,} characters.")
-    return tuple(_CONTROLS.sub("\ufffd", name) for name in listed)
+    return tuple(_CONTROLS.sub("\ufffd", str(name)) for name in listed)

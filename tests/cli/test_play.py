@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -8,10 +9,12 @@ import urllib.request
 
 import pytest
 
+from hearts_env import parse_cards
 from hearts_env.cli.main import main
-from hearts_env.records import Record, load_records, save_records
+from hearts_env.records import Record, Sitting, load_records, save_records
 from hearts_env.web.server import listen
 from tests.playing.games import moon_game
+from tests.programs import copies_started, program
 
 PLAY = ["play", "--opponents", "heuristic", "--coach", "heuristic", "--record", "game.json"]
 CLUBS = ["2c", "C3", "4♣", "5♣️", " 6 c ", "7C\r", "8C", "9C", "10c", "JC", "QC", "KC", ""]
@@ -83,6 +86,91 @@ def test_a_port_in_use_is_a_mistake_that_leaves_no_file(hearts, tmp_path):
     assert status == 2 and "in use" in output and not list(tmp_path.iterdir())
 
 
+def printed(output, after):
+    """The arguments of the command that was printed after these words, as a shell reads them."""
+    return shlex.split(re.search(f"{after}: hearts (.*)", output)[1])
+
+
+def record_at_a_table(path, *names, **sitting):
+    """A moon game after one trick."""
+    game = moon_game()
+    game.step_through(bytes(parse_cards("2C 2D 2H 2S")))
+    record = Record.from_game(game, names or None)
+    save_records(path, record.with_sittings([Sitting(0, names, **sitting)]) if sitting else record)
+
+
+@pytest.mark.parametrize("sitting", [{}, {"coach": "random", "seed": 0}], ids=["v1", "v2"])
+def test_a_resumed_game_keeps_its_table(hearts, sitting):
+    names = ("Ann", "random", "shooter", "random")
+    record_at_a_table("start.json", *names, **sitting)
+    _, output = hearts("play", "--resume", "start.json", "--record", "game.json", typed=["3C"])
+    (record,) = load_records("game.json")
+    assert (record.steps, record.names) == (8, names)
+    assert record.sittings == (Sitting(0, names, **sitting),)
+    assert "start.json stays at the position" in output
+
+
+@pytest.mark.parametrize(
+    ("names", "credited"),
+    [
+        (("Ann", *["random"] * 3), ("Ann", *["random / heuristic"] * 3)),
+        (("shooter", *["heuristic"] * 3), ("shooter / You", *["heuristic"] * 3)),
+        ((), ("unknown / You", *["unknown / heuristic"] * 3)),
+    ],
+)
+def test_old_moves_stay_with_those_who_made_them(hearts, names, credited):
+    record_at_a_table("start.json", *names)
+    hearts(*PLAY, "--resume", "start.json", typed=["3C"])
+    hearts("play", "--resume", "game.json", "--record", "game.json", typed=["4C"])
+    (record,) = load_records("game.json")
+    assert record.names == credited and [sitting.step for sitting in record.sittings] == [0, 4]
+    assert "after 4 moves of deal 1" in hearts("replay", "game.json")[1]
+
+
+def test_a_recorded_name_that_is_no_policy_is_not_replaced_in_silence(hearts):
+    record_at_a_table("start.json", "north", "east", "south", "west")
+    status, output = hearts("play", "--resume", "start.json")
+    assert status == 2 and "'east'" in output and "give --opponents" in output
+
+
+def test_the_printed_commands_work_when_pasted_and_never_go_back(hearts):
+    record_at_a_table("start.json")
+    table = ["--opponents", "random", "--coach", "shooter", "--name=-O'Neil", "--seed", "0"]
+    _, output = hearts("play", "--resume", "start.json", "--record=-my $game.json", *table)
+    command = printed(output, "To play on")
+    assert command[5:] == table
+    for card in ("3C", "4C"):
+        assert printed(hearts(*command, typed=[card])[1], "To play on") == command
+    assert load_records("-my $game.json")[0].steps == 12
+    assert hearts(*printed(output, "again"))[0] == 0
+
+
+def test_a_resumed_game_goes_on_as_it_would_have(hearts):
+    save_records("start.json", Record.from_game(moon_game()))
+    begin = ["play", "--resume", "start.json", "--opponents", "random", "--seed", "5", "--record"]
+    hearts(*begin, "whole.json", typed=CLUBS[:6])
+    hearts(*begin, "split.json", typed=CLUBS[:2])
+    hearts("play", "--resume", "split.json", "--record", "split.json", typed=CLUBS[2:6])
+    assert load_records("split.json") == load_records("whole.json")
+
+
+@pytest.mark.parametrize("role", ["opponent", "coach"])
+@pytest.mark.parametrize("kind", ["program", "module"])
+def test_code_that_a_record_names_runs_only_with_leave(hearts, tmp_path, monkeypatch, role, kind):
+    source = "open('started-0', 'w').close()\nplay = lambda seen: int(seen['action_mask'].argmax())"
+    (tmp_path / f"recorded_{role}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    name = f" CMD{program(tmp_path)[3:]}" if kind == "program" else f" recorded_{role}:play"
+    opponent, coach = (name, "random") if role == "opponent" else ("random", name)
+    record_at_a_table("start.json", "Ann", "shooter", opponent, "random", coach=coach)
+    status, output = hearts("play", "--resume", "start.json", typed=["hint", "3C"])
+    assert status == 2 and "--trust-code" in output and not copies_started(tmp_path)
+    assert hearts(*PLAY, "--resume", "start.json")[0] == 0 and not copies_started(tmp_path)
+    status, output = hearts("play", "--resume", "start.json", "--trust-code", typed=["hint", "3C"])
+    assert status == 0 and copies_started(tmp_path)
+    assert hearts(*printed(output, "To play on"))[0] == 0
+
+
 def start(folder, *arguments):
     save_records(folder / "start.json", Record.from_game(moon_game()))
     command = [sys.executable, "-um", "hearts_env", *PLAY, "--resume", "start.json", *arguments]
@@ -125,5 +213,5 @@ def test_the_web_table_is_served_and_saved_until_it_is_stopped(tmp_path):
             fetch(urllib.request.Request(f"{address}api/move", json.dumps(move).encode(), headers))
         finally:
             process.terminate()
-        assert "hearts replay game.json" in process.stdout.read()
+        assert printed(process.stdout.read(), "To play on")[-2:] == ["--web", "--no-browser"]
     assert load_records(tmp_path / "game.json")[0].steps == 4

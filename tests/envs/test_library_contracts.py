@@ -120,3 +120,10 @@ def test_a_flag_takes_numpys_booleans_and_refuses_text(make, name):
     make(**{name: np.True_})
     with pytest.raises(HeartsError, match=f"{name} must be true or false"):
         make(**{name: "False"})
+
+
+def test_partners_cannot_start_from_different_totals():
+    env = hearts_env.env("partnership")
+    env.reset(options={"scores": np.array([1, 2, 1, 2])})
+    with pytest.raises(HeartsError, match="same total"):
+        env.reset(options={"scores": [1, 2, 3, 4]})

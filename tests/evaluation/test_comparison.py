@@ -66,7 +66,7 @@ def test_figures_for_deals_follow_from_the_games_played(tmp_path, seats):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_figures_for_matches_follow_from_the_games_played(tmp_path, seed):
-    rules = random_rules(seed)
+    rules = random_rules(seed, teams=False)
     result, records = recorded(tmp_path, "heuristic", "random", rules=rules, matches=3, seats=1)
     scores = np.array([record.scores for record in records])
     mine = np.array([[name == "heuristic" for name in record.names] for record in records])

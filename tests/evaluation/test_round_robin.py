@@ -64,3 +64,7 @@ def test_a_name_stays_text_in_the_table_the_csv_and_the_plot():
 def test_a_field_too_small_or_too_large_is_refused(field):
     with pytest.raises(HeartsError, match="from 2 to 256"):
         tournament(field)
+
+
+def test_the_field_may_be_an_array_of_names():
+    assert tournament(np.array(["random", "shooter"]), deals=2)["entered"] == ["random", "shooter"]

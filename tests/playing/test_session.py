@@ -1,6 +1,7 @@
 import pytest
 
 from hearts_env import Game, HeartsError, IllegalActionError, parse_cards
+from hearts_env.playing.resuming import code_named_by
 from hearts_env.playing.session import Session
 from hearts_env.records import load_records
 from tests.playing.games import any_move, hinted_move, moon_game, play_to_the_end, session_for
@@ -86,3 +87,18 @@ def test_no_record_is_ever_overwritten(tmp_path, monkeypatch):
         Session(Game(), ["random"])
     assert load_records(tmp_path / "game.json") == [finished]
     assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_two_windows_on_one_record_cannot_undo_each_others_moves(tmp_path):
+    first = session_for(moon_game(), tmp_path)
+    record = first.record()
+    second = session_for(record.replay(), tmp_path, resumed=record, in_place=True)
+    second.move(parse_cards("2C"))
+    with pytest.raises(HeartsError, match="has changed"):
+        first.move(parse_cards("2C"))
+    assert load_records(first.path) == [second.record()]
+
+
+@pytest.mark.parametrize("name", ["search:40", "level:3", "openspiel:ismcts", "runs/a+search:9"])
+def test_our_own_policies_need_no_leave(name):
+    assert code_named_by(name) is None

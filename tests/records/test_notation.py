@@ -7,15 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hearts_env import HeartsError
-from hearts_env.records import record_from_dict, record_to_dict
+from hearts_env.records import Sitting, record_from_dict, record_to_dict
 from tests.strategies import json_values
 
 FIXTURE = Path(__file__).with_name("fixtures") / "version_1.json"
+LATEST = FIXTURE.with_name("version_2.json")
 
 
-def changed(path=(), value=None):
+def changed(path=(), value=None, fixture=FIXTURE):
     """The fixture, with one value replaced."""
-    written = parent = json.loads(FIXTURE.read_text("utf-8"))
+    written = parent = json.loads(fixture.read_text("utf-8"))
     for key in path[:-1]:
         parent = parent[key]
     if path:
@@ -32,6 +33,13 @@ def test_version_1_reads_and_writes_as_it_always_did():
     record = record_from_dict(changed())
     assert (record.scores, record.steps, record.forfeit) == ([5, 0, -9], 26, 1)
     assert record_to_dict(record) == changed()
+
+
+def test_version_2_reads_and_writes_as_it_always_did():
+    record = record_from_dict(written := changed(fixture=LATEST))
+    assert record.names == ("Ann", "random / heuristic", "shooter")
+    assert record.sittings[1] == Sitting(9, ("Ann", "heuristic", "shooter"), "search", 7)
+    assert record_to_dict(record) == written
 
 
 def test_only_the_hands_and_the_moves_are_needed():
@@ -63,7 +71,10 @@ def test_only_the_hands_and_the_moves_are_needed():
         (("scores",), [0, 0, 0], r"scores is \[0, 0, 0\], but the moves give \[5, 0, -9\]"),
         (("starting_scores",), [0, 0], "starting_scores"),
         (("forfeit",), 2, "forfeit is 2"),
-        (("version",), 2, "version 1, not 2"),
+        (("version",), 3, "versions 1 to 2, not 3"),
+        (("sittings",), [{"step": 27, "names": list("abc")}], "sittings: step .* to 26"),
+        (("sittings",), [{"names": list("ab")}], "sittings: names must be 3"),
+        (("sittings",), [{"names": list("abc"), "coach": 1}], "sittings: coach"),
         (("format",), None, "no record"),
         (("shuffle",), "f" * 16 + "-1", "shuffle"),
         (("deals",), [], "one deal or more"),
@@ -75,9 +86,9 @@ def test_the_first_fault_is_named_with_its_place(path, value, reason):
 
 
 @settings(max_examples=500)
-@given(st.sampled_from(paths(changed())), json_values)
+@given(st.sampled_from(paths(changed(fixture=LATEST))), json_values)
 def test_a_damaged_record_is_refused_or_replays(path, value):
     record = None
     with contextlib.suppress(HeartsError):
-        record = record_from_dict(changed(path, value))
+        record = record_from_dict(changed(path, value, LATEST))
     assert record is None or record.replay().scores == record.scores
