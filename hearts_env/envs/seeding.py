@@ -22,8 +22,10 @@ def reset_tables(
     elif seed is None and not tables.states["episode"][0]:
         source = env.np_random_seed
     tables.reset(source, options, rows)
+    if seed is None:
+        return
     if (number := as_integer(seed)) is not None:
         env._np_random, env._np_random_seed = seeding.np_random(number)
-    elif seed is not None:  # One for each table, which Gymnasium's vectorisers report as a tuple.
+    else:  # One for each table, which Gymnasium's vectorisers report as a tuple.
         env._np_random_seed = seeds = tuple(map(as_integer, seed))  # type: ignore[arg-type]
         env._np_random = np.random.default_rng([own for own in seeds if own is not None] or None)
