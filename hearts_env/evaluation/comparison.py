@@ -177,6 +177,7 @@ class Comparison:
         deals = max(totals["deals"], 1)
         figures = {
             "name": player.name,
+            "checkpoint": getattr(player, "checkpoint", None),
             "points_per_deal": totals["points"] / deals,
             "queens_taken": totals["queens"] / deals,
             "moons_shot": totals["moons"] / deals,

@@ -57,8 +57,8 @@ def comparison_text(result: Result) -> str:
     else:
         verdict = f"The difference is not significant: these {unit} do not show which is {quality}."
     lines = [
-        f"A: {a}",
-        f"B: {b}",
+        f"A: {a}{_checkpoint(sides[0])}",
+        f"B: {b}{_checkpoint(sides[1])}",
         setting_text(result, unit),
         "",
         _table(rows),
@@ -95,12 +95,14 @@ def tournament_text(result: Result) -> str:
         cells = [f"{edge:+.2f} ±{(high - low) / 2:.2f}" for edge, (low, high) in edges]
         cells[rank] = "-"
         crossed.append([f"{rank + 1:>2}", *cells])
+    networks = [entry for entry in result["ratings"] if entry["checkpoint"]]
+    sources = "".join(f"\n{printable(entry['name'])}{_checkpoint(entry)}" for entry in networks)
     return "\n\n".join(
         [
             setting_text(result, "deals") + f"\nRatings are {rating_unit(result)}.",
             _table(ratings),
             f"The edge of each row {relation} each column, with its 95% interval:",
-            _table(crossed),
+            _table(crossed) + (sources and f"\n{sources}"),
         ]
     )
 
@@ -128,6 +130,12 @@ def setting_text(result: Result, unit: str) -> str:
     text = f"{count:,} {noun} in {result['seatings']} seatings, seed {result['seed']}"
     text += _PARTNERS[result["partners"]]
     return f"Partial result, stopped after {text}" if result["partial"] else text
+
+
+def _checkpoint(entry: Result) -> str:
+    if not (checkpoint := entry["checkpoint"]):
+        return ""
+    return f" (checkpoint {printable(checkpoint['name'])}, sha256 {checkpoint['sha256'][:12]})"
 
 
 def _duration(seconds: float) -> str:

@@ -127,6 +127,7 @@ class Standings:
             "ratings": [
                 {
                     "name": names[index],
+                    "checkpoint": getattr(players[index], "checkpoint", None),
                     "rating": self.ratings[index].value,
                     "ci95": list(self.ratings[index].interval()),
                     "seconds_per_decision": players[index].seconds_per_decision,

@@ -6,6 +6,7 @@ import pytest
 from hearts_env import Game
 from hearts_env.cli.main import main
 from hearts_env.records import Record, save_records
+from tests.full_disk import disk_full_at
 from tests.playing.games import HOSTILE_NAMES, cards_known, cards_named, moon_game
 from tests.support import play, play_randomly, position, random_rules
 
@@ -106,3 +107,11 @@ def test_a_mistake_is_named_and_writes_nothing(replay, tmp_path, arguments, mess
     status, output = replay([Game(), Game()], *arguments)
     assert status == 2 and message in output
     assert [path.name for path in tmp_path.iterdir()] == ["games.json"]
+
+
+def test_a_full_disk_leaves_no_half_page(replay, tmp_path):
+    assert replay([moon_game()], "--html", "first.html")[0] == 0
+    with disk_full_at(5000):
+        status, output = replay([moon_game()], "--html", "game.html")
+    assert status == 2 and "game.html" in output
+    assert {path.name for path in tmp_path.iterdir()} == {"games.json", "first.html"}

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from hearts_env import HeartsError, load_policy
-from hearts_env.evaluation import evaluate, players, tournament
-from hearts_env.evaluation.report import tournament_csv, tournament_text
+from hearts_env.evaluation import duplicate, evaluate, players, tournament
+from hearts_env.evaluation.players import Player
+from hearts_env.evaluation.report import comparison_text, tournament_csv, tournament_text
 
 FIELD = ["random", "heuristic", "shooter"]
 
@@ -68,3 +69,20 @@ def test_a_field_too_small_or_too_large_is_refused(field):
 
 def test_the_field_may_be_an_array_of_names():
     assert tournament(np.array(["random", "shooter"]), deals=2)["entered"] == ["random", "shooter"]
+
+
+def test_results_name_the_checkpoint_that_a_player_stood_for(monkeypatch):
+    checkpoint = {"name": "best", "sha256": "ab" * 32}
+
+    class Network(Player):
+        def __init__(self, given, *rest):
+            super().__init__(given, *rest)
+            self.checkpoint = checkpoint if given == "heuristic" else None
+
+    monkeypatch.setattr(duplicate, "Player", Network)
+    result = evaluate("heuristic", "random", deals=20)
+    table = tournament(["random", "heuristic"], deals=20)
+    for entries in ([result["a"], result["b"]], table["ratings"]):
+        assert [entry["checkpoint"] for entry in entries] == [checkpoint, None]
+    for text in (comparison_text(result), tournament_text(table)):
+        assert "heuristic (checkpoint best, sha256 abababababab)" in text
