@@ -1,4 +1,5 @@
 import copy
+import itertools
 import pickle
 import random
 
@@ -33,7 +34,7 @@ def finish(env, seed=0):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("rules", [*PRESETS, *map(random_rules, range(4))], ids=range(8))
+@pytest.mark.parametrize("rules", [*PRESETS, *map(random_rules, range(4))], ids=itertools.count())
 def test_pettingzoo_conformance(rules):
     api_test(hearts_env.env(rules, dense=isinstance(rules, str)), num_cycles=100)
     seed_test(lambda: hearts_env.env(rules), num_cycles=100)

@@ -13,6 +13,7 @@ import hearts_env
 from hearts_env.rules import PRESETS
 
 NAME = "hearts_env/Hearts-v0"
+SEATS = {"partnership": (4, 6), "mini": (3,)}
 
 # The checks ignore the mask, dislike dict observations and pass reset options of their own.
 pytestmark = pytest.mark.filterwarnings(
@@ -26,7 +27,7 @@ def no_window(monkeypatch):
     monkeypatch.setattr("hearts_env.render.renderer.RENDER_FPS", 10**6)
 
 
-@pytest.fixture(params=[f"{name}-{players}" for name in PRESETS for players in range(3, 7)])
+@pytest.fixture(params=[f"{name}-{n}" for name in PRESETS for n in SEATS.get(name, range(3, 7))])
 def rules(request):
     name, players = request.param.split("-")
     return hearts_env.Rules.preset(name, players=int(players))
