@@ -1,4 +1,4 @@
-"""`heuristic`: the habits of a decent club player, for any point table.
+"""`heuristic`: the habits of a decent club player, for any point table, alone or with a partner.
 
 The weights were set by play. Costs are in 26ths of the deck's penalty points, so that they mean the
 same under every table.
@@ -7,10 +7,19 @@ same under every table.
 from hearts_env.cards import MOON_ADD, MOON_SUBTRACT, NAME_PASS_OF_ONE
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.play import points_of
+from hearts_env.engine.play import partner_of, points_of
 from hearts_env.engine.ranks import above, beneath, catchers_of, unseen
-from hearts_env.engine.state import NAMING_PASS, NONE, PASSING, PLAYING, PackedRules, Public
-from hearts_env.policies.reading import dearest, discard_risk, moon_threat
+from hearts_env.engine.scoring import deal_points, total_after
+from hearts_env.engine.state import (
+    ADD_MOON,
+    NAMING_PASS,
+    NONE,
+    PASSING,
+    PLAYING,
+    PackedRules,
+    Public,
+)
+from hearts_env.policies.reading import dearest, discard_risk, moon_threat, partner_is_winning
 from hearts_env.policies.shooter import is_shooting, shooting_action, weakest
 from hearts_env.rules import MAX_PASS
 
@@ -44,12 +53,17 @@ def heuristic_action(
 @kernel
 def _choose_moon(public: Public, rules: PackedRules, seat: int) -> int:
     """Both gain the same on the others. Adding hastens the end, which suits only the leader."""
-    own = public.scores[seat] + public.points[seat] - rules.penalty_total
-    for other in range(rules.players):
-        theirs = public.scores[other] + public.points[other] + rules.penalty_total
-        if other != seat and theirs <= own:
+    own = _total_if_added(public, rules, seat, seat)
+    for other in range(rules.sides):
+        if other != seat % rules.sides and _total_if_added(public, rules, other, seat) <= own:
             return MOON_SUBTRACT
     return MOON_ADD
+
+
+@kernel
+def _total_if_added(public: Public, rules: PackedRules, seat: int, shooter: int) -> int:
+    points = deal_points(public, rules, seat, shooter, ADD_MOON)
+    return total_after(public.scores[seat], points, rules)
 
 
 @kernel
@@ -120,6 +134,10 @@ def _lead(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: C
             card = card if bit(card) & wanted else highest(prefer(mine & ~kept, bit(card)))
         if bit(card) & wanted and higher:
             cost -= rules.points[card] * unit
+        if not rivals and rules.penalty_cards & ~public.played and not bit(card) & wanted:
+            cost += 14.0  # It takes whatever the others care to discard, and keeps the lead.
+        if rules.teams and public.voids[partner_of(seat, rules)] & rivals:
+            cost -= 3.0 * (1 - winning)  # The partner can discard on an opponent's trick.
         if cost < least:
             best, least = card, cost
     return best
@@ -131,6 +149,11 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
     out = unseen(public, rules, hand)
     rivals = out & suit_cards(suit_of(public.best_card))
     queens = rules.queens & (legal | out | public.trick)
+    last = public.trick_size == rules.players - 1
+    if partner_is_winning(public, rules, seat):
+        legal = prefer(legal & ~queens, legal)
+        if last:
+            return _shed(legal, rules)
     under = legal & beneath(public.best_card)
     over = legal ^ under
     if under & queens:
@@ -139,11 +162,10 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
     kept = wanted | catchers_of(wanted & out)
     threat, progress = moon_threat(public, rules, seat)
     if not over:
-        if progress > 0.3 and _may_win(public, threat):
+        if progress > 0.3 and _may_win(public, rules, threat):
             kept |= bit(highest(legal))
         return highest(prefer(under & ~kept, prefer(under & ~wanted, under)))
 
-    last = public.trick_size == rules.players - 1
     harmless = over & ~queens & ~(0 if last else catchers_of(queens & rivals))
     if harmless:
         top, stake = highest(harmless), points_of(public.trick, rules)
@@ -160,7 +182,7 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
             if stake + rules.points[top] < 0 and not bit(top) & wanted:
                 return top
         # Taking a queen costs more than the moon that it would stop.
-        if progress > 0.42 and not public.trick & queens and _may_win(public, threat):
+        if progress > 0.42 and not public.trick & queens and _may_win(public, rules, threat):
             return top
         free = harmless & ~kept & ~rules.penalty_cards
         if free and safe and stake <= 0 and (last or not rivals & rules.penalty_cards & ~queens):
@@ -169,16 +191,24 @@ def _follow(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal:
         return highest(prefer(under & ~kept, under & ~wanted))
     choice = prefer(harmless & ~wanted, prefer(legal & ~queens, legal))
     if last or not rivals & above(lowest(choice)):
-        # The trick is lost anyway, so the most dangerous card goes with it.
-        cheap = choice & ~rules.penalty_cards
-        return highest(cheap) if cheap else dearest(choice, rules, -1)
+        return _shed(choice, rules)
     return lowest(choice)
 
 
 @kernel
-def _may_win(public: Public, other: int) -> bool:
-    """Whether that seat is winning the open trick, or has yet to play to it."""
-    return public.best_seat == other or not public.played_by[other] & public.trick
+def _shed(cards: CardSet, rules: PackedRules) -> int:
+    """For a trick that is ours whatever is played: the most dangerous card that costs least."""
+    cheap = cards & ~rules.penalty_cards
+    return highest(cheap) if cheap else dearest(cards, rules, -1)
+
+
+@kernel
+def _may_win(public: Public, rules: PackedRules, other: int) -> bool:
+    """Whether that seat or its partner is winning the open trick, or has yet to play to it."""
+    for seat in (other, partner_of(other, rules)):
+        if public.best_seat == seat or not public.played_by[seat] & public.trick:
+            return True
+    return False
 
 
 @kernel
@@ -186,29 +216,34 @@ def _discard(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal
     """Queens, then their catchers, then the top of the most dangerous suit."""
     out = unseen(public, rules, hand)
     queens = rules.queens & (hand | out)
+    ours = partner_is_winning(public, rules, seat)
+    if ours:
+        legal = prefer(legal & ~queens, legal)
     if legal & queens:
-        return dearest(legal & queens, rules)
+        return dearest(legal & queens, rules, -1 if ours else 1)
     wanted = rules.bonus_cards & (hand | out)
     spare = prefer(legal & ~wanted & ~catchers_of(wanted & out), prefer(legal & ~wanted, legal))
     threat, progress = moon_threat(public, rules, seat)
-    if progress > 0.55 and spare & rules.penalty_cards:
+    if progress > 0.55 and spare & rules.penalty_cards and not rules.teams:
         stopper = bit(highest(spare & rules.penalty_cards))
-        if not _may_win(public, threat):
+        if not _may_win(public, rules, threat):
             return highest(prefer(spare & rules.penalty_cards & ~stopper, stopper))
         spare = prefer(spare & ~rules.penalty_cards, prefer(spare & ~stopper, spare))
     catchers = spare & catchers_of(queens & out)
     if catchers:
         return highest(catchers)
-    if progress > 0.45 and _may_win(public, threat):
+    if progress > 0.45 and _may_win(public, rules, threat):
         return weakest(spare, out)
     unit = 26 / rules.penalty_total
+    # A partner is given a penalty card only as the pair's first, which rules out a moon against it.
+    per_point = -5.0 if ours and public.taken[seat] & rules.penalty_cards else 2.2
     best, most = NONE, -1e9
     for suit in range(4):
         mine, rivals = spare & suit_cards(suit), out & suit_cards(suit)
         if not mine:
             continue
         card = highest(mine)
-        danger = 2.2 * rules.points[card] * unit - 0.98 * count(mine)
+        danger = per_point * rules.points[card] * unit - 0.98 * count(mine)
         if rivals and not rivals & queens:
             beaten = count(rivals & beneath(card)) + 0.59 * count(rivals & beneath(lowest(mine)))
             danger += 6.2 * beaten / (count(rivals) + 1)

@@ -2,7 +2,7 @@
 
 from hearts_env.engine.bits import CardSet, bit, count, highest
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.play import seat_after
+from hearts_env.engine.play import partner_of, seat_after
 from hearts_env.engine.state import NO_MOON, NONE, PackedRules, Public
 
 
@@ -19,22 +19,30 @@ def dearest(cards: CardSet, rules: PackedRules, sign: int = 1) -> int:
 
 
 @kernel
+def partner_is_winning(public: Public, rules: PackedRules, seat: int) -> bool:
+    """Whether the open trick, to which `seat` has yet to play, is its partner's so far."""
+    return public.best_seat == partner_of(seat, rules)
+
+
+@kernel
 def discard_risk(public: Public, rules: PackedRules, seat: int, rivals: CardSet) -> float:
-    """Roughly the chance that a seat yet to play cannot follow a suit with `rivals` unseen."""
-    behind = rules.players - 1 - public.trick_size
-    for step in range(1, behind + 1):
-        if public.voids[seat_after(seat, step, rules.players)] & rivals:
-            return 1.0
+    """Roughly the chance that an opponent yet to play cannot follow a suit with `rivals` unseen."""
+    behind = 0
+    for step in range(1, rules.players - public.trick_size):
+        if step != rules.sides:  # That many seats on is the partner.
+            if public.voids[seat_after(seat, step, rules.players)] & rivals:
+                return 1.0
+            behind += 1
     others = rules.players - 1
     return max(0.03, 1 - count(rivals) / (2.6 * others)) * behind / others
 
 
 @kernel
 def sole_taker(public: Public, rules: PackedRules) -> int:
-    """The one seat that has taken penalty cards, if the rules have a moon; or NONE."""
+    """A seat of the one side that has taken penalty cards, if the rules have a moon; or NONE."""
     gone = public.played & ~public.trick & rules.penalty_cards
     if gone and rules.moon != NO_MOON:
-        for seat in range(rules.players):
+        for seat in range(rules.sides):
             if not gone & ~public.taken[seat]:
                 return seat
     return NONE
@@ -42,9 +50,11 @@ def sole_taker(public: Public, rules: PackedRules) -> int:
 
 @kernel
 def moon_threat(public: Public, rules: PackedRules, seat: int) -> tuple[int, float]:
-    """Another seat that may yet shoot the moon, or NONE; and how far it has come, up to 1."""
+    """An opponent that may yet shoot the moon, or NONE; and how near it is, from 0 to about 1."""
     taker = sole_taker(public, rules)
-    if taker in (NONE, seat):
+    if taker in (NONE, seat, partner_of(seat, rules)):
         return NONE, 0.0
     by_cards = count(public.played & rules.penalty_cards) / count(rules.penalty_cards)
-    return taker, (2 * by_cards + max(public.points[taker], 0) / rules.penalty_total) / 3
+    progress = (2 * by_cards + max(public.points[taker], 0) / rules.penalty_total) / 3
+    # Between two pairs moons are common, and there is nobody else to stop one.
+    return taker, progress + 0.4 * (rules.sides == 2)

@@ -4,7 +4,12 @@ from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer,
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import above, unseen
 from hearts_env.engine.state import NAMING_PASS, NO_MOON, NONE, PASSING, PackedRules, Public
-from hearts_env.policies.reading import discard_risk
+from hearts_env.policies.reading import discard_risk, partner_is_winning
+
+_EASY_MOON = 6
+"""With so few penalty cards and opposing sides in all, even a timid seat plays for the moon,
+short of taking a queen that it could duck.
+"""
 
 
 @kernel
@@ -33,7 +38,7 @@ def _losers(public: Public, rules: PackedRules, hand: CardSet) -> int:
 
 @kernel
 def is_shooting(public: Public, rules: PackedRules, seat: int, hand: CardSet, bold: bool) -> bool:
-    """Whether to play for the moon. Without `bold`, only one that is half made and within reach."""
+    """Whether to play for the moon. Without `bold`, only one that is well begun or within reach."""
     gone = public.played & ~public.trick & rules.penalty_cards
     if gone & ~public.taken[seat] or rules.moon == NO_MOON or gone == rules.penalty_cards:
         return False
@@ -42,7 +47,12 @@ def is_shooting(public: Public, rules: PackedRules, seat: int, hand: CardSet, bo
     if count(rules.penalty_cards) == 1:
         return True  # Taking the one penalty card is a moon.
     half_made = 2 * public.points[seat] >= rules.penalty_total
-    if not bold:
+    if rules.teams and 3 * public.points[seat] >= rules.penalty_total:
+        return True  # However weak this hand is, the partner's may do the rest.
+    easy = count(rules.penalty_cards) + rules.sides - 1 <= _EASY_MOON
+    if not (bold or (easy and not public.trick & rules.queens)):
+        if rules.teams and gone:
+            return _losers(public, rules, hand) <= 4 - rules.sides
         return half_made and _losers(public, rules, hand) <= 3
     if public.phase == PASSING:
         picks_left = public.pass_count - (rules.hand_size - count(hand))
@@ -84,10 +94,14 @@ def _shooting_play(
         return _shooting_lead(public, rules, seat, out, legal)
     led = suit_cards(suit_of(public.best_card))
     plain = prefer(legal & ~rules.penalty_cards, legal)
+    last = public.trick_size == rules.players - 1
+    if partner_is_winning(public, rules, seat) and (last or not out & above(public.best_card)):
+        # The trick is safe, so a loser goes on it, penalty card or not. Early on, never a queen.
+        early = 2 * public.points[seat] < rules.penalty_total
+        return weakest(prefer(legal & ~rules.queens, legal) if early else legal, out)
     if not legal & led:
         return weakest(plain, out)
     over = legal & above(public.best_card)
-    last = public.trick_size == rules.players - 1
     if over and last and public.trick & rules.penalty_cards:
         return lowest(over)
     calm = last or (public.tricks_played == 0 and not rules.first_trick_points)

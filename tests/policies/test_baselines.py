@@ -1,25 +1,31 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from hearts_env import Rules, load_policy, parse_cards
+from hearts_env.cards import ACTION_NAMES
 from hearts_env.policies.baselines import BASELINES
+from hearts_env.policies.protocol import parse_view
 from tests.policies.players import ending, first_seats_deals, lower_bound, move, views_of
-from tests.support import play, position, preset_variants, random_rules
+from tests.support import house_rules, play, position, preset_variants
 
-VARIANTS = [rules for rules in preset_variants() if rules.hand_size > 3]
+DEAD_SUITS = Path(__file__).with_name("dead_suits.jsonl")
+VARIANTS = preset_variants()
 VARIANTS += [Rules(points=table) for table in ("hearts:1", "QS:13", "clubs:2,KD:20,2H:-9")]
 
 
 @pytest.mark.parametrize("name", ["heuristic", "shooter"])
 @pytest.mark.parametrize("rules", VARIANTS, ids=repr)
 def test_rule_based_players_clearly_beat_random(name, rules):
-    margins, _ = first_seats_deals(name, "random", rules, 400)
+    margins, _ = first_seats_deals(name, "random", rules, 400 if rules.hand_size > 3 else 6000)
     assert lower_bound(margins) > 0.05 * rules.penalty_total
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_baselines_keep_to_the_mask_under_any_rules_even_a_narrowed_one(seed):
-    rules = random_rules(seed)
+    rules = house_rules(seed)
     views = views_of(rules, seed)
     narrowed = views.copy()
     fewer = views["legal"] & np.random.default_rng(seed).integers(2**58, size=len(views))
@@ -114,6 +120,19 @@ def test_smokes_out_the_queen_only_from_beneath_it():
     assert move("heuristic", ending(["AS 2S 2C 2D", *rest])) in ("2C", "2D")
 
 
+@pytest.mark.parametrize("line", DEAD_SUITS.read_text().splitlines(), ids=range(3))
+def test_does_not_lead_a_suit_that_nobody_else_holds_while_points_are_out(line):
+    case = json.loads(line)
+    views, rules = parse_view(json.dumps(case["view"]), Rules())
+    action = load_policy("heuristic", rules).choose(views, np.zeros(1, np.int64))[0]
+    assert ACTION_NAMES[action] not in case["avoid"]
+
+
+def test_leads_a_bonus_card_that_nobody_can_beat_or_follow():
+    hands = ["JD 2C 2H", "QS 3C 3H", "2S 4C 4H", "3S 5C 5H"]
+    assert move("heuristic", ending(hands, "", "omnibus")) == "JD"
+
+
 def test_takes_a_bonus_card_when_last_to_play():
     hands = ["2D 2C 2H", "JD 3C 3H", "3D QS 4H", "AD 4D 5H"]
     assert move("heuristic", ending(hands, "2D JD 3D", "omnibus")) == "AD"
@@ -145,6 +164,11 @@ def test_does_not_discard_the_heart_that_stops_a_moon():
 def test_adds_a_moon_only_if_that_leaves_it_in_the_lead(scores, choice):
     game = ending(["AH", "QS", "2H"], "AH QS 2H", moon="choose", scores=scores)
     assert move("heuristic", game) == choice
+
+
+def test_counts_a_rebate_when_choosing_the_moon():
+    game = ending(["AH", "QS", "2H"], "AH QS 2H", moon="choose", scores=[9, 35, 0], rebates="50:0")
+    assert move("heuristic", game) == "subtract"
 
 
 def test_random_is_uniform_over_the_legal_actions():
