@@ -3,22 +3,23 @@
 The loose cards are dealt in a fixed order. How much room each seat has left then says which card
 is next, so one table, indexed by those rooms, counts the ways to finish the deal. Giving each card
 to a seat in proportion to those counts is uniform, and never meets a dead end. With odds, each way
-counts for the product of its cards' odds.
+counts for the product of its cards' odds. Cards that may not be passed weigh on it too, as
+`sampling_passes` explains.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, bit, count, lowest
-from hearts_env.engine.chance import below, derive, fraction, random_member
-from hearts_env.engine.jit import kernel
-from hearts_env.engine.play import seat_after
+from hearts_env.engine.chance import below, derive, fraction
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.sampling_clues import CLUES, gather_clues, opening_fits
+from hearts_env.engine.sampling_passes import draw_passes, weigh_passes
 from hearts_env.engine.state import (
     BY_SEAT,
     NONE,
-    PLAYING,
     RUNNING,
     PackedRules,
     State,
@@ -33,6 +34,7 @@ PLAN = record_dtype(
     clues=CLUES,
     pile=(np.int64, 52),  # The loose cards. The last is dealt first.
     unconstrained=np.int64,  # The first so many of the pile may go anywhere.
+    late=np.int64,  # The first so many are dealt after the cards that `_check_rooms` judges.
     stride=(np.int64, MAX_SEATS + 1),  # What a unit of each seat's room adds to an index of `ways`.
     room=BY_SEAT,  # Scratch.
     odds=(np.float64, (MAX_SEATS, 52)),
@@ -40,7 +42,7 @@ PLAN = record_dtype(
 )
 
 MAX_TRIES = 100_000
-"""For the rare rules under which `opening_fits` can refuse a draw. Far more than they need."""
+"""For the rare rules under which a draw can be refused. Far more than they need."""
 
 
 def new_workspace(rules: Rules, odds: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -66,14 +68,17 @@ def prepare(view: View, rules: PackedRules, plan: Plan, ways: np.ndarray) -> boo
         anywhere &= clues.may_hold[seat]
         plan.stride[seat + 1] = plan.stride[seat] * (clues.room[seat] + 1)
     # Dealing the harmless cards first lets one test, when they run out, rule out every misdeal.
-    harmless = clues.loose & ~rules.penalty_cards if clues.needy else 0
-    anywhere &= ~harmless
+    # Cards that may not be passed need that place more, and `draw` then refuses the misdeals.
+    early = clues.loose & ~rules.penalty_cards if clues.needy else 0
+    if clues.narrow_pass:
+        early = clues.loose & rules.unpassable
+    anywhere &= ~early
     plan.unconstrained = _stack(plan, 0, anywhere)
-    penalised = _stack(plan, plan.unconstrained, clues.loose & ~anywhere & ~harmless)
-    size = _stack(plan, penalised, harmless)
-    if size == plan.unconstrained and not clues.needy:
+    plan.late = _stack(plan, plan.unconstrained, clues.loose & ~anywhere & ~early)
+    size = _stack(plan, plan.late, early)
+    if size == plan.unconstrained and not clues.needy and not clues.narrow_pass:
         return True
-    _count_ways(rules, plan, penalised, ways)
+    _count_ways(view, rules, plan, ways)
     return ways[plan.stride[rules.players] - 1] > 0
 
 
@@ -86,20 +91,32 @@ def _stack(plan: Plan, size: int, cards: CardSet) -> int:
     return size
 
 
+@inline_kernel
+def _share(plan: Plan, ways: np.ndarray, index: int, left: int, seat: int) -> float:
+    """The ways to finish that give the next of `left` cards to `seat`."""
+    card = plan.pile[left - 1]
+    if plan.room[seat] and plan.clues.may_hold[seat] & bit(card):
+        return ways[index - plan.stride[seat]] * plan.odds[seat, card]
+    return 0.0
+
+
+@inline_kernel
+def _ways_on(rules: PackedRules, plan: Plan, ways: np.ndarray, index: int, left: int) -> float:
+    total = 0.0
+    for seat in range(1, rules.players):
+        total += _share(plan, ways, index, left, seat)
+    return total
+
+
 @kernel
-def _count_ways(rules: PackedRules, plan: Plan, penalised: int, ways: np.ndarray) -> None:
+def _count_ways(view: View, rules: PackedRules, plan: Plan, ways: np.ndarray) -> None:
     clues, room, left = plan.clues, plan.room, 0
     for seat in range(rules.players):
         room[seat] = 0
     for index in range(plan.stride[rules.players]):
-        total = 0.0 if left else 1.0
-        for seat in range(1, rules.players):
-            if room[seat] and clues.may_hold[seat] & bit(plan.pile[left - 1]):
-                total += ways[index - plan.stride[seat]] * plan.odds[seat, plan.pile[left - 1]]
-        if left == penalised:
-            for seat in range(1, rules.players):
-                if clues.needy & bit(seat) and room[seat] == clues.room[seat]:
-                    total = 0.0
+        total = _ways_on(rules, plan, ways, index, left) if left else 1.0
+        if left == plan.late and total:
+            total *= _check_rooms(view, rules, plan)
         ways[index] = total
         for seat in range(1, rules.players):  # On to the next rooms, as an odometer turns.
             if room[seat] < clues.room[seat]:
@@ -111,12 +128,39 @@ def _count_ways(rules: PackedRules, plan: Plan, penalised: int, ways: np.ndarray
 
 
 @kernel
+def _check_rooms(view: View, rules: PackedRules, plan: Plan) -> float:
+    """The weight of dealing the early cards so as to leave `plan.room`; 0 if no deal does."""
+    clues = plan.clues
+    if clues.narrow_pass:
+        for seat in range(1, rules.players):
+            known = count((clues.holds[seat] | view.public.played_by[seat]) & rules.unpassable)
+            clues.unpassable_held[seat] = known + clues.room[seat] - plan.room[seat]
+        weight = weigh_passes(view, rules, clues, math.inf)
+        # Odds already say where such cards tend to be.
+        return weight if plan.even or not weight else 1.0
+    for seat in range(1, rules.players):
+        if clues.needy & bit(seat) and plan.room[seat] == clues.room[seat]:
+            return 0.0
+    return 1.0
+
+
+@kernel
+def _is_misdeal(rules: PackedRules, plan: Plan, hands: np.ndarray) -> bool:
+    for seat in range(1, rules.players):
+        if plan.clues.needy & bit(seat) and not hands[seat] & ~rules.penalty_cards:
+            return True
+    return False
+
+
+@kernel
 def draw(
     view: View, rules: PackedRules, plan: Plan, ways: np.ndarray, noise: int, state: State
 ) -> bool:
     """Write a table that fits the prepared view, with the viewer as seat 0. False if none does."""
     for attempt in range(MAX_TRIES):
         _deal_loose_cards(rules, plan, ways, derive(noise, attempt + 2), state.hands)
+        if plan.clues.needy and _is_misdeal(rules, plan, state.hands):
+            continue
         if opening_fits(view.public, rules, plan.clues, state.hands):
             state.public = view.public
             state.turn = 0
@@ -127,7 +171,7 @@ def draw(
             state.episode = state.redeals = 0
             for seat in range(rules.players):
                 state.paid[seat] = state.last_points[seat] = 0
-            _draw_passes(view, rules, derive(noise, 1), state)
+            draw_passes(view, rules, plan.clues, derive(noise, 1), state)
             return True
     return False
 
@@ -144,13 +188,15 @@ def _deal_loose_cards(
     for left in range(count(clues.loose), 0, -1):
         card, noise, taker = bit(plan.pile[left - 1]), derive(key, left), 1
         if left > plan.unconstrained:
-            mark = fraction(noise) * ways[index]
+            total = ways[index]
+            if left == plan.late:  # There `ways` has a weight in it.
+                total = _ways_on(rules, plan, ways, index, left)
+            mark = fraction(noise) * total
             for seat in range(1, rules.players):
-                if room[seat] and clues.may_hold[seat] & card:
-                    share = ways[index - plan.stride[seat]] * plan.odds[seat, plan.pile[left - 1]]
-                    if share and mark >= 0:
-                        taker = seat
-                    mark -= share
+                share = _share(plan, ways, index, left, seat)
+                if share and mark >= 0:
+                    taker = seat
+                mark -= share
             index -= plan.stride[taker]
         else:
             place = below(noise, left)
@@ -159,27 +205,6 @@ def _deal_loose_cards(
                 taker += place >= 0
         hands[taker] |= card
         room[taker] -= 1
-
-
-@kernel
-def _draw_passes(view: View, rules: PackedRules, key: int, state: State) -> None:
-    """Any cards of a hand may be those it received. Before the exchange, the others pick afresh."""
-    public = view.public
-    for seat in range(rules.players):
-        state.passed[seat] = state.received[seat] = 0
-    state.passed[0] = view.passed
-    if public.phase < PLAYING:
-        return
-    for giver in range(rules.players):
-        taker = seat_after(giver, public.pass_offset, rules.players)
-        if taker == 0:
-            state.passed[giver] = view.received
-        elif giver != 0:
-            held = state.hands[taker] | public.played_by[taker]
-            for pick in range(public.pass_count):
-                noise = derive(key, MAX_SEATS * pick + giver)
-                state.passed[giver] |= bit(random_member(noise, held & ~state.passed[giver]))
-        state.received[taker] = state.passed[giver]
 
 
 @kernel

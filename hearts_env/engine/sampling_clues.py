@@ -28,6 +28,9 @@ CLUES = record_dtype(
     may_hold=BY_SEAT,  # The loose cards that each seat's plays leave possible.
     room=BY_SEAT,  # How many loose cards each seat has.
     needy=np.int64,  # Seats (as bits) that need a loose card without a penalty, or it is a misdeal.
+    narrow_pass=np.int64,  # Whether cards have been passed, and some might not be.
+    unpassable_held=BY_SEAT,  # Scratch: how many of those each seat had after the pass,
+    unpassable_given=BY_SEAT,  # and how many it had to give.
     opener=np.int64,  # Who led the first card, or NONE.
     first_card=np.int64,
     before_play=PUBLIC,
@@ -45,6 +48,7 @@ def gather_clues(view: View, rules: PackedRules, clues: Clues) -> bool:
     clues.holds[0] = view.hand
     if in_play:
         clues.holds[public.pass_offset] |= view.passed
+    clues.narrow_pass = in_play and public.pass_count != 0 and rules.unpassable & rules.deck != 0
     clues.opener = NONE
     if public.play_count:
         clues.first_card = public.plays[0]
