@@ -65,3 +65,12 @@ def flat(parsed):
     return (
         [card for part in parsed for card in flat(part)] if isinstance(parsed, list) else [parsed]
     )
+
+
+def test_arrays_and_their_scalars_are_read_as_lists_and_numbers():
+    assert parse_hands(np.array([[0, 49], [1, 2]], np.int8)) == [[0, 49], [1, 2]]
+    assert parse_cards(np.array(["QS", "2c"])) == parse_cards(np.array("QS 2c")) == [49, 0]
+    assert parse_action(np.array("add")) == 52 and parse_card(np.array(49)) == 49
+    for bad in (np.array(49), np.ones(52, bool), np.array([1.0])):
+        with pytest.raises(HeartsError):
+            parse_cards(bad)

@@ -21,7 +21,7 @@ def test_a_broken_invariant_is_noticed():
     game = Game(seed=0)
     game.state.hands[1] = game.state.hands[0]
     with pytest.raises(AssertionError, match="not conserved"):
-        play_checked(game.states, game.packed, 0, 1, game.views(0), np.zeros(6), np.zeros(5, int))
+        play_checked(game.states, game.packed, 0, 1, game.views(0), np.zeros(6), np.zeros(7, int))
 
 
 def referee_deal(game, dealer, offset, chance):

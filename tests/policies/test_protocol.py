@@ -10,7 +10,7 @@ from hearts_env.cards import ACTION_NAMES, CARD_NAMES, set_names
 from hearts_env.policies.base import observations_from
 from hearts_env.policies.protocol import answer_line, parse_answer, parse_view, view_lines
 from tests.policies.players import decisions
-from tests.support import random_rules
+from tests.support import house_rules
 
 VIEW = {
     "rules": {"players": 4},
@@ -44,7 +44,7 @@ def seen_from(seat, view, players):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_view_survives_the_protocol_with_rotated_or_absolute_seats(seed):
-    rules = random_rules(seed)
+    rules = house_rules(seed)
     for game in decisions(rules, seed, 90):
         views = game.views(game.turn)
         rotated = json.loads(view_lines(views, rules)[0])
@@ -79,6 +79,11 @@ def test_a_views_rules_change_only_the_fields_they_name():
     assert parse_view(line, Rules.preset("omnibus"))[1] == Rules.preset("omnibus", moon="off")
 
 
+def test_rules_written_in_full_replace_the_bots_own_optional_ones():
+    line = json.dumps(VIEW | {"rules": Rules().to_dict()})
+    assert parse_view(line, Rules(teams=True, sun=True, unpassable="AC"))[1] == Rules()
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -90,6 +95,8 @@ def test_a_views_rules_change_only_the_fields_they_name():
         ({"recieved": []}, "Did you mean 'received'"),
         ({"phase": "over"}, "phase"),
         ({"scores": [0]}, "4 totals"),
+        ({"rules": "partnership"}, "partners sit opposite and have the same total"),
+        ({"rules": {"unpassable": "AC"}}, "No deal under these rules"),
         ({"plays": [[0, "2C"], [2, "9C"]]}, "seat 2 cannot have played 9C"),
         ({"plays": ["2C"]}, "pairs"),
         ({"legal": ["QS"]}, r'legal lists \["QS"\]'),

@@ -47,7 +47,18 @@ def test_each_deal_of_a_match_goes_out():
         assert points_there(openspiel_flags(record.rules), to_openspiel(record, deal)) == log.points
 
 
-@pytest.mark.parametrize("change", [{"players": 5}, {"moon": "off"}, {"pass_count": 2}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"players": 5},
+        {"moon": "off"},
+        {"pass_count": 2},
+        {"teams": True},
+        {"sun": True},
+        {"rebates": {26: 0}},
+        {"unpassable": "QS"},
+    ],
+)
 def test_rules_that_openspiel_lacks_are_refused_by_name(change):
     with pytest.raises(HeartsError, match=next(iter(change))):
         openspiel_flags(Rules(**change))
