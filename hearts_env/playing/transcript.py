@@ -58,18 +58,21 @@ def _deal_lines(moments: list[Moment], viewpoint: Viewpoint) -> Iterator[Text]:
 
 
 def result_text(scene: Scene) -> Text:
-    moon = "" if scene.shooter is None else f"Moon shot by {scene.seats[scene.shooter].name}! "
-    points = ", ".join(f"{seat.name} {seat.points}" for seat in scene.seats)
-    return Text(f"{moon}Points: {points}", "bold")
+    moon = scene.moon and f"{scene.moon}! "
+    sides = zip(scene.sides, scene.seats, strict=False)
+    points = ", ".join(f"{name} {seat.points}" for name, seat in sides)
+    return Text(". ".join([f"{moon}Points: {points}", *scene.rebates]), "bold")
 
 
 def sheet_lines(deals: Sequence[DealLog], scene: Scene) -> Iterator[Text]:
+    """A column for each seat or, under teams, for each pair."""
+
     def row(label: object, cells: Sequence[object], style: str = "") -> Text:
-        widths = (max(5, cell_len(seat.name)) + 2 for seat in scene.seats)
-        texts = (" " * (w - cell_len(str(c))) + str(c) for w, c in zip(widths, cells, strict=True))
+        widths = (max(5, cell_len(name)) + 2 for name in scene.sides)
+        texts = (" " * (w - cell_len(str(c))) + str(c) for w, c in zip(widths, cells, strict=False))
         return Text(f"{label!s:5}{''.join(texts)}", style)
 
-    yield row("Deal", [seat.name for seat in scene.seats], "dim")
+    yield row("Deal", scene.sides, "dim")
     if any(deals[0].scores):
         yield row("Start", deals[0].scores)
     for number, scored in enumerate(score_sheet(deals), 1):

@@ -60,9 +60,9 @@ def _felt() -> pygame.Surface:
 
 def _paint(scene: Scene) -> pygame.Surface:
     table = _felt().copy()
-    for line, part in enumerate(scene.heading.split(" · ")):
-        size, colour = (24, _PALE) if line else (30, WHITE)
-        _write(table, part, size, colour, bottomleft=(20, 42 + 22 * line))
+    _write_corner(table, scene.heading.split(" · "), "bottomleft", 20)
+    if scene.seats[0].partner is not None:
+        _write_corner(table, ["Partners", *scene.sides], "bottomright", WIDTH - 20)
     _write(table, scene.status, 26, GOLD, bottomleft=(20, HEIGHT - 6))
     for number, place in enumerate(_PLACES[len(scene.seats)]):
         _paint_seat(table, scene, number, *place)
@@ -77,6 +77,12 @@ def _write(
     table.blit(words, words.get_rect(**anchor))
 
 
+def _write_corner(table: pygame.Surface, lines: list[str], anchor: str, x: int) -> None:
+    for line, text in enumerate(lines):
+        size, colour = (24, _PALE) if line else (30, WHITE)
+        _write(table, text, size, colour, **{anchor: (x, 42 + 22 * line)})
+
+
 def _paint_seat(table: pygame.Surface, scene: Scene, number: int, x: int, y: int) -> None:
     seat, active = scene.seats[number], number == scene.turn or number in scene.winners
     plate = pygame.Rect(x - _FAN_WIDTH // 2, y, _FAN_WIDTH, 30)
@@ -85,7 +91,7 @@ def _paint_seat(table: pygame.Surface, scene: Scene, number: int, x: int, y: int
     _write(table, name, 22, INK if active else WHITE, midleft=(plate.left + 14, plate.centery + 1))
     figures = f"{counted(seat.tricks, 'trick')} · {seat.points:+} · score {seat.score}"
     _write(table, figures, 21, INK if active else _PALE, midright=(plate.right - 14, y + 16))
-    legal = scene.legal if number == scene.turn and scene.phase == "play" else []
+    legal = scene.legal if number == scene.turn and scene.phase in ("pass", "play") else []
     _paint_hand(table, seat, legal, scene.phase == "pass", x, y + 46)
 
 
@@ -100,7 +106,7 @@ def _paint_hand(
     step = min(14 if seat.hand is None else 30, (_FAN_WIDTH - _HAND_CARD) / max(1, len(cards) - 1))
     left = x - (step * (len(cards) - 1) + _HAND_CARD) / 2
     for place, card in enumerate(cards):
-        sprite = card_sprite(card, _HAND_CARD, bool(legal) and card not in legal)
+        sprite = card_sprite(card, _HAND_CARD, bool(legal) and card not in legal + picked)
         table.blit(sprite, (round(left + place * step), y - 11 * (card in picked)))
 
 

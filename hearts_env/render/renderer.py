@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.errors import HeartsError, one_of
+from hearts_env.errors import HeartsError, flag, one_of
 from hearts_env.render.scene import Scene, Viewpoint
 from hearts_env.render.text import plain, scene_text
 from hearts_env.rules import Rules
@@ -22,7 +22,7 @@ class Renderer:
 
     def __init__(self, mode: str | None, show_all: bool = False) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-        self.show_all = show_all
+        self.show_all = flag("show_all", show_all)
         self._shown_at: float | None = None
         self._dismissed = False
 

@@ -13,16 +13,19 @@ from hearts_env.cards import (
     HEARTS,
     SPADES,
     from_set,
+    to_set,
 )
 from hearts_env.engine.batch import new_scratch, view_tables
-from hearts_env.engine.scoring import moon_shooter, win_share
+from hearts_env.engine.scoring import deal_points, moon_shooter, moon_worth, total_after, win_share
 from hearts_env.engine.state import (
+    ADD_MOON,
     NONE,
     OVER,
     PASSING,
     PHASES,
     PLAYING,
     SCORED,
+    SUBTRACT_MOON,
     TERMINATED,
     Public,
     State,
@@ -30,6 +33,7 @@ from hearts_env.engine.state import (
     pack,
     snapshot,
 )
+from hearts_env.errors import flag
 from hearts_env.rules import MAX_SEATS, Rules
 
 MAX_NAME = 20
@@ -51,6 +55,7 @@ class Trick:
 @dataclasses.dataclass(slots=True)
 class Seat:
     name: str
+    partner: int | None
     hand: list[str] | None
     """None if the viewer may not see it. So are `passed` and `received`."""
     passed: list[str] | None
@@ -58,9 +63,9 @@ class Seat:
     card_count: int
     tricks: int
     taken: list[str]
-    """The cards that count, from the tricks won."""
+    """The cards that count, from the tricks that the seat itself won."""
     points: int
-    """In this deal: so far, or as scored once it is finished."""
+    """In this deal: so far, or as scored once it is finished. Partners both have the pair's."""
     score: int
 
 
@@ -70,6 +75,8 @@ class Scene:
 
     viewer: int
     seats: list[Seat]
+    sides: list[str]
+    """The name of each seat or, under teams, of each pair. The first seats hold their scores."""
     phase: str
     """One of the engine's phases, or `scored` between a deal's last action and the next deal."""
     deal: int
@@ -89,6 +96,10 @@ class Scene:
     closing_trick: Trick | None
     """The last trick of the deal before, if it was asked for, until this deal has a full one."""
     shooter: int | None
+    moon: str
+    """Who shot it, in words; or empty."""
+    rebates: list[str]
+    """Those that the finished deal earned, in words."""
     winners: list[int]
     heading: str
     status: str
@@ -102,6 +113,9 @@ class Viewpoint:
     seat: int = 0
     names: Sequence[str] | None = None
     show_all: bool = False
+
+    def __post_init__(self) -> None:
+        flag("show_all", self.show_all)
 
     def sees(self, seat: int) -> bool:
         return self.show_all or seat == self.seat
@@ -120,9 +134,12 @@ class Viewpoint:
         finished = self._is_scored(states, state)
         last_trick = self._trick(public, tricks - 1) if tricks else None
         looking_back = look_back and public.deals_played and not tricks
+        sides = [" & ".join(names[side :: rules.sides]) for side in range(rules.sides)]
+        shooter = state.last_shooter if finished and state.last_shooter != NONE else None
         scene = Scene(
             viewer=self.seat,
             seats=self._seats(state, names, views, finished),
+            sides=sides,
             phase=phase,
             deal=public.deals_played + (not finished),
             finished=finished,
@@ -134,7 +151,9 @@ class Viewpoint:
             trick=self._trick(public, tricks) if public.trick_size else last_trick,
             last_trick=last_trick,
             closing_trick=self._closing_trick(state) if looking_back else None,
-            shooter=state.last_shooter if finished and state.last_shooter != NONE else None,
+            shooter=shooter,
+            moon="" if shooter is None else self._moon(states, shooter, sides),
+            rebates=self._rebates(states, sides) if finished and rules.rebates else [],
             winners=self._winners(states) if finished and phase == "over" else [],
             heading="",
             status="",
@@ -160,6 +179,26 @@ class Viewpoint:
         # A shooter who forfeits instead of choosing leaves every trick played and none scored.
         return moon_shooter(states["public"][0], pack(self.rules)[0]) == state.last_shooter
 
+    def _moon(self, states: np.ndarray, shooter: int, sides: list[str]) -> str:
+        worth = moon_worth(states["public"][0], pack(self.rules)[0], shooter)
+        doubled = ", with every trick, for double" if worth > self.rules.penalty_total else ""
+        return f"Moon shot by {sides[shooter % len(sides)]}{doubled}"
+
+    def _rebates(self, states: np.ndarray, sides: list[str]) -> list[str]:
+        state, rules = states[0], pack(self.rules)[0]
+        public, seats = state.public, range(len(sides))
+        before, after = (public.scores - state.last_points).tolist(), public.scores.tolist()
+        # The table does not say how a shooter chose to score a moon, but the totals do.
+        for moon in (ADD_MOON, SUBTRACT_MOON) if self.rules.moon == "choose" else (rules.moon,):
+            points = [deal_points(public, rules, seat, state.last_shooter, moon) for seat in seats]
+            if all(total_after(before[seat], points[seat], rules) == after[seat] for seat in seats):
+                break
+        return [
+            f"Rebate for {sides[seat]}: {reached} becomes {after[seat]}"
+            for seat in seats
+            if (reached := before[seat] + points[seat]) != after[seat]
+        ]
+
     def _winners(self, states: np.ndarray) -> list[int]:
         public, rules = states["public"][0], pack(self.rules)[0]
         seats = range(self.rules.players) if states["ending"][0] == TERMINATED else ()
@@ -176,14 +215,13 @@ class Viewpoint:
     ) -> list[Seat]:
         public, rules, seats = state.public, self.rules, []
         points = state.last_points if finished else public.points
-        columns = names, public.played_by[:], public.taken[:], points[:], public.scores[:]
-        for seat, (name, played, taken, deal_points, score) in enumerate(
-            zip(*columns, strict=False)
-        ):
+        columns = names, public.played_by[:], self._won(public), points[:], public.scores[:]
+        for seat, (name, played, taken, pts, score) in enumerate(zip(*columns, strict=False)):
             view = views.get(seat)
             seats.append(
                 Seat(
                     name=name,
+                    partner=(seat + rules.sides) % rules.players if rules.teams else None,
                     hand=None if view is None else _sorted_names(view.hand),
                     passed=None if view is None else _sorted_names(view.passed),
                     received=None if view is None else _sorted_names(view.received),
@@ -192,16 +230,32 @@ class Viewpoint:
                     taken=[
                         CARD_NAMES[card] for card in from_set(taken)[::-1] if rules.points[card]
                     ],
-                    points=deal_points,
+                    points=pts,
                     score=score,
                 )
             )
         return seats
 
+    def _won(self, public: Public) -> list[int]:
+        """The cards of the tricks that each seat won, where `public.taken` has a pair's twice."""
+        if not self.rules.teams:
+            return public.taken[:]
+        won = [0] * self.rules.players
+        for index in range(public.tricks_played):
+            cards, winner = self._cards_and_winner(public, index)
+            assert winner is not None
+            won[winner] |= to_set(cards)
+        return won
+
+    def _cards_and_winner(self, public: Public, index: int) -> tuple[list[int], int | None]:
+        start, end = index * self.rules.players, (index + 1) * self.rules.players
+        cards = public.plays[start : min(end, public.play_count)]
+        if end < public.play_count:
+            return cards, _holder(public.played_by[:], public.plays[end])
+        return cards, public.leader if end == public.play_count else None
+
     def _trick(self, public: Public, index: int) -> Trick:
-        players = self.rules.players
-        cards = public.plays[index * players : min((index + 1) * players, public.play_count)]
-        winner = _holder(public.taken[:], cards[0]) if len(cards) == players else None
+        cards, winner = self._cards_and_winner(public, index)
         return self._trick_of(cards, _holder(public.played_by[:], cards[0]), winner)
 
     def _closing_trick(self, state: State) -> Trick:
@@ -262,12 +316,10 @@ def _heading(scene: Scene, state: State) -> str:
 
 def _status(scene: Scene) -> str:
     if scene.phase == "over":
-        winners = ", ".join(scene.seats[seat].name for seat in scene.winners)
+        winners = ", ".join(name for side, name in enumerate(scene.sides) if side in scene.winners)
         return f"Match won by {winners}" if winners else "The match was stopped"
     if scene.phase == "scored":
-        if scene.shooter is None:
-            return "The deal is scored"
-        return f"Moon shot by {scene.seats[scene.shooter].name}"
+        return " · ".join([scene.moon or "The deal is scored", *scene.rebates])
     if scene.turn is None:
         return "Waiting for the opening lead"
     task = {

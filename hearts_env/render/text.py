@@ -99,6 +99,8 @@ def scene_text(scene: Scene) -> list[Span]:
             spans.append((counted(seat.card_count, "card"), "dim"))
         else:
             spans += hand_text(seat.hand, scene.legal if moving else ())
+    if scene.seats[0].partner is not None:
+        spans.append((f"\nPartners: {', '.join(scene.sides)}", ""))
     for seat in scene.seats:
         if seat.passed and not scene.last_trick:
             spans += (f"\n{seat.name} ", ""), *exchange_text(seat)

@@ -51,7 +51,10 @@ class TableApi:
             abort(400, 'A move needs "actions": a list of cards, or of one choice.')
         with self._lock:
             self._require_current()
-            return self._changed(self._session.move([parse_action(a) for a in actions]))
+            # A card that may not be passed goes last, when no other is left.
+            legal = self._session.game.legal_actions
+            ordered = sorted(map(parse_action, actions), key=lambda action: action not in legal)
+            return self._changed(self._session.move(ordered))
 
     def next_match(self) -> Json:
         with self._lock:
@@ -91,6 +94,8 @@ class TableApi:
 
     def _state(self, scenes: list[Scene]) -> Json:
         session, hand = self._session, scenes[-1].seats[PERSON].hand or []
+        if 0 < len(scenes[-1].legal) < session.actions_due:
+            hand = []  # Too few cards may be passed to fill the pass, so any other may join them.
         return {
             "version": self._version,
             "scenes": [dataclasses.asdict(scene) for scene in scenes],

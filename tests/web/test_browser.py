@@ -119,10 +119,10 @@ def test_a_stale_page_says_so_and_catches_up(page, sit_down, tmp_path):
     assert "409" in page.faults.pop()
 
 
-@pytest.mark.parametrize("players", [3, 6])
-def test_the_table_fits_a_phone(players, page, sit_down, tmp_path):
+@pytest.mark.parametrize(("players", "teams"), [(3, False), (6, False), (6, True)])
+def test_the_table_fits_a_phone(players, teams, page, sit_down, tmp_path):
     page.set_viewport_size({"width": 360, "height": 640})
-    sit_down(session_for(Game(players=players, seed=0), tmp_path))
+    sit_down(session_for(Game(players=players, teams=teams, seed=0), tmp_path))
     page.evaluate("scrollTo(0, 0)")
     for part in page.locator("#table .card, .plate, #table .control").all():
         box = part.bounding_box()
@@ -149,3 +149,32 @@ def test_a_saved_page_steps_through_a_record_whose_names_stay_text(page, tmp_pat
     assert totals(page) == record.deals[0].points
     page.keyboard.press("End")
     assert totals(page) == game.scores
+
+
+def test_partners_are_named_and_a_pairs_sun_and_rebate_are_scored(page, sit_down, tmp_path):
+    game = moon_game(teams=True, sun=True, rebates="52:10", deals=1)
+    session = session_for(game, tmp_path)
+    for _ in range(12):
+        session.move(any_move(session))
+    sit_down(session)
+    assert page.inner_text("#top .partner") == "You"
+    click(page, "#hand .card")
+    assert "with every trick, for double! Match won by You & " in page.inner_text("#result-title")
+    assert "52 becomes 10" in page.inner_text("#result-sheet")
+    assert totals(page, "#result") == [0, 10]
+
+
+def test_an_unpassable_card_is_dimmed_and_refused(page, sit_down, tmp_path):
+    sit_down(session_for(moon_game(pass_cycle=(1,), unpassable="AC"), tmp_path))
+    assert cards_in(page, "#hand .illegal") == ["AC"]
+    click(page, "#hand .illegal")
+    assert "may not be passed" in page.inner_text("#status")
+
+
+def test_an_unpassable_card_fills_a_pass_in_whatever_order_it_is_picked(page, sit_down, tmp_path):
+    game = moon_game(pass_cycle=(1,), unpassable=range(2, 13))
+    session = sit_down(session_for(game, tmp_path))
+    for card in ("AC", "2C", "3C"):
+        click(page, f"#hand [data-card='{card}']")
+    click(page, "#pass")
+    assert session.scene().seats[0].passed == ["2C", "3C", "AC"]

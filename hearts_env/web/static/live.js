@@ -20,7 +20,7 @@ async function ask(route, body) {
 }
 
 const choiceLabel = (action) =>
-  ({ add: "Add it to the others", subtract: "Subtract it from mine" })[action] ?? `Pass ${action}`;
+  ({ add: "Add it to the others", subtract: "Subtract it from my total" })[action] ?? `Pass ${action}`;
 
 class LiveGame {
   state = null;
@@ -198,11 +198,12 @@ class LiveGame {
 
   showResult(scene) {
     const [dialog, over] = [byId("result"), scene.phase === "over"];
-    const moon = scene.shooter === null ? "" : `Moon shot by ${scene.seats[scene.shooter].name}!`;
+    const moon = scene.moon && `${scene.moon}!`;
     byId("result-title").textContent = over
       ? `${moon} ${scene.status}`
       : moon || `Deal ${scene.deal} is scored`;
-    byId("result-sheet").replaceChildren(scoreSheet(scene, this.state.sheet));
+    const rebates = scene.rebates.map((rebate) => element("p", "note", rebate));
+    byId("result-sheet").replaceChildren(scoreSheet(scene, this.state.sheet), ...rebates);
     this.drawSheet(scene);
     const proceed = button(over ? "Close" : "Next deal", () => dialog.close(), {
       id: "proceed",

@@ -46,6 +46,10 @@ function seatBox(scene, number) {
   const points = element("b", seat.points > 0 ? "hurt" : "", counted(seat.points, "pt"));
   const figures = element("div", "figures", points, element("span", "", `total ${seat.score}`));
   const plate = element("div", "plate", element("div", "who", name, dealer), figures);
+  if (seat.partner !== null) {
+    plate.append(element("div", "partner", scene.seats[seat.partner].name));
+    plate.classList.add(`pair-${placeOf(scene, number) % scene.sides.length}`);
+  }
   plate.title = `${counted(seat.tricks, "trick")} won`;
   const box = element("div", "seat", plate);
   box.classList.toggle("active", number === scene.turn || scene.winners.includes(number));
@@ -115,10 +119,12 @@ function trickResult(scene) {
 function drawHand(scene, { onCard, badges = {} }) {
   const seat = scene.seats[scene.viewer];
   const picked = scene.phase === "pass" ? seat.passed : [];
-  const choosing = scene.turn === scene.viewer && scene.phase === "play";
+  // If too few cards may be passed to fill the pass, any other may join them.
+  const enough = scene.phase === "pass" && scene.legal.length >= scene.pass_count - picked.length;
+  const choosing = scene.turn === scene.viewer && (scene.phase === "play" || enough);
   const faces = [...seat.hand, ...picked].map((card) => {
     const face = cardFace(card, onCard ? "button" : "div");
-    const illegal = choosing && !scene.legal.includes(card);
+    const illegal = choosing && !scene.legal.includes(card) && !picked.includes(card);
     face.classList.toggle("illegal", illegal);
     face.classList.toggle("picked", picked.includes(card));
     if (onCard) {
@@ -141,10 +147,18 @@ function markCards(className, cards) {
   }
 }
 
-/** The deals scored by the time of `scene`. With `onDeal`, each deal's number is a button. */
+/**
+ * The deals scored by the time of `scene`, with a column for each seat or pair. With `onDeal`, each
+ * deal's number is a button.
+ */
 function scoreSheet(scene, sheet, onDeal) {
   const row = (tag, label, cells) =>
-    element("tr", "", element("th", "", label), ...cells.map((cell) => element(tag, "", cell)));
+    element(
+      "tr",
+      "",
+      element("th", "", label),
+      ...scene.sides.map((_, side) => element(tag, "", cells[side])),
+    );
   const rows = sheet
     .slice(0, scene.finished ? scene.deal : scene.deal - 1)
     .map(({ points }, index) => {
@@ -157,8 +171,10 @@ function scoreSheet(scene, sheet, onDeal) {
     "Total",
     scene.seats.map((seat) => seat.score),
   );
-  for (const winner of scene.winners) totals.children[winner + 1].className = "winner";
-  const names = scene.seats.map((seat) => element("span", "", seat.name));
+  for (const winner of scene.winners) totals.children[winner + 1]?.classList.add("winner");
+  const names = scene.seats.slice(0, scene.sides.length).map(({ name, partner }) => {
+    return element("span", "", partner === null ? name : `${name}\n& ${scene.seats[partner].name}`);
+  });
   const parts = [element("thead", "", row("th", "Deal", names)), element("tbody", "", ...rows)];
   const table = element("table", "sheet", ...parts, element("tfoot", "", totals));
   table.classList.toggle("crowded", names.length > 4);
