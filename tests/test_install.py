@@ -11,7 +11,7 @@ FOLDERS = {
     "hearts_env": "hearts_env",
     "training": "hearts_training",
     "configs": "hearts_training/configs",
-    "checkpoints": "hearts_training/checkpoints",
+    "checkpoints": "hearts_env/checkpoints",
 }
 
 

@@ -7,13 +7,12 @@ from torch import Tensor, nn
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import OVER
+from hearts_env.nn.features.v1_shared import point_unit, seat_in_slot
+from hearts_env.nn.layers import POINTS_PER_UNIT
 
-from .encoding import point_unit, seat_in_slot, seats_of
+from .features import seats_of
 from .hardware import Hardware
 from .rows import Records, for_rows
-
-POINTS_PER_UNIT = 8
-"""Values count in this many points of a 26-point deal, which keeps them near 1."""
 
 
 def margins(states: Records, packed: np.ndarray) -> Tensor:

@@ -6,27 +6,22 @@ from torch import Tensor, nn
 
 from hearts_env.engine.bits import lowest
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import encode, observation_blocks, observation_size
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import PLAYING
+from hearts_env.nn.features.v1_policy import write_belief
+from hearts_env.nn.layers import input_sizes
 
-from .encoding import costly_cards, seats_of
-from .features import table_size, write_table
+from .features import seats_of
 from .rows import Records, for_rows
 
 IGNORED = -100
 
 
-def belief_size(players: int) -> int:
-    return table_size(players) + observation_size(players)
-
-
 def belief_features(views: Records, packed: np.ndarray) -> Tensor:
     """The policy's table features, and the observation for the exact cards that they sum up."""
-    players = seats_of(packed)
-    out = views.words.new_zeros(len(views), belief_size(players), dtype=torch.float32)
-    for_rows(_fill, views, packed, table_size(players), out)
-    out[:, table_size(players) + observation_blocks(players)["scores"].start :] = 0
+    size = input_sizes(seats_of(packed)).belief
+    out = views.words.new_zeros(len(views), size, dtype=torch.float32)
+    for_rows(_fill, views, packed, out)
     return out
 
 
@@ -39,14 +34,9 @@ def belief_loss(logits: Tensor, states: Records, packed: np.ndarray) -> Tensor:
 
 
 @kernel
-def _fill(
-    first: int, stop: int, views: np.ndarray, packed: np.ndarray, split: int, out: np.ndarray
-) -> None:
-    rules = packed[0]
-    costly = costly_cards(rules)
+def _fill(first: int, stop: int, views: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
     for row in range(first, stop):
-        write_table(out[row][:split], views[row], rules, costly, False)
-        encode(views[row], rules, out[row][split:])
+        write_belief(out[row], views[row], packed[0])
 
 
 @kernel

@@ -11,10 +11,10 @@ import safetensors.torch
 from torch import Tensor
 
 from hearts_env import OBSERVATION_VERSION, HeartsError, Rules
+from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.storage import atomic_write, write_durably
 
 from .config import Config, parse_config
-from .features import FEATURES_VERSION
 from .locations import DESCRIPTION_FILE
 
 CHECKPOINT_FORMAT = 1

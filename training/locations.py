@@ -11,7 +11,7 @@ CONFIG_FILE = "config.toml"
 
 
 def shipped_checkpoints() -> dict[str, Path]:
-    folder = Path(str(resources.files("hearts_training.checkpoints")))
+    folder = Path(str(resources.files("hearts_env.checkpoints")))
     return {path.parent.name: path.parent for path in sorted(folder.glob(f"*/{DESCRIPTION_FILE}"))}
 
 

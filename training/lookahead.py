@@ -15,15 +15,16 @@ from torch import Tensor
 
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.state import NONE, PLAYING
+from hearts_env.nn.features.v1_shared import moon_alive
+from hearts_env.nn.layers import POINTS_PER_LOGIT
 
-from .encoding import costly_cards, moon_alive
 from .features import Features
 from .learner import Learner, Lessons, PolicyLoss, draw_rows, minibatches
 from .model import log_probabilities
 from .replays import Replays
 from .rollout import Deals, Decisions, past_the_pass, play_deals
 from .rows import Records, for_rows
-from .sampling import POINTS_PER_LOGIT, Draw, probabilities, sample
+from .sampling import Draw, probabilities, sample
 
 SHARPNESS = 5.0
 """Deals are played with the logits times this: the rival moves explore, and chance only blurs."""
@@ -140,7 +141,7 @@ def _mark_high_stakes(
     first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
 ) -> None:
     rules = packed[0]
-    big_cards = costly_cards(rules) | rules.bonus_cards
+    big_cards = rules.queens | rules.bonus_cards
     for row in range(first, stop):
         public = states[row].public
         big_card_live = big_cards & (~public.played | public.trick) != 0

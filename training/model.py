@@ -9,15 +9,13 @@ from torch import Tensor, nn
 
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.importing import import_object
+from hearts_env.nn.features.v1_shared import MATCH_FEATURES
+from hearts_env.nn.layers import input_sizes
 
-from .belief import belief_size
 from .checkpoint import Checkpoint
 from .config import BUILT_IN_NETWORK, NetworkConfig
-from .critic_features import critic_features, critic_size
-from .encoding import MATCH_FEATURES
-from .features import CARD_FEATURES, MAX_CANDIDATES, Features, table_size
+from .features import CARD_FEATURES, MAX_CANDIDATES, Features, critic_features, suit_features
 from .rows import Records
-from .suit_features import suit_critic_sizes, suit_features
 
 
 def _layers(sizes: Sequence[int]) -> nn.Sequential:
@@ -66,7 +64,7 @@ class Critic(nn.Module):
 
     def __init__(self, players: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.hidden = _layers([critic_size(players), *widths])
+        self.hidden = _layers([input_sizes(players).critic, *widths])
         self.values = Head(widths[-1], players)
         _ignore_scores(self.hidden[0])
 
@@ -90,7 +88,7 @@ class SuitCritic(nn.Module):
 
     def __init__(self, players: int, suit_width: int, widths: Sequence[int]) -> None:
         super().__init__()
-        (table_size, suit_size), (width, *blocks) = suit_critic_sizes(players), widths
+        (table_size, suit_size), (width, *blocks) = input_sizes(players)[-2:], widths
         self.table = nn.Linear(table_size, width)
         self.suit = Gated(suit_size, suit_width)
         self.suits = nn.Linear(4 * suit_width, width, bias=False)
@@ -113,7 +111,7 @@ class Belief(nn.Module):
 
     def __init__(self, players: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.hidden = _layers([belief_size(players), *widths])
+        self.hidden = _layers([input_sizes(players).belief, *widths])
         self.holders = nn.Linear(widths[-1], (players - 1) * 52)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -148,7 +146,7 @@ def load_networks(checkpoint: Checkpoint) -> Networks:
 
 
 def _build_policy(network: NetworkConfig, players: int) -> nn.Module:
-    sizes = (table_size(players), CARD_FEATURES)
+    sizes = (input_sizes(players).table, CARD_FEATURES)
     if network.module == BUILT_IN_NETWORK:
         return CardPolicy(*sizes, network.table, network.card)
     with located("network.module"):

@@ -11,11 +11,11 @@ from hearts_env import Policy
 from hearts_env.engine.bits import count, lowest
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import NONE, OVER, PLAYING, STATE
 from hearts_env.engine.step import apply_action
 
-from .encoding import seats_of
-from .features import Features, candidates, featurize, movers_views
+from .features import Features, featurize, movers_views, seats_of
 from .hardware import Hardware
 from .matches import Outlook
 from .model import candidate_scores
@@ -162,7 +162,7 @@ def _advance(
             if action == NONE:
                 player, choices = players[table, state.turn], state.legal
                 if player == LEARNER:
-                    choices = candidates(state.public, rules, choices)
+                    choices = distinct_moves(state.public, rules, choices)
                 if count(choices) > 1:
                     movers[table] = player
                     break

@@ -13,9 +13,6 @@ from hearts_env.engine.jit import kernel
 from .features import Features
 from .rows import for_rows
 
-POINTS_PER_LOGIT = 0.08
-"""What a gap of 1 between two moves' scores stands for, in points of a 26-point deal."""
-
 
 class Draw(NamedTuple):
     action: Tensor

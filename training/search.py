@@ -7,6 +7,7 @@ import torch
 
 from hearts_env import Rules
 from hearts_env.engine.state import PLAYING
+from hearts_env.nn.layers import POINTS_PER_LOGIT
 from hearts_env.policies.base import parse_budget
 from hearts_env.policies.sampler import sample_states
 
@@ -18,7 +19,7 @@ from .hardware import one_thread
 from .policy import ModulePolicy, NetworkPolicy
 from .rollout import past_the_pass, play_on
 from .rows import Records
-from .sampling import POINTS_PER_LOGIT, probabilities
+from .sampling import probabilities
 
 DEFAULT_SAMPLES = 128
 MAX_SAMPLES = 16_384

@@ -11,7 +11,7 @@ from hearts_env.engine.cache import CACHE_ROOT, can_save, with_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_JIT_OFF = bool(vars(numba.config)["DISABLE_JIT"])
+JIT_OFF = bool(vars(numba.config)["DISABLE_JIT"])
 _kernel_modules: set[str] = set()
 
 
@@ -32,7 +32,7 @@ def inline_kernel(function: Function) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     _kernel_modules.add(function.__module__)
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    return function if _JIT_OFF else with_cache(numba.njit(**options)(function))
+    return function if JIT_OFF else with_cache(numba.njit(**options)(function))
 
 
 class Shortcut:
@@ -43,7 +43,7 @@ class Shortcut:
 
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
-        self.call: Callable[..., Any] = compiled if _JIT_OFF else self._first_call
+        self.call: Callable[..., Any] = compiled if JIT_OFF else self._first_call
 
     def _first_call(self, *arguments: Any) -> Any:
         self.call = self._compiled.compile(tuple(map(numba.typeof, arguments)))

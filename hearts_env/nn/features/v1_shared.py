@@ -14,16 +14,9 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
 from hearts_env.engine.ranks import above, beneath
 from hearts_env.engine.state import PASSING, PLAYING, PackedRules, Public
-from hearts_env.rules import MAX_SEATS
+from hearts_env.nn.features import names
 
-MATCH_FEATURES = 2 + 3 * MAX_SEATS
-SHAPE_FEATURES = 9
-TRICK_FEATURES = 28
-STANDING_FEATURES = 8
-
-
-def seats_of(packed: np.ndarray) -> int:
-    return int(packed["players"][0])
+MATCH_FEATURES, SHAPE_FEATURES, TRICK_FEATURES = map(len, (names.MATCH, names.SHAPE, names.TRICK))
 
 
 @kernel
@@ -50,16 +43,6 @@ def put_cards(out: np.ndarray, at: int, cards: CardSet) -> int:
 @kernel
 def point_unit(rules: PackedRules) -> float:
     return 26 / rules.penalty_total
-
-
-@kernel
-def costly_cards(rules: PackedRules) -> CardSet:
-    """The cards that play the part of the queen of spades."""
-    costly = 0
-    for card in range(52):
-        if rules.points[card] * point_unit(rules) >= 4:
-            costly |= bit(card)
-    return costly & rules.deck
 
 
 @kernel
@@ -132,9 +115,7 @@ def _closeness(cards_between: int) -> float:
 
 
 @kernel
-def put_trick(
-    out: np.ndarray, at: int, public: Public, rules: PackedRules, costly: CardSet, picks: int
-) -> int:
+def put_trick(out: np.ndarray, at: int, public: Public, rules: PackedRules, picks: int) -> int:
     """The stage of the deal and the open trick. `picks` counts the mover's cards set aside."""
     end, unit = at + TRICK_FEATURES, point_unit(rules)
     live = rules.deck & ~public.played
@@ -151,9 +132,9 @@ def put_trick(
     at = put(out, at, public.tricks_played / rules.hand_size * 2)
     at = put(out, at, _closeness(rules.hand_size - public.tricks_played - 2))
     at = put(out, at, public.hearts_broken or not rules.must_break_hearts)
-    at = put(out, at, live & costly != 0)
+    at = put(out, at, live & rules.queens != 0)
     at = put(out, at, live & rules.bonus_cards != 0)
-    at = put(out, at, points_of(live & rules.penalty_cards & ~costly, rules) * unit / 8)
+    at = put(out, at, points_of(live & rules.penalty_cards & ~rules.queens, rules) * unit / 8)
     at = put(out, at, not public.played & ~public.trick & rules.penalty_cards)
     at = put(out, at, moon_alive(public, rules))
     if public.trick_size:
@@ -163,14 +144,12 @@ def put_trick(
         at = put(out, at, _closeness(count(live & beneath(public.best_card))))
         at = put(out, at, points_of(public.trick, rules) * unit / 8)
         at = put(out, at, public.trick & rules.penalty_cards != 0)
-        put(out, at, public.trick & costly != 0)
+        put(out, at, public.trick & rules.queens != 0)
     return end
 
 
 @kernel
-def put_standing(
-    out: np.ndarray, at: int, public: Public, rules: PackedRules, costly: CardSet, seat: int
-) -> int:
+def put_standing(out: np.ndarray, at: int, public: Public, rules: PackedRules, seat: int) -> int:
     """What one seat has taken, and its place in the open trick."""
     penalties = public.taken[seat] & rules.penalty_cards
     shooting = penalties != 0 and may_shoot(public, rules, seat)
@@ -178,7 +157,7 @@ def put_standing(
     at = put(out, at, penalties != 0)
     at = put(out, at, shooting)
     at = put(out, at, shooting * count(penalties) / 6)
-    at = put(out, at, penalties & costly != 0)
+    at = put(out, at, penalties & rules.queens != 0)
     at = put(out, at, count(public.taken[seat]) / 16)
     at = put(out, at, public.best_seat == seat)
     return put(out, at, public.leader == seat)

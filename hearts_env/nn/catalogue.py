@@ -1,0 +1,102 @@
+"""Where checkpoints are: the shipped names of the manifest, and the paths of runs."""
+
+import functools
+import os
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.nn.checkpoint import DESCRIPTION_FILE, Checkpoint, incompatibility
+from hearts_env.rules import Rules, resolve_rules
+
+CHAMPION = "champion"
+CONFIG_FILE = "config.toml"
+
+
+def _shipped_folder() -> Path:
+    return Path(str(resources.files("hearts_env.checkpoints")))
+
+
+@functools.cache
+def manifest() -> dict[str, Any]:
+    return tomllib.loads((_shipped_folder() / "manifest.toml").read_text(encoding="utf-8"))
+
+
+def shipped_checkpoints() -> dict[str, Path]:
+    return {name: _shipped_folder() / name for name in manifest()["checkpoints"]}
+
+
+def snapshot_folder(run: Path, update: int) -> Path:
+    return run / "checkpoints" / f"update-{update:08d}"
+
+
+def snapshots(run: Path) -> list[Path]:
+    """A run's checkpoints, oldest first."""
+    return sorted(path.parent for path in run.glob(f"checkpoints/update-*/{DESCRIPTION_FILE}"))
+
+
+def open_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint:
+    """As `find_checkpoint`, but there must be one."""
+    if (checkpoint := find_checkpoint(name, rules)) is None:
+        raise HeartsError(
+            f"There is no checkpoint or run at {shown(name)}, and none of that name is shipped. "
+            + suggestion(name, [CHAMPION, *shipped_checkpoints()])
+        )
+    return checkpoint
+
+
+def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
+    """That of a shipped name, a checkpoint or one of its files, a run, or `RUN/best`.
+
+    `champion` is the one that plays `rules` or, if none does, that of standard Hearts.
+    """
+    if name.lower() == CHAMPION:
+        champions = champions_rules()
+        able = (n for n, own in champions.items() if rules and not incompatibility(own, rules))
+        name = next(able, next(iter(champions)))
+    if shipped := shipped_checkpoints().get(name.lower()):
+        return Checkpoint(shipped)
+    path = Path(os.path.expanduser(name))
+    if not os.path.exists(path):
+        is_alias = path.name in ("best", "latest") and os.path.isfile(path.parent / CONFIG_FILE)
+        return _of_run(path.parent, path.name == "best") if is_alias else None
+    folder = path.parent if path.stem == "model" and path.is_file() else path
+    if (folder / DESCRIPTION_FILE).is_file():
+        return Checkpoint(folder)
+    if (folder / CONFIG_FILE).is_file() or snapshots(folder):
+        return _of_run(folder, best=False)
+    raise HeartsError(
+        f"{path} is neither a run nor a checkpoint, which is a folder with {DESCRIPTION_FILE} and "
+        "model.safetensors. Pickles, such as .pt files, are never opened."
+    )
+
+
+@functools.cache
+def champions_rules() -> dict[str, Rules]:
+    """The checkpoints that `champion` may stand for, in order of preference, with their rules."""
+    entries = manifest()["checkpoints"]
+    return {name: resolve_rules(entries[name]["rules"]) for name in manifest()[CHAMPION]}
+
+
+def identity(checkpoint: Checkpoint) -> dict[str, str]:
+    """What a result says of a checkpoint: its shipped name or its folder, and its checksum."""
+    folder = checkpoint.folder
+    name = folder.name if folder.parent == _shipped_folder() else str(folder)
+    return {"name": name, "sha256": checkpoint.sha256}
+
+
+def _of_run(run: Path, best: bool) -> Checkpoint:
+    if not (saved := snapshots(run)):
+        raise HeartsError(f"The run {run} has no checkpoint yet.")
+    latest = Checkpoint(saved[-1])
+    if not best:
+        return latest
+    try:
+        folder = snapshot_folder(run, latest.description["progress"]["best_update"])
+    except (KeyError, TypeError, ValueError):
+        raise latest.damaged("it does not say which update was the best.") from None
+    if folder not in saved:
+        raise HeartsError(f"The run's best checkpoint, {folder}, is gone.")
+    return Checkpoint(folder)

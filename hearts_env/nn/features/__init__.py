@@ -1,0 +1,8 @@
+"""What the networks are given. `names` lists every entry, and the `v` files write them.
+
+Stored networks depend on every value here, so those files are frozen: a change is a new version, in
+new files. They use the engine alone, and no player's opinions.
+"""
+
+FEATURES_VERSION = 2
+"""Checkpoints record this. Version 2 added the suit critic's features to those of version 1."""

@@ -1,0 +1,75 @@
+"""A network's weights, laid out for the kernels of `forward`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hearts_env.engine.state import record_dtype
+from hearts_env.errors import HeartsError
+from hearts_env.nn.layers import MAX_DEPTH, Architecture, Layers
+from hearts_env.nn.matrix import PANEL, panels
+
+Weights = Mapping[str, np.ndarray]
+
+_BY_LAYER = (np.int64, 2 * MAX_DEPTH + 2)
+NETWORK = record_dtype(
+    depth=np.int64,
+    branch=np.int64,  # The policy's FiLM layer, the suit critic's layer for suits, or 0.
+    room=np.int64,  # The most floats that a layer reads or writes.
+    scores_shown=np.bool_,
+    inputs=_BY_LAYER,
+    outputs=_BY_LAYER,
+    address=_BY_LAYER,
+)
+
+
+class Network:
+    """`packed` is one NETWORK, which points into this object's memory."""
+
+    def __init__(
+        self, layers: Layers, weights: Weights, branch: int = 0, scores_shown: bool = False
+    ) -> None:
+        self._layers, self._weights = layers, dict(weights)
+        self._panels = [_checked_panels(name, layers, weights) for name in layers]
+        self.packed = np.zeros(1, NETWORK)
+        network, depth = self.packed[0], len(layers)
+        network.depth, network.branch, network.scores_shown = depth, branch, scores_shown
+        network.inputs[:depth] = [layer.inputs for layer in layers.values()]
+        network.outputs[:depth] = [layer.outputs for layer in layers.values()]
+        network.address[:depth] = [stored.ctypes.data for stored in self._panels]
+        network.room = max(*network.inputs, *network.outputs) + PANEL
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        network = self.packed[0]
+        return Network, (self._layers, self._weights, network.branch, network.scores_shown)
+
+
+def policy_network(architecture: Architecture, weights: Weights, scores_shown: bool) -> Network:
+    """`weights` are named as in the policy's own `state_dict`, and likewise below."""
+    return Network(architecture.policy_layers(), weights, len(architecture.table), scores_shown)
+
+
+def critic_network(architecture: Architecture, weights: Weights) -> Network:
+    return Network(architecture.critic_layers(), weights, 1 if architecture.critic_suit else 0)
+
+
+def belief_network(architecture: Architecture, weights: Weights) -> Network:
+    return Network(architecture.belief_layers(), weights)
+
+
+def under_prefix(prefix: str, named: Mapping[str, Any]) -> dict[str, Any]:
+    start = f"{prefix}."
+    return {k.removeprefix(start): v for k, v in named.items() if k.startswith(start)}
+
+
+def _checked_panels(name: str, layers: Layers, weights: Weights) -> np.ndarray:
+    """Kernels trust the sizes, so a file's own word for them is never enough."""
+    inputs, outputs, biased = layers[name]
+    weight = weights.get(f"{name}.weight", np.empty(0))
+    bias = weights.get(f"{name}.bias", np.empty(0)) if biased else np.zeros(outputs, np.float32)
+    if weight.shape != (outputs, inputs) or bias.shape != (outputs,):
+        raise HeartsError(f"its weights do not fit its config, at the layer {name}.")
+    if not np.isfinite(stored := panels(weight, bias)).all():
+        raise HeartsError("some weights are not finite.")
+    return stored

@@ -1,0 +1,1 @@
+"""Trying moves on sampled deals."""
