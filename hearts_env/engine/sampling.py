@@ -189,7 +189,7 @@ def _deal_loose_cards(
         card, noise, taker = bit(plan.pile[left - 1]), derive(key, left), 1
         if left > plan.unconstrained:
             total = ways[index]
-            if left == plan.late:  # There `ways` has a weight in it.
+            if left == plan.late and clues.narrow_pass:  # There `ways` has a weight in it.
                 total = _ways_on(rules, plan, ways, index, left)
             mark = fraction(noise) * total
             for seat in range(1, rules.players):

@@ -105,6 +105,8 @@ def _lead(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: C
     unit = 26 / rules.penalty_total
     queen_cost = points_of(queens & out, rules) * unit
     discard_cost = 0.33 * queen_cost + (1.5 if out & rules.penalty_cards else 0)
+    points_left = rules.penalty_cards & ~public.played
+    partner_voids = public.voids[partner_of(seat, rules)] if rules.teams else 0
     best, least = NONE, 1e9
     for suit in range(4):
         mine, rivals = legal & suit_cards(suit), out & suit_cards(suit)
@@ -134,9 +136,9 @@ def _lead(public: Public, rules: PackedRules, seat: int, hand: CardSet, legal: C
             card = card if bit(card) & wanted else highest(prefer(mine & ~kept, bit(card)))
         if bit(card) & wanted and higher:
             cost -= rules.points[card] * unit
-        if not rivals and rules.penalty_cards & ~public.played and not bit(card) & wanted:
+        if not rivals and points_left and not bit(card) & wanted:
             cost += 14.0  # It takes whatever the others care to discard, and keeps the lead.
-        if rules.teams and public.voids[partner_of(seat, rules)] & rivals:
+        if partner_voids & rivals:
             cost -= 3.0 * (1 - winning)  # The partner can discard on an opponent's trick.
         if cost < least:
             best, least = card, cost
@@ -205,10 +207,11 @@ def _shed(cards: CardSet, rules: PackedRules) -> int:
 @kernel
 def _may_win(public: Public, rules: PackedRules, other: int) -> bool:
     """Whether that seat or its partner is winning the open trick, or has yet to play to it."""
-    for seat in (other, partner_of(other, rules)):
-        if public.best_seat == seat or not public.played_by[seat] & public.trick:
-            return True
-    return False
+    partner = partner_of(other, rules)
+    waiting = not (
+        public.played_by[other] & public.trick and public.played_by[partner] & public.trick
+    )
+    return waiting or public.best_seat == other or public.best_seat == partner
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Going for the moon: when a hand allows it, and how to pass and play it."""
 
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, prefer, suit_cards, suit_of
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.ranks import above, unseen
 from hearts_env.engine.state import NAMING_PASS, NO_MOON, NONE, PASSING, PackedRules, Public
 from hearts_env.policies.reading import discard_risk, partner_is_winning
@@ -36,7 +36,7 @@ def _losers(public: Public, rules: PackedRules, hand: CardSet) -> int:
     return total
 
 
-@kernel
+@inline_kernel
 def is_shooting(public: Public, rules: PackedRules, seat: int, hand: CardSet, bold: bool) -> bool:
     """Whether to play for the moon. Without `bold`, only one that is well begun or within reach."""
     gone = public.played & ~public.trick & rules.penalty_cards
