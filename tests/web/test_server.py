@@ -7,12 +7,14 @@ from hearts_env.cards import ACTION_NAMES, set_names
 from hearts_env.playing.timeline import moments_by_deal
 from hearts_env.web.page import table_page
 from hearts_env.web.server import create_app, listen
-from tests.playing.games import any_move, cards_known, cards_named, moon_game, session_for
-from tests.support import random_rules
+from tests.playing.games import cards_known, cards_named, moon_game, session_for
+from tests.support import house_rules
 
 
 def send_any_move(client, session, version):
-    actions = [ACTION_NAMES[action] for action in any_move(session)]
+    legal = session.game.legal_actions
+    unpassable = [card for card in session.game.hand(0) if card not in legal]
+    actions = [ACTION_NAMES[action] for action in (legal + unpassable)[: session.actions_due]]
     return client.post("/api/move", json={"version": version, "actions": actions}).json
 
 
@@ -22,7 +24,7 @@ def client(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "rules", ["standard", "omnibus", *map(random_rules, range(8))], ids=range(10)
+    "rules", ["standard", "omnibus", *map(house_rules, range(8))], ids=range(10)
 )
 def test_no_response_holds_a_hidden_card(rules, tmp_path):
     session = session_for(Game(rules, max_deals=2, seed=1), tmp_path)
