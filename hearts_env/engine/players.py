@@ -34,6 +34,7 @@ PLAYER = record_dtype(
     on_table=np.int64,  # Optional: the same move, for a player too quick to afford a view.
     context=np.int64,
 )
+NO_PLAYER = np.zeros(1, PLAYER)
 
 _interpreted: list[Any] = [None]
 """With the JIT off, an address is a place in this list."""

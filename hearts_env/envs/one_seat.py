@@ -147,8 +147,11 @@ class OneSeatTables:
             self._refuse_or_warn(actions)
         sight = self._new_sight()
         outcomes = np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
-        arguments = (self.opponents.lineup, self._seat, actions, *outcomes, *sight)
-        self._on_threads(_step_learners.call, self._all_rows, arguments)
+        opponents = self.opponents
+        arguments = (opponents.players, opponents.lineup, self._seat, actions, *outcomes, *sight)
+        self._on_threads(
+            _step_learners.call, self._all_rows, arguments, opponents.tables_per_thread
+        )
         if self.opponents.guests:
             self._ask_guests()
             _collect_outcomes.call(self.states, self.seatings, *outcomes)
@@ -216,8 +219,9 @@ class OneSeatTables:
         return states
 
     def _start(self, rows: np.ndarray, already_dealt: bool = False) -> None:
-        seats = (self.opponents.lineup, self._seat, already_dealt)
-        _start_episodes.call(self.states, self.seatings, self.packed, self.scratch, rows, *seats)
+        opponents = self.opponents
+        seats = (opponents.players, opponents.lineup, self._seat, already_dealt)
+        self._on_threads(_start_episodes.call, rows, seats, opponents.tables_per_thread)
         self._ask_guests()
 
     def _new_sight(self) -> Sight:
@@ -231,16 +235,22 @@ class OneSeatTables:
         )
         return tuple.__new__(Sight, arrays)  # Sight's own constructor is a Python function.
 
-    def _on_threads(self, kernel: Callable[..., None], rows: np.ndarray, rest: tuple) -> None:
+    def _on_threads(
+        self,
+        kernel: Callable[..., None],
+        rows: np.ndarray,
+        rest: tuple,
+        per_thread: int = TABLES_PER_THREAD,
+    ) -> None:
         """Call a seating kernel on `rows`, with the `rest` of its arguments."""
-        if self._threads == 1 or len(rows) < 2 * TABLES_PER_THREAD:
+        if self._threads == 1 or len(rows) < 2 * per_thread:
             kernel(self.states, self.seatings, self.packed, self.scratch, rows, *rest)
             return
 
         def work(part: slice) -> None:
             kernel(self.states, self.seatings, self.packed, new_scratch(), rows[part], *rest)
 
-        split_rows(work, len(rows), min(self._threads, len(rows) // TABLES_PER_THREAD))
+        split_rows(work, len(rows), min(self._threads, len(rows) // per_thread))
 
     def _ask_guests(self) -> None:
         self._ready = False  # If a guest raises, some tables are left at an opponent's turn.
@@ -261,7 +271,8 @@ class OneSeatTables:
         if found:
             guest = self.opponents.guests[number]
             actions = action_array(guest.choose(views[:found], noise[:found]), found)
-            if (bad := seating.play_answers(*tables, self.scratch, rows[:found], actions)) != NONE:
+            answers = (self.scratch, self.opponents.players, rows[:found], actions)
+            if (bad := seating.play_answers(*tables, *answers)) != NONE:
                 reason = why_illegal(self.states[rows[bad]], self.packed, int(actions[bad]))
                 raise IllegalActionError(f"Opponent {shown(policy_name(guest))}: {reason}")
         return found

@@ -1,8 +1,8 @@
 """Kernels for tables at which one seat, the learner, plays against opponents.
 
 `seatings` is an array of SEATING beside `states`, and `rows` (int64) picks the tables to work on.
-An opponent is a number: a baseline's `kind`, which plays here, or from FIRST_GUEST on a policy
-that Python must ask.
+An opponent is a number: a place in `players`, an array of PLAYER. A compiled one plays here, and
+any other is a guest, whom Python must ask.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.observation import encode, fill_mask
 from hearts_env.engine.play import seat_after
+from hearts_env.engine.players import move_at_table
 from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import (
     BY_SEAT,
@@ -26,11 +27,8 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import forced_action, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
-from hearts_env.policies.baselines import BASELINES, HEURISTIC, baseline_action
-from hearts_env.policies.heuristic import heuristic_action
 from hearts_env.rules import MAX_SEATS
 
-FIRST_GUEST = len(BASELINES)
 ILLEGAL = -1
 """What `step_first_table` may return in place of an ending."""
 
@@ -52,29 +50,28 @@ def _next_noise(seating: Seating) -> int:
 
 
 @kernel
-def _play_on(state: State, seating: Seating, rules: PackedRules, view: View) -> None:
+def _play_on(
+    state: State, seating: Seating, rules: PackedRules, players: np.ndarray, view: View
+) -> None:
     """Play until the learner is to move, a guest has a choice, or the match ends."""
     while state.ending == RUNNING and state.turn != seating.learner:
-        opponent, action = seating.opponents[state.turn], forced_action(state)
+        action = forced_action(state)
         if action == NONE:
-            if opponent == HEURISTIC:  # The default opponent can do without the cost of a view.
-                seating.choices += 1
-                hand = state.hands[state.turn]
-                action = heuristic_action(state.public, rules, state.turn, hand, state.legal)
-            elif opponent < FIRST_GUEST:
-                fill_view(state, rules, state.turn, view)
-                action = baseline_action(opponent, view, rules, _next_noise(seating))
-            else:
+            opponent = players[seating.opponents[state.turn]]
+            if not opponent.on_view:
                 return
+            action = move_at_table(opponent, state, rules, view, _next_noise(seating))
         step(state, rules, action, seating.rewards)
 
 
 @kernel
-def _act(state: State, seating: Seating, rules: PackedRules, view: View, action: int) -> None:
+def _act(
+    state: State, seating: Seating, rules: PackedRules, players: np.ndarray, view: View, action: int
+) -> None:
     seating.rewards[seating.learner] = 0
     if is_legal(state, action):
         step(state, rules, action, seating.rewards)
-        _play_on(state, seating, rules, view)
+        _play_on(state, seating, rules, players, view)
     else:
         forfeit(state, rules, seating.rewards)
         seating.forfeited = True
@@ -125,6 +122,7 @@ def start_episodes(
     packed: np.ndarray,
     scratch: np.ndarray,
     rows: np.ndarray,
+    players: np.ndarray,
     lineup: np.ndarray,
     learner: int,
     already_dealt: bool,
@@ -135,7 +133,7 @@ def start_episodes(
         if not already_dealt:
             start_match(states[row], rules)
         _take_seats(states[row], seatings[row], rules, lineup, learner)
-        _play_on(states[row], seatings[row], rules, scratch[0])
+        _play_on(states[row], seatings[row], rules, players, scratch[0])
 
 
 @kernel
@@ -155,6 +153,7 @@ def step_learners(
     packed: np.ndarray,
     scratch: np.ndarray,
     rows: np.ndarray,
+    players: np.ndarray,
     lineup: np.ndarray,
     learner: int,
     actions: np.ndarray,
@@ -177,11 +176,11 @@ def step_learners(
         state, seating = states[row], seatings[row]
         prefetch_row(observations, row)
         if state.ending == RUNNING:
-            _act(state, seating, rules, view, actions[row])
+            _act(state, seating, rules, players, view, actions[row])
         else:
             start_match(state, rules)
             _take_seats(state, seating, rules, lineup, learner)
-            _play_on(state, seating, rules, view)
+            _play_on(state, seating, rules, players, view)
         rewards[row], terminated[row], truncated[row] = _outcome(state, seating)
         _show_learner(state, seating, rules, view, observations[row], masks[row], scores[row])
         seats[row], forfeits[row] = seating.learner, seating.forfeited
@@ -231,6 +230,7 @@ def step_first_table(
     seatings: np.ndarray,
     packed: np.ndarray,
     scratch: np.ndarray,
+    players: np.ndarray,
     action: int,
     observation: np.ndarray,
     mask: np.ndarray,
@@ -243,7 +243,7 @@ def step_first_table(
     state, seating, rules, view = states[0], seatings[0], packed[0], scratch[0]
     if not is_legal(state, action):
         return ILLEGAL, 0.0
-    _act(state, seating, rules, view, action)
+    _act(state, seating, rules, players, view, action)
     _show_learner(state, seating, rules, view, observation, mask, scores)
     return state.ending, seating.rewards[seating.learner]
 
@@ -275,6 +275,7 @@ def play_answers(
     seatings: np.ndarray,
     packed: np.ndarray,
     scratch: np.ndarray,
+    players: np.ndarray,
     rows: np.ndarray,
     actions: np.ndarray,
 ) -> int:
@@ -283,5 +284,5 @@ def play_answers(
         if not is_legal(states[row], actions[index]):
             return index
         step(states[row], packed[0], actions[index], seatings[row].rewards)
-        _play_on(states[row], seatings[row], packed[0], scratch[0])
+        _play_on(states[row], seatings[row], packed[0], players, scratch[0])
     return NONE

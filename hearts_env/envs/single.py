@@ -53,7 +53,13 @@ class HeartsGymEnv(gymnasium.Env):
             vector = np.empty(table.observation_size, np.float32)
             mask = np.empty(table.action_count, np.int8)
             scores = np.empty(self.rules.players, np.int64)
-            arrays = table.states, table.seatings, table.packed, table.scratch
+            arrays = (
+                table.states,
+                table.seatings,
+                table.packed,
+                table.scratch,
+                table.opponents.players,
+            )
             ending, reward = _step_first_table.call(*arrays, action, vector, mask, scores)
             if ending != ILLEGAL:
                 self._playing = ending == RUNNING

@@ -10,10 +10,9 @@ import numpy as np
 
 from hearts_env.actions import action_array
 from hearts_env.errors import located, shown
-from hearts_env.policies.baselines import Baseline
+from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy, policy_name
 from hearts_env.policies.program import ProgramPolicy
-from hearts_env.policies.user import UserPolicy
 from hearts_env.rules import Rules
 from hearts_env.threads import map_in_order
 
@@ -26,18 +25,15 @@ class Player:
         self._program = self.policy if isinstance(self.policy, ProgramPolicy) else None
         if self._program and time_limit is not None:
             self._program.time_limit = time_limit
-        package = type(self.policy).__module__.partition(".")[0]
-        ours = package in ("hearts_env", "hearts_training") and type(self.policy) is not UserPolicy
-        self.thread_safe: bool = getattr(self.policy, "thread_safe", ours)
-        batched = isinstance(self.policy, Baseline) or (
-            isinstance(self.policy, UserPolicy) and hasattr(self.policy.player, "act")
+        self.checkpoint = self.policy.checkpoint_identity
+        self.thread_safe, self.prefers_batches = (
+            self.policy.thread_safe,
+            self.policy.prefers_batches,
         )
-        self.prefers_batches: bool = getattr(self.policy, "prefers_batches", batched)
-        """True if a call costs much more than a decision, as it does for a network."""
         self.threads_per_batch = 1
-        # Our own policies only compute, and CPU time leaves out their waits for other threads.
-        self._clock = time.thread_time if ours and not self._program else time.perf_counter
-        self._warm = not ours
+        # CPU time leaves out the waits for other threads.
+        self._clock = time.thread_time if self.policy.cpu_bound else time.perf_counter
+        self._warm = not (self.policy.cpu_bound or self._program)
         self._decisions, self._seconds = 0, 0.0
         self._lock = threading.Lock()
         self._stopped = False
@@ -71,7 +67,7 @@ class Player:
 
     def close(self) -> None:
         """Close the policy, unless it is the caller's. A program starts again when next asked."""
-        if self._program or self.policy is not self.source:
+        if self._program or not isinstance(self.source, Policy):
             self.policy.close()
 
     def _timed_choose(self, batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

@@ -98,9 +98,9 @@ def _widths(key: str, widths: Any) -> list[int]:
 def incompatibility(trained: Rules, wanted: Rules) -> str | None:
     """Why a network trained under one set of rules cannot play another, if it cannot.
 
-    The length of the match does not matter, nor do rules that only narrow the legal cards.
+    The match's length and its rebates do not matter, nor do rules that only narrow the legal cards.
     """
-    scoring = ("players", "removed", "points", "no_tricks_bonus")
+    scoring = ("players", "removed", "points", "no_tricks_bonus", "teams", "sun")
     differing = [name for name in scoring if getattr(trained, name) != getattr(wanted, name)]
     # Adding and subtracting the moon give the same margins.
     moons = {trained.moon, wanted.moon}

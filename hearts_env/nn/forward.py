@@ -1,10 +1,12 @@
 """The networks of `layers`, compiled. Each `network` is a NETWORK."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, lowest
+from hearts_env.engine.chance import derive, fraction
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PackedRules, State, View
@@ -89,9 +91,12 @@ def best_move(network: PackedNetwork, view: View, rules: PackedRules, noise: int
     if moves & moves - 1:
         logits = local_array(_MOST_ACTIONS, np.float32)
         write_logits(network, view, rules, moves, logits)
-        while moves := moves & moves - 1:
+        while moves:
+            if network.sampled:  # The highest after Gumbel noise is a draw from the softmax.
+                logits[lowest(moves)] -= math.log(-math.log(fraction(derive(noise, lowest(moves)))))
             if logits[lowest(moves)] > logits[best]:
                 best = lowest(moves)
+            moves &= moves - 1
     return best
 
 

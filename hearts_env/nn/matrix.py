@@ -24,11 +24,15 @@ _ALIGNMENT = 64
 def panels(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """A weight [outputs, inputs] and its bias as float32 [panels, inputs + 1, PANEL]."""
     rows = np.pad(np.vstack([weight.T, bias]), ((0, 0), (0, -len(bias) % PANEL)))
-    spare = np.empty(rows.size + _ALIGNMENT, np.float32)
-    aligned = spare[-spare.ctypes.data % _ALIGNMENT // 4 :][: rows.size]
-    stored = aligned.reshape(-1, len(rows), PANEL)
-    stored[:] = rows.reshape(len(rows), -1, PANEL).swapaxes(0, 1)
-    return stored
+    return rows.reshape(len(rows), -1, PANEL).swapaxes(0, 1).astype(np.float32)
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A contiguous copy of float32 that starts on a cache line, as `multiply` needs."""
+    spare = np.empty(array.size + _ALIGNMENT, np.float32)
+    copy = spare[-spare.ctypes.data % _ALIGNMENT // 4 :][: array.size].reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from hearts_env.engine.state import record_dtype
 from hearts_env.errors import HeartsError
 from hearts_env.nn.layers import MAX_DEPTH, Architecture, Layers
-from hearts_env.nn.matrix import PANEL, panels
+from hearts_env.nn.matrix import PANEL, aligned, panels
 
 Weights = Mapping[str, np.ndarray]
 
@@ -18,6 +18,7 @@ NETWORK = record_dtype(
     branch=np.int64,  # The policy's FiLM layer, the suit critic's layer for suits, or 0.
     room=np.int64,  # The most floats that a layer reads or writes.
     scores_shown=np.bool_,
+    sampled=np.bool_,
     inputs=_BY_LAYER,
     outputs=_BY_LAYER,
     address=_BY_LAYER,
@@ -27,27 +28,28 @@ NETWORK = record_dtype(
 class Network:
     """`packed` is one NETWORK, which points into this object's memory."""
 
-    def __init__(
-        self, layers: Layers, weights: Weights, branch: int = 0, scores_shown: bool = False
-    ) -> None:
-        self._layers, self._weights = layers, dict(weights)
+    def __init__(self, layers: Layers, weights: Weights, branch: int = 0) -> None:
         self._panels = [_checked_panels(name, layers, weights) for name in layers]
         self.packed = np.zeros(1, NETWORK)
         network, depth = self.packed[0], len(layers)
-        network.depth, network.branch, network.scores_shown = depth, branch, scores_shown
+        network.depth, network.branch = depth, branch
         network.inputs[:depth] = [layer.inputs for layer in layers.values()]
         network.outputs[:depth] = [layer.outputs for layer in layers.values()]
-        network.address[:depth] = [stored.ctypes.data for stored in self._panels]
         network.room = max(*network.inputs, *network.outputs) + PANEL
+        self._point_at_panels()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        network = self.packed[0]
-        return Network, (self._layers, self._weights, network.branch, network.scores_shown)
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        self.packed, self._panels = fields["packed"].copy(), fields["_panels"]
+        self._point_at_panels()
+
+    def _point_at_panels(self) -> None:
+        self._panels = [aligned(stored) for stored in self._panels]
+        self.packed[0].address[: len(self._panels)] = [each.ctypes.data for each in self._panels]
 
 
-def policy_network(architecture: Architecture, weights: Weights, scores_shown: bool) -> Network:
+def policy_network(architecture: Architecture, weights: Weights) -> Network:
     """`weights` are named as in the policy's own `state_dict`, and likewise below."""
-    return Network(architecture.policy_layers(), weights, len(architecture.table), scores_shown)
+    return Network(architecture.policy_layers(), weights, len(architecture.table))
 
 
 def critic_network(architecture: Architecture, weights: Weights) -> Network:

@@ -3,9 +3,9 @@
 import dataclasses
 import re
 
-from hearts_env.errors import shown
 from hearts_env.importing import require_trust
 from hearts_env.policies.baselines import BASELINES
+from hearts_env.policies.loading import code_named_by
 from hearts_env.records import Record, Sitting
 
 UNKNOWN_PLAYER = "unknown"
@@ -34,16 +34,6 @@ def sittings_after(record: Record, sitting: Sitting) -> tuple[Sitting, ...]:
     if earlier and dataclasses.replace(sitting, step=earlier[-1].step) == earlier[-1]:
         return tuple(earlier)
     return (*earlier, dataclasses.replace(sitting, step=steps))
-
-
-def code_named_by(policy: str) -> str | None:
-    """What loading a policy of this name would run, other than our own code."""
-    name = policy.strip()
-    if name.lower().partition(":")[0] == "cmd":
-        return f"start the program {shown(name[4:], 300)}"
-    if re.fullmatch(r"\w+(\.\w+)*:\w+", name) and not _BUILT_IN.fullmatch(name):
-        return f"import the module {shown(name.partition(':')[0], 300)}"
-    return None
 
 
 def require_trust_for(file: object, policies: list[str]) -> None:

@@ -7,20 +7,16 @@ import numpy as np
 
 from hearts_env.cards import ACTION_NAMES, from_set
 from hearts_env.engine.batch import MOVER, view_tables
-from hearts_env.engine.chance import derive_range
 from hearts_env.engine.state import PHASES, VIEW
 from hearts_env.errors import whole_number
+from hearts_env.evaluation.intervals import t_quantile
 from hearts_env.playing.timeline import Moment, moments_by_deal
-from hearts_env.policies.base import Policy
-from hearts_env.policies.lookahead import action_values
+from hearts_env.policies.base import Policy, distinct_actions
 from hearts_env.records import Record
 from hearts_env.render.scene import Viewpoint
 
 DEFAULT_SAMPLES = 64
-MAX_SAMPLES = 4096
-_GROUPS = 16
-"""The samples are drawn in this many independent groups, whose spread measures the noise."""
-_STUDENT_95 = 2.131  # For _GROUPS - 1 degrees of freedom.
+MIN_SAMPLES, MAX_SAMPLES = 16, 4096
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Decision:
 
 
 class Reviewer:
-    """Prices each legal action by letting `policy` play out `samples` deals that fit the view.
+    """Prices each legal action by the search of `policy`, on `samples` deals that fit the view.
 
     Costs are counted from the policy's favourite. Counting from the action that did best in the
     samples would make a mistake of every stroke of luck.
@@ -54,16 +50,13 @@ class Reviewer:
 
     def __init__(self, policy: Policy, name: str, samples: int = DEFAULT_SAMPLES) -> None:
         self.policy, self.name = policy, name
-        self._group_size = -(-whole_number("samples", samples, _GROUPS, MAX_SAMPLES) // _GROUPS)
+        self.samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
         self._known: dict[bytes, list[Option]] = {}
 
-    @property
-    def samples(self) -> int:
-        return self._group_size * _GROUPS
-
     def favourites(self, views: np.ndarray) -> np.ndarray:
-        """What the policy would play. Not its top preference, which equal cards may share."""
-        return self.policy.choose(views, np.zeros(len(views), np.int64))
+        """The policy's likeliest action in each view, whatever else it is asked with."""
+        each = (self.policy.preferences(views[row : row + 1]) for row in range(len(views)))
+        return np.array([preferences.argmax() for preferences in each], np.int64)
 
     def review(self, record: Record, seat: int | None = None) -> list[Decision]:
         """The decisions of one seat, or of all, in order. Forced moves are left out."""
@@ -83,8 +76,9 @@ class Reviewer:
         views = np.zeros(len(choices), VIEW)
         for row, (states, _) in enumerate(choices.values()):
             view_tables(states, self.policy.packed, MOVER, views[row : row + 1])
-        if fresh := [row for row, view in enumerate(views) if view.tobytes() not in self._known]:
-            self._price(views[fresh])
+        for row, view in enumerate(views):
+            if view.tobytes() not in self._known:
+                self._known[view.tobytes()] = self._options(views[row : row + 1])
         decisions = {}
         for (place, (states, action)), view in zip(choices.items(), views, strict=True):
             options, public = self._known[view.tobytes()], view.public
@@ -98,24 +92,21 @@ class Reviewer:
             )
         return decisions
 
-    def _price(self, views: np.ndarray) -> None:
-        noise = np.empty(_GROUPS, np.int64)
-        derive_range(0, 0, noise)
-        margins = action_values(
-            self.policy, np.repeat(views, _GROUPS), np.tile(noise, len(views)), self._group_size
-        ).reshape(len(views), _GROUPS, -1)
-        players = self.policy.rules.players
-        # A point taken is also a point that another seat escapes, and a margin counts both.
-        values = margins * (players - 1) / players
-        opinions = self.policy.preferences(views), self.favourites(views)
-        for view, value, preference, favourite in zip(views, values, *opinions, strict=True):
-            legal = sorted(from_set(view.legal), key=lambda a: (a != favourite, -preference[a]))
-            costs = value[:, legal[:1]] - value[:, legal]
-            spreads = _STUDENT_95 * costs.std(axis=0, ddof=1) / np.sqrt(_GROUPS)
-            self._known[view.tobytes()] = [
-                Option(ACTION_NAMES[action], float(preference[action]), float(cost), float(spread))
-                for action, cost, spread in zip(legal, costs.mean(axis=0), spreads, strict=True)
-            ]
+    def _options(self, view: np.ndarray) -> list[Option]:
+        policy, preferences = self.policy, self.policy.preferences(view)[0]
+        legal = sorted(from_set(view["legal"][0]), key=lambda action: -preferences[action])
+        distinct = from_set(distinct_actions(view, policy.packed)[0])
+        tried_as = {action: next(move for move in distinct if move >= action) for action in legal}
+        search = policy.start_search(view, 0)
+        search.try_moves(distinct, self.samples)
+        gains, errors = search.estimates(len(preferences), baseline=tried_as[legal[0]])
+        # A point taken is also a point that another side escapes, and a margin counts both.
+        scale = 1 - 1 / int(policy.packed["sides"][0])
+        costs, spreads = 0 - gains * scale, errors * scale * t_quantile(self.samples - 1)
+        return [
+            Option(ACTION_NAMES[a], float(preferences[a]), float(costs[move]), float(spreads[move]))
+            for a, move in tried_as.items()
+        ]
 
 
 def costliest(decisions: Iterable[Decision]) -> list[Decision]:

@@ -1,18 +1,25 @@
 """What a policy is: views in, actions out."""
 
 import abc
+import functools
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
+from hearts_env.actions import action_array
 from hearts_env.cards import ACTION_NAMES, set_names
 from hearts_env.engine.batch import decode_decisions, encode_views
 from hearts_env.engine.chance import derive_range, key_from_seed
-from hearts_env.engine.observation import observation_size
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.observation import POINTS_SCALE, decode, observation_blocks, observation_size
+from hearts_env.engine.players import NO_PLAYER
+from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import NONE, VIEW, pack
 from hearts_env.errors import HeartsError, IllegalActionError, whole_number
-from hearts_env.rules import Rules
+from hearts_env.rules import MATCH_FIELDS, Rules
+from hearts_env.search.deals import Dealer
+from hearts_env.search.search import Search
 
 POLICY_NOISE = 1
 """The `purpose` of policies' keys, which keeps a bot's seed 0 unrelated to the dealer's seed 0."""
@@ -20,6 +27,18 @@ POLICY_NOISE = 1
 
 class Policy(abc.ABC):
     """A player under fixed rules. Subclasses write `choose`; users call the policy or `act`."""
+
+    # These two stand apart from the other attributes, so that `seated_at` can share the rest.
+    __slots__ = ("__dict__", "__weakref__", "packed", "rules")
+
+    thread_safe = False
+    """Whether several threads may call `choose` at once."""
+    prefers_batches = False
+    """Whether a call costs much more than a decision."""
+    cpu_bound = False
+    """Whether it never waits, so that processor time is all its time."""
+    checkpoint_identity: dict[str, str] | None = None
+    """The `name` and `sha256` of the checkpoint that it plays, if any."""
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         self.rules = rules
@@ -38,8 +57,35 @@ class Policy(abc.ABC):
     def preferences(self, views: np.ndarray) -> np.ndarray:
         """How likely each action is to be chosen: float [n, A]. By default, from repeated tries."""
         tries = 16
-        actions = self.choose(np.repeat(views, tries), self.next_noise(len(views) * tries))
+        actions = self.choose(np.repeat(views, tries), self._coming_noise(len(views) * tries))
         return np.eye(self.rules.action_count)[actions].reshape(len(views), tries, -1).mean(axis=1)
+
+    def next_choices(self, views: np.ndarray) -> np.ndarray:
+        """What `act` would choose now, as preferences."""
+        return np.eye(self.rules.action_count)[self.choose(views, self._coming_noise(len(views)))]
+
+    def choose_legal(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """`choose`, with its answer checked."""
+        return check_legal(action_array(self.choose(views, noise), len(views)), views, "The policy")
+
+    def start_search(self, view: np.ndarray, noise: int) -> Search:
+        """The best way that this policy has to value the moves of one VIEW [1]."""
+        return Search(Dealer(view, self.rules, noise), self)
+
+    @property
+    def compiled_player(self) -> np.ndarray:
+        """One PLAYER, by which kernels can ask this policy without Python if it is compiled."""
+        return NO_PLAYER
+
+    def seated_at(self, rules: Rules) -> Self:
+        """This very policy, state and all, at a table that may differ in the match's length."""
+        if rules == self.rules:
+            return self
+        if _without_length(rules) != _without_length(self.rules):
+            raise HeartsError(f"That policy was loaded for {self.rules!r}, not for {rules!r}.")
+        seated = object.__new__(type(self))
+        seated.__dict__, seated.rules, seated.packed = vars(self), rules, pack(rules)
+        return seated
 
     def __call__(self, observation: Mapping[str, np.ndarray]) -> int:
         """The action for one observation of the AEC or Gymnasium environment."""
@@ -55,9 +101,13 @@ class Policy(abc.ABC):
 
     def next_noise(self, rows: int) -> np.ndarray:
         """The next numbers of the policy's own random stream."""
+        noise = self._coming_noise(rows)
+        self._decisions += rows
+        return noise
+
+    def _coming_noise(self, rows: int) -> np.ndarray:
         noise = np.empty(rows, np.int64)
         derive_range(self._key, self._decisions, noise)
-        self._decisions += rows
         return noise
 
     def close(self) -> None:  # noqa: B027
@@ -68,6 +118,11 @@ class Policy(abc.ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+@functools.lru_cache(maxsize=64)
+def _without_length(rules: Rules) -> dict[str, Any]:
+    return {name: value for name, value in rules.to_dict().items() if name not in MATCH_FIELDS}
 
 
 def arrays_of(observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -99,6 +154,7 @@ def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarr
     if (row := decode_decisions(observations, masks, packed, views)) != NONE:
         if not masks[row].any():
             raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
+        _check_scoring(observations[row], views[row : row + 1], rules, f"Row {row}")
         raise HeartsError(
             f"Row {row} is not an observation and mask under {rules!r}. Give the environment's "
             "rules, and do not rescale observations."
@@ -106,9 +162,42 @@ def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarr
     return views
 
 
+def _check_scoring(observation: np.ndarray, view: np.ndarray, rules: Rules, row: str) -> None:
+    """Raise if the observation is sound, but its table made something else of the plays."""
+    if not decode(observation, pack(rules)[0], view[0]):
+        return
+    public, blocks = view[0].public, observation_blocks(rules.players)
+    seen, given = observation[blocks["points"]] * POINTS_SCALE, public.points[: rules.players]
+    if (seen != given).any():
+        fault = f"the points {seen.tolist()}, where its tricks score {given.tolist()}"
+        causes = "points or teams"
+    elif observation[blocks["hearts_broken"]] != public.hearts_broken:
+        fault = f"hearts as {'un' * public.hearts_broken}broken, which they would not be"
+        causes = "queen_breaks_hearts"
+    else:
+        return
+    raise HeartsError(
+        f"{row} shows {fault} under {rules!r}. So its table differs in {causes}: give the "
+        "environment's rules, as in load_policy(name, env.rules)."
+    )
+
+
+def distinct_actions(views: np.ndarray, packed: np.ndarray) -> np.ndarray:
+    """Each view's legal actions as a bit set (int64 [n]), with only the highest of equal cards."""
+    moves = np.empty(len(views), np.int64)
+    _write_distinct(views, packed, moves)
+    return moves
+
+
+@kernel
+def _write_distinct(views: np.ndarray, packed: np.ndarray, moves: np.ndarray) -> None:
+    for row in range(len(views)):
+        moves[row] = distinct_moves(views[row].public, packed[0], views[row].legal)
+
+
 def action_masks(views: np.ndarray, rules: Rules) -> np.ndarray:
     """Which actions are legal in each view: bool [n, A]."""
-    return views["legal"][:, None] >> np.arange(rules.action_count) & 1 == 1
+    return views["legal"][:, None] >> np.arange(rules.action_count, dtype=np.int64) & 1 == 1
 
 
 def check_legal(actions: np.ndarray, views: np.ndarray, chooser: str) -> np.ndarray:

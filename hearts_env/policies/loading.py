@@ -6,27 +6,48 @@ from importlib import metadata
 from typing import Any
 
 from hearts_env.errors import HeartsError, shown, suggestion
-from hearts_env.importing import import_object
+from hearts_env.importing import import_object, require_trust, trusting
+from hearts_env.nn.catalogue import CHAMPION, champions_rules, find_checkpoint
+from hearts_env.nn.checkpoint import incompatibility
+from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.policies.base import Policy
 from hearts_env.policies.baselines import BASELINES, Baseline
+from hearts_env.policies.network import DEFAULT_SAMPLES, checkpoint_policy
+from hearts_env.policies.search import DEFAULT_PLAYOUTS, SearchPolicy
 from hearts_env.policies.user import UserPolicy
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 
 ENTRY_POINT_GROUP = "hearts_env.policies"
 """Each entry is a function `(name, rules, seed)` that returns a policy, or None if not its name."""
+_IMPORTABLE = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 def load_policy(
-    policy: Any, rules: RulesLike = "standard", seed: int | None = None, **overrides: Any
+    policy: Any,
+    rules: RulesLike = "standard",
+    seed: int | None = None,
+    *,
+    trust_code: bool = False,
+    **overrides: Any,
 ) -> Policy:
-    """A policy from a name or path (see docs/policies.md), a function or an object with `act`."""
-    rules = resolve_rules(rules, **overrides)
-    if isinstance(policy, Policy):
-        return _under_rules(policy, rules)
-    if not isinstance(policy, str | os.PathLike):
-        return UserPolicy(policy, policy_name(policy), rules, seed)
+    """A policy from a name or path (see docs/policies.md), a function or an object with `act`.
 
-    name = os.fspath(policy).strip()
+    `trust_code` lets a checkpoint import the module that it names.
+    """
+    rules = resolve_rules(rules, **overrides)
+    with trusting(trust_code):
+        if isinstance(policy, str | os.PathLike):
+            return _named_policy(os.fspath(policy).strip(), rules, seed)
+    return _as_policy(policy, policy_name(policy), rules, seed)
+
+
+def _as_policy(player: Any, name: str, rules: Rules, seed: int | None) -> Policy:
+    if isinstance(player, Policy):
+        return player.seated_at(rules)
+    return UserPolicy(player, name, rules, seed)
+
+
+def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
     if not name:  # As a path, it would mean the working folder.
         raise HeartsError("An empty text is not a policy's name. Try 'heuristic'.")
     kind, _, argument = name.partition(":")
@@ -34,9 +55,7 @@ def load_policy(
         return Baseline(name.lower(), rules, seed)
     match kind.lower():
         case "search":
-            from hearts_env.policies.search import load_search
-
-            return load_search(argument, rules, seed)
+            return SearchPolicy(rules, seed, argument or DEFAULT_PLAYOUTS)
         case "cmd":
             from hearts_env.policies.program import ProgramPolicy
 
@@ -45,21 +64,58 @@ def load_policy(
             from hearts_env.policies.openspiel import load_openspiel
 
             return load_openspiel(argument, rules, seed)
+    if found := _network(name, rules, seed) or _from_entry_points(name, rules, seed):
+        return found
+    if _IMPORTABLE.fullmatch(name):
+        own = import_object(name)
+        if isinstance(own, type):
+            own = own(rules, seed) if issubclass(own, Policy) else own()
+        return _as_policy(own, name, rules, seed)
+    raise HeartsError(
+        f"{shown(name)} is not a policy's name, and no checkpoint or run is at that path. "
+        f"{suggestion(name, [*BASELINES, 'search', CHAMPION, 'openspiel:ismcts'])} "
+        "Also: a path, package.module:name, or cmd:PROGRAM."
+    )
+
+
+def _from_entry_points(name: str, rules: Rules, seed: int | None) -> Policy | None:
     for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP):
         if (found := entry_point.load()(name, rules, seed)) is not None:
             return load_policy(found, rules, seed)
-    if re.fullmatch(r"\w+(\.\w+)*:\w+", name):
-        found = import_object(name)
-        if isinstance(found, type):
-            found = found(rules, seed) if issubclass(found, Policy) else found()
-        if isinstance(found, Policy):
-            return _under_rules(found, rules)
-        return UserPolicy(found, name, rules, seed)
-    raise HeartsError(
-        f"{shown(name)} is not a policy's name, and no checkpoint or run is at that path. "
-        f"{suggestion(name, [*BASELINES, 'search', 'champion', 'openspiel:ismcts'])} "
-        "Also: a path, package.module:name, or cmd:PROGRAM."
-    )
+    return None
+
+
+def _network(name: str, rules: Rules, seed: int | None) -> Policy | None:
+    """`CHECKPOINT`, `CHECKPOINT+search` or `CHECKPOINT+search:N`; None for any other name."""
+    searching = re.fullmatch(r"(.+)\+search(?::(.*))?", name, re.IGNORECASE)
+    source = searching[1] if searching else name
+    if (checkpoint := find_checkpoint(source, rules)) is None:
+        return None
+    if reason := incompatibility(checkpoint.rules, rules):
+        if source.lower() != CHAMPION:
+            raise HeartsError(f"{source} cannot play {rules!r}: {reason}.")
+        covered = ", ".join(map(repr, champions_rules().values()))
+        raise HeartsError(
+            f"No shipped network can play {rules!r}. There are champions for {covered}. "
+            "Use heuristic or search, which play any rules, or train a network with hearts-train."
+        )
+    own_module = None
+    if checkpoint.module != BUILT_IN_MODULE:
+        require_trust(checkpoint.folder, f"import the module {shown(checkpoint.module, 300)}")
+        if (own_module := _from_entry_points(str(checkpoint.folder), rules, seed)) is None:
+            raise HeartsError(f"{source} has a torch module of its own: install the train extra.")
+    samples = (searching[2] or DEFAULT_SAMPLES) if searching else None
+    return checkpoint_policy(checkpoint, rules, seed, samples, own_module)
+
+
+def code_named_by(policy: str) -> str | None:
+    """What loading a policy of this name would run, other than our own code."""
+    kind, _, argument = (name := policy.strip()).partition(":")
+    if kind.lower() == "cmd":
+        return f"start the program {shown(argument, 300)}"
+    if _IMPORTABLE.fullmatch(name) and kind.lower() not in ("search", "openspiel"):
+        return f"import the module {shown(kind, 300)}"
+    return None
 
 
 def policy_name(policy: Any) -> str:
@@ -67,11 +123,3 @@ def policy_name(policy: Any) -> str:
     if isinstance(policy, str | os.PathLike):
         return os.fspath(policy)
     return getattr(policy, "__name__", type(policy).__name__)
-
-
-def _under_rules(policy: Policy, rules: Rules) -> Policy:
-    """The same policy, if it was loaded for these rules or for a match of another length."""
-    length = {name: getattr(rules, name) for name in ("deals", "target", "ties", "max_deals")}
-    if policy.rules.replace(**length) != rules:
-        raise HeartsError(f"That policy was loaded for {policy.rules!r}, not for {rules!r}.")
-    return policy

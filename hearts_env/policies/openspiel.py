@@ -25,6 +25,8 @@ class OpenSpielPolicy(Policy):
     one. Consecutive decisions may come from different tables, so each has a new bot.
     """
 
+    thread_safe = cpu_bound = True
+
     def __init__(
         self,
         make_bot: Callable[[Any, int], Any],

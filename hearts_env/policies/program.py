@@ -29,6 +29,7 @@ class ProgramPolicy(Policy):
     Copies start when they are needed, so the policy can be used again after `close`.
     """
 
+    thread_safe = True
     _time_limit: float
 
     def __init__(

@@ -13,6 +13,7 @@ from hearts_env.errors import HeartsError, whole_number
 from hearts_env.game import DealLog
 from hearts_env.policies.base import POLICY_NOISE, arrays_of, decision_views
 from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.search.deals import no_deal_fits
 
 MAX_SAMPLES = 2**20
 """The most deals in one call, which then take some 750 MB."""
@@ -31,7 +32,7 @@ def sample_hands(
     """
     rules = resolve_rules(rules, **overrides)
     views = decision_views(*arrays_of(observation), rules, pack(rules))
-    noise = np.array([key_from_seed(seed, POLICY_NOISE)])
+    noise = np.array([key_from_seed(seed, POLICY_NOISE)], np.int64)
     hands = sample_states(views, rules, count, noise)["hands"][0, :, : rules.players]
     octets = np.ascontiguousarray(hands, "<i8")[..., None].view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=52, bitorder="little").view(np.bool_)
@@ -46,12 +47,18 @@ def sample_states(
     [players - 1, 52], a deal's chance is in proportion to those of its hidden cards, multiplied.
     """
     count = whole_number("The number of samples", count, 1, MAX_SAMPLES // max(len(views), 1))
+    states, noise = np.zeros((len(views), count), STATE), check_noise(noise, views)
+    if (
+        row := sample_views(views, pack(rules), noise, *new_workspace(rules, odds), states)
+    ) != NONE:
+        raise no_deal_fits(f"row {row}", rules)
+    return states
+
+
+def check_noise(noise: np.ndarray, views: np.ndarray) -> np.ndarray:
     if np.shape(noise) != (len(views),):
         raise HeartsError(f"noise must hold one integer for each of the {len(views)} views.")
-    states = np.zeros((len(views), count), STATE)
-    noise = np.ascontiguousarray(noise, np.int64)
-    check_fit(sample_views(views, pack(rules), noise, *new_workspace(rules, odds), states), rules)
-    return states
+    return np.ascontiguousarray(noise, np.int64)
 
 
 def deal_log(state: State, rules: Rules) -> DealLog:
@@ -69,11 +76,3 @@ def deal_log(state: State, rules: Rules) -> DealLog:
         scores=public.scores[: rules.players].tolist(),
         actions=actions + public.plays[: public.play_count].tolist(),
     )
-
-
-def check_fit(unfit_row: int, rules: Rules) -> None:
-    """Raise if a sampling kernel reported a row that no deal fits."""
-    if unfit_row != NONE:
-        raise HeartsError(
-            f"No deal fits row {unfit_row}: its plays cannot all have been legal under {rules!r}."
-        )

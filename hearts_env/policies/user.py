@@ -24,6 +24,7 @@ class UserPolicy(Policy):
             )
         super().__init__(rules, seed)
         self.player, self.name = player, name
+        self.prefers_batches = hasattr(player, "act")
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         with located(f"Policy {shown(self.name)}"):

@@ -82,3 +82,15 @@ def test_the_choice_of_moon_is_reviewed():
     game = play(play_randomly(moon_game(moon="choose"), steps=52), "subtract")
     last = reviewer_for(game.rules).review(Record.from_game(game), seat=0)[-1]
     assert (last.stage, last.taken.action, last.taken.cost) == ("moon", "subtract", 0)
+
+
+@pytest.mark.parametrize("name", ["champion", "champion+search:4", "search:20", "random"])
+def test_the_favourite_is_the_most_preferred_option_and_is_the_hint(name):
+    game = play_randomly(Game(deals=1, seed=3))
+    record, reviewer = Record.from_game(game), Reviewer(load_policy(name, deals=1), name, 16)
+    turns = (record.replay(step) for step in range(record.steps))
+    views = [turn.views(0) for turn in turns if turn.turn == 0 and len(turn.legal_actions) > 1]
+    for decision, view in zip(reviewer.review(record, seat=0), views, strict=True):
+        preferences = [option.preference for option in decision.options]
+        assert preferences == sorted(preferences, reverse=True)
+        assert decision.options[0].action == CARD_NAMES[reviewer.favourites(view)[0]]

@@ -65,7 +65,8 @@ def test_names_ignore_letter_case_and_spaces():
 
 def test_a_loaded_policy_serves_other_match_lengths_but_not_other_rules():
     policy = load_policy("heuristic")
-    assert load_policy(policy, deals=1) is policy
+    assert load_policy(policy) is policy
+    assert (load_policy(policy, deals=1).rules.deals, policy.rules.deals) == (1, None)
     with pytest.raises(HeartsError, match="was loaded for"):
         load_policy(policy, "omnibus")
 

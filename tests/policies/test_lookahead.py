@@ -1,11 +1,13 @@
+import types
+
 import numpy as np
 import pytest
 
 from hearts_env import IllegalActionError, Record, Rules, load_policy, parse_card
-from hearts_env.policies import lookahead
 from hearts_env.policies.base import action_masks
-from hearts_env.policies.lookahead import action_values, play_out
+from hearts_env.policies.lookahead import action_estimates, action_values, mean_margins, play_out
 from hearts_env.policies.sampler import deal_log, sample_states
+from hearts_env.search import search
 from tests.policies.players import ending, views_of
 from tests.support import random_rules
 
@@ -37,7 +39,7 @@ def test_a_row_does_not_depend_on_its_batch(seed, monkeypatch):
     policy, views = load_policy("random", rules), views_of(rules, seed)[::9]
     noise = policy.next_noise(len(views))
     whole = action_values(policy, views, noise, 5)
-    monkeypatch.setattr(lookahead, "TABLES_AT_ONCE", 17)
+    monkeypatch.setattr(search, "TABLES_AT_ONCE", 17)
     np.testing.assert_allclose(action_values(policy, views[1:], noise[1:], 5), whole[1:])
 
 
@@ -57,3 +59,21 @@ def test_an_illegal_first_action_is_refused():
     states = sample_states(views_of(Rules(), 0, 1), Rules(), 1, np.array([0]))[0]
     with pytest.raises(IllegalActionError):
         play_out(load_policy("random"), states, np.array([57]))
+
+
+def test_an_error_is_the_spread_of_its_value_over_other_deals():
+    policy, views = load_policy("heuristic"), views_of(Rules(), 0, 20)[-1:].repeat(300)
+    values, errors = action_estimates(policy, views, np.arange(300), 32)
+    legal = action_masks(views, policy.rules)[0]
+    assert errors[:, legal].mean(axis=0) == pytest.approx(values[:, legal].std(axis=0), rel=0.15)
+
+
+def test_a_compiled_policy_gives_the_values_that_it_does_when_asked_from_python():
+    policy, views = load_policy("champion", deals=1), views_of(Rules(deals=1), 0, 30)[::7]
+    noise = np.arange(len(views))
+    values = action_values(policy, views, noise, 3)
+    asked = load_policy(types.SimpleNamespace(act=policy.act), deals=1)
+    np.testing.assert_array_equal(action_values(asked, views, noise, 3), values)
+    rows, actions = action_masks(views, policy.rules).nonzero()
+    deals = sample_states(views, policy.rules, 3, noise)
+    np.testing.assert_allclose(mean_margins(policy, deals, rows, actions), values[rows, actions])

@@ -79,7 +79,7 @@ PROSPECTS = _words("""moon_nearness holds_small_penalties exposure unexposed exi
     queen_unguarded queen_shedding catcher_unguarded exposed_to_queen yet_to_play void_in_led
     can_win must_win can_drop_queen can_discard_penalty forced_rank""")
 PLAYOUT = _words("""ducking_queen_points ducking_small_points ducking_takes_penalty
-    likeliest_shooter moon_made moon_progress""")
+    likeliest_shooter moon_made moon_cards_won""")
 ROUNDS, TOP_CARDS, BOTTOM_CARDS = 4, 4, 5
 HOLDING = [
     *(*_one_hot("out_in_round", ROUNDS), *_one_hot("wins_round", ROUNDS)),

@@ -1,10 +1,11 @@
 import numpy as np
 
-from hearts_env import Game, load_policy
-from hearts_training.search import NetworkSearch, contenders
+from hearts_env import Game, evaluate, load_policy
+from hearts_env.search.search import Search
+from hearts_env.search.selection import contenders
 from tests.support import play_randomly
 
-NO_HUNCH = np.zeros(3)
+NO_PRIOR = np.zeros(3)
 
 
 def results(means, scatter, deals):
@@ -16,28 +17,28 @@ def results(means, scatter, deals):
 
 
 def test_a_clear_loser_is_dropped_and_a_close_rival_is_kept():
-    assert contenders(results([0, -6, 0.1], 2, 16), NO_HUNCH).tolist() == [2, 0]
+    assert contenders(results([0, -6, 0.1], 2, 16), NO_PRIOR).tolist() == [2, 0]
 
 
 def test_enough_deals_settle_a_small_gap():
-    assert contenders(results([0, -6, 0.1], 2, 16_000), NO_HUNCH).tolist() == [2]
+    assert contenders(results([0, -6, 0.1], 2, 16_000), NO_PRIOR).tolist() == [2]
 
 
 def test_the_networks_preference_decides_until_the_deals_outweigh_it():
-    hunches = np.array([0, -1.0])
-    assert contenders(results([0, 0.4], 4, 16), hunches)[0] == 0
-    assert contenders(results([0, 0.4], 4, 4000), hunches)[0] == 1
+    priors = np.array([0, -1.0])
+    assert contenders(results([0, 0.4], 4, 16), priors)[0] == 0
+    assert contenders(results([0, 0.4], 4, 4000), priors)[0] == 1
 
 
 def test_no_move_is_tried_on_more_deals_than_the_budget(monkeypatch):
     policy, game = load_policy("champion+search:40", seed=0), Game(seed=1)
-    margins, spent = NetworkSearch._margins, []
+    try_moves, spent = Search.try_moves, []
 
-    def counted(self, states, moves):
-        spent[-1] += np.sum(moves == moves[0])
-        return margins(self, states, moves)
+    def counted(self, moves, deals):
+        spent[-1] += deals
+        return try_moves(self, moves, deals)
 
-    monkeypatch.setattr(NetworkSearch, "_margins", counted)
+    monkeypatch.setattr(Search, "try_moves", counted)
     for turn in range(30):
         spent.append(0)
         assert policy.choose(game.views(game.turn), np.array([turn]))[0] in game.legal_actions
@@ -54,3 +55,9 @@ def test_a_decision_is_searched_alike_alone_and_in_a_batch():
     alone = [policy.choose(view, np.array([turn]))[0] for turn, view in enumerate(views)]
     together = policy.choose(np.concatenate(views).view(views[0].dtype), np.arange(40))
     assert together.tolist() == alone
+
+
+def test_search_beats_its_own_network():
+    name = "champion_3_players"
+    result = evaluate(f"{name}+search:32", name, players=3, deals=300, seats=1, seed=0)
+    assert result["ci95"][0] > 0

@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
-import torch
 
 from hearts_env import Game, Rules, parse_cards
 from hearts_env.cards import to_set
 from hearts_env.engine.state import PLAYING
-from hearts_training import playouts
-from hearts_training.encoding import costly_cards
-from hearts_training.rows import Records
-from hearts_training.suit_features import suit_critic_sizes, suit_features, write_suit
-from tests.training.test_features import turns
+from hearts_env.nn.features import names
+from hearts_env.nn.features import v2_playouts as playouts
+from tests.nn.rows import turns
 
 NO_PASS = Rules(pass_cycle=(0,))
 
@@ -21,22 +18,10 @@ def seats_of(game):
 
 
 def playouts_of(game):
-    out, rules = np.zeros((game.rules.players, playouts.PLAYOUT_FEATURES), "f"), game.packed[0]
+    out, rules = np.zeros((game.rules.players, len(names.PLAYOUT)), "f"), game.packed[0]
     public, seats = game.views(game.turn)[0]["public"], seats_of(game)
-    costly = costly_cards(rules)
-    playouts.write_playouts(out.ravel(), 0, playouts.PLAYOUT_FEATURES, public, rules, costly, seats)
+    playouts.write_playouts(out.ravel(), 0, len(names.PLAYOUT), public, rules, seats)
     return out
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_features_fill_their_rows_and_stay_small(seed):
-    for game in turns(seed):
-        rules, row = game.packed[0], np.zeros(2000, np.float32)
-        public = game.views(game.turn)[0]["public"]
-        written = write_suit(row, public, rules, costly_cards(rules), seats_of(game), 0)
-        assert written == suit_critic_sizes(game.rules.players)[1]
-        parts = suit_features(Records.of(game.states), game.packed, torch.ones(1, dtype=bool))
-        assert all(part.abs().max() < 20 for part in parts)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -46,7 +31,7 @@ def test_ducking_hands_out_exactly_the_points_not_yet_taken(seed):
         if public["phase"] == PLAYING:
             guess = playouts_of(game)
             left = rules["points"] @ [rules["deck"] >> card & 1 for card in range(52)]
-            left -= public["points"].sum()
+            left -= public["points"][: rules["sides"]].sum()
             handed_out = (13 * guess[:, 0] + 5 * guess[:, 1]).sum() * rules["penalty_total"] / 26
             assert handed_out == pytest.approx(left, abs=1e-2)
 

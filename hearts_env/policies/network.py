@@ -1,0 +1,172 @@
+"""Trained networks as policies: alone, and with search."""
+
+import functools
+
+import numpy as np
+
+from hearts_env.engine.players import new_player
+from hearts_env.engine.state import PLAYING
+from hearts_env.errors import HeartsError, flag
+from hearts_env.nn.catalogue import identity
+from hearts_env.nn.checkpoint import Checkpoint
+from hearts_env.nn.forward import best_move, fill_holder_logits, fill_logits
+from hearts_env.nn.layers import POINTS_PER_LOGIT, Architecture
+from hearts_env.nn.network import (
+    Weights,
+    belief_network,
+    critic_network,
+    policy_network,
+    under_prefix,
+)
+from hearts_env.policies.base import Policy, parse_budget
+from hearts_env.policies.compiled import CompiledPolicy
+from hearts_env.rules import Rules
+from hearts_env.search.deals import Dealer
+from hearts_env.search.leaves import judged_margins
+from hearts_env.search.search import Search
+from hearts_env.search.selection import race
+
+DEFAULT_SAMPLES = 128
+MAX_SAMPLES = 16_384
+MOST_MOVES = 4
+LEAST_PLAY_PROB, LEAST_PASS_PROB = 1e-4, 0.05
+"""Less likely moves are not tried. The network's costliest errors are plays that it is sure of."""
+PLAY_DEPTH, PASS_DEPTH = 8, 2
+"""Choices made after a play, or after the whole pass, before the critic judges the table."""
+LEAST_ODDS = 1e-4
+"""So that no deal is ruled out by the belief network alone."""
+
+
+class Guide:
+    """A checkpoint's belief network and critic, which draw a search's deals and cut them short."""
+
+    def __init__(self, checkpoint: Checkpoint, weights: Weights) -> None:
+        self._belief = belief_network(checkpoint.architecture, under_prefix("belief", weights))
+        self._critic = critic_network(checkpoint.architecture, under_prefix("critic", weights))
+
+    def start_search(self, policy: Policy, view: np.ndarray, noise: int) -> Search:
+        odds, depth, rules = None, PASS_DEPTH, _single_deal(policy.rules)
+        if view["public"]["phase"].item() == PLAYING:
+            logits = np.empty((1, (rules.players - 1) * 52))
+            fill_holder_logits(self._belief.packed, view, policy.packed, logits)
+            odds, depth = softmax(logits.reshape(-1, 52), axis=0) + LEAST_ODDS, PLAY_DEPTH
+        value = functools.partial(judged_margins, self._critic)
+        return Search(Dealer(view, rules, noise, odds), policy.seated_at(rules), value, depth)
+
+
+class NetworkPolicy(CompiledPolicy):
+    """Plays the built-in network's best move or, with `sampled`, draws from its probabilities.
+
+    `weights` are named as in its `state_dict`. It reads the totals if it has `scores_shown`.
+    """
+
+    guide: Guide | None = None
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        weights: Weights,
+        rules: Rules,
+        seed: int | None = None,
+        *,
+        scores_shown: bool = False,
+        sampled: bool = False,
+    ) -> None:
+        super().__init__(rules, seed)
+        self._network = policy_network(architecture, weights)
+        self._network.packed["sampled"] = sampled
+        self.scores_shown = scores_shown
+
+    @property
+    def scores_shown(self) -> bool:
+        """Never in a single deal, which is played for the margin."""
+        return bool(self._network.packed["scores_shown"].item()) and self.rules.deals != 1
+
+    @scores_shown.setter
+    def scores_shown(self, shown: bool) -> None:
+        self._network.packed["scores_shown"] = flag("scores_shown", shown)
+
+    def logits(self, views: np.ndarray) -> np.ndarray:
+        """float [n, A]. Minus infinity for illegal cards, and for all but the highest of equals."""
+        logits = np.full((len(views), self.rules.action_count), -np.inf)
+        fill_logits(self._network.packed, views, self.packed, logits)
+        return logits
+
+    def preferences(self, views: np.ndarray) -> np.ndarray:
+        return softmax(self.logits(views), axis=1)
+
+    def start_search(self, view: np.ndarray, noise: int) -> Search:
+        if self.guide is None:
+            return super().start_search(view, noise)
+        return self.guide.start_search(self, view, noise)
+
+    def _new_player(self) -> np.ndarray:
+        return new_player(self._network.packed, best_move)
+
+
+class NetworkSearch(Policy):
+    """Tries a network's likeliest moves on the same deals, doubling them while it is in doubt."""
+
+    cpu_bound = True
+
+    def __init__(
+        self, network: Policy, guide: Guide, seed: int | None, samples: int | str = DEFAULT_SAMPLES
+    ) -> None:
+        super().__init__(network.rules, seed)
+        self.samples = parse_budget("+search:N", samples, MAX_SAMPLES)
+        self._network, self._guide = network, guide
+        self.thread_safe, self.checkpoint_identity = (
+            network.thread_safe,
+            network.checkpoint_identity,
+        )
+
+    def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        probs = self._network.seated_at(self.rules).preferences(views)
+        actions, unit = probs.argmax(axis=1).astype(np.int64), 26 / self.rules.penalty_total
+        for row, phase in enumerate(views["public"]["phase"].tolist()):
+            moves = np.argsort(-probs[row], kind="stable")[:MOST_MOVES]
+            least = LEAST_PLAY_PROB if phase == PLAYING else LEAST_PASS_PROB
+            moves = moves[probs[row, moves] >= least]
+            # The moon's two choices have the same margin, so only the network can tell them apart.
+            if len(moves) > 1 and phase <= PLAYING:
+                search = self.start_search(views[row : row + 1], noise[row])
+                priors = POINTS_PER_LOGIT * np.log(probs[row, moves])
+                actions[row] = race(search, moves, priors, self.samples, unit)
+        return actions
+
+    def preferences(self, views: np.ndarray) -> np.ndarray:
+        return self.next_choices(views)
+
+    def start_search(self, view: np.ndarray, noise: int) -> Search:
+        return self._guide.start_search(self._network, view, noise)
+
+
+def checkpoint_policy(
+    checkpoint: Checkpoint,
+    rules: Rules,
+    seed: int | None,
+    samples: int | str | None = None,
+    own_module: Policy | None = None,
+) -> Policy:
+    """It searches if given `samples`. `own_module` plays for a network that is not built in."""
+    weights, policy = checkpoint.weights(), own_module
+    try:
+        guide = Guide(checkpoint, weights)
+        if policy is None:
+            own, to_win = under_prefix("policy", weights), checkpoint.objective == "win"
+            policy = NetworkPolicy(checkpoint.architecture, own, rules, seed, scores_shown=to_win)
+            policy.guide = guide
+    except HeartsError as error:
+        raise checkpoint.damaged(str(error)) from None
+    policy.checkpoint_identity = identity(checkpoint)
+    return policy if samples is None else NetworkSearch(policy, guide, seed, samples)
+
+
+def softmax(logits: np.ndarray, axis: int) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis, keepdims=True))
+    return odds / odds.sum(axis, keepdims=True)
+
+
+@functools.lru_cache(maxsize=64)
+def _single_deal(rules: Rules) -> Rules:
+    return rules.replace(deals=1)
