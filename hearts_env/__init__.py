@@ -10,6 +10,7 @@ from hearts_env.rules import Rules
 
 if TYPE_CHECKING:
     from hearts_env.engine.observation import OBSERVATION_VERSION, observation_blocks
+    from hearts_env.engine.tokens import TOKENS_VERSION, VOCABULARY_SIZE
     from hearts_env.envs.aec import HeartsEnv
     from hearts_env.envs.parallel import HeartsParallelEnv
     from hearts_env.evaluation import evaluate, tournament
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from hearts_env.policies.base import Policy
     from hearts_env.policies.loading import load_policy
     from hearts_env.policies.sampler import sample_hands
+    from hearts_env.prompts import describe
     from hearts_env.records import Record, load_records, save_records
+    from hearts_env.replies import read_action
     from hearts_env.tables import Batch, Tables
 
 # These need Numba, which takes longer to import than `hearts --help` may take in all.
@@ -28,11 +31,15 @@ _LAZY = {
     "OBSERVATION_VERSION": "engine.observation",
     "Policy": "policies.base",
     "Record": "records",
+    "TOKENS_VERSION": "engine.tokens",
     "Tables": "tables",
+    "VOCABULARY_SIZE": "engine.tokens",
+    "describe": "prompts",
     "evaluate": "evaluation",
     "load_policy": "policies.loading",
     "load_records": "records",
     "observation_blocks": "engine.observation",
+    "read_action": "replies",
     "sample_hands": "policies.sampler",
     "save_records": "records",
     "tournament": "evaluation",
@@ -40,6 +47,8 @@ _LAZY = {
 
 __all__ = [
     "OBSERVATION_VERSION",
+    "TOKENS_VERSION",
+    "VOCABULARY_SIZE",
     "Batch",
     "Game",
     "HeartsEnv",
@@ -50,6 +59,7 @@ __all__ = [
     "Rules",
     "Tables",
     "card_name",
+    "describe",
     "env",
     "evaluate",
     "load_policy",
@@ -58,6 +68,7 @@ __all__ = [
     "parallel_env",
     "parse_card",
     "parse_cards",
+    "read_action",
     "sample_hands",
     "save_records",
     "tournament",

@@ -4,19 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.errors import IllegalActionError, as_integer, shown
+from hearts_env.cards import parse_action
+from hearts_env.errors import HeartsError, IllegalActionError, as_integer, shown
 
 ILLEGAL_MODES = ("raise", "forfeit")
 """What an environment may do about an action that is in its space and against the rules."""
 
 
 def action_id(action: object, action_count: int) -> int:
-    """`action` as an int in the action space, legal or not."""
-    number = as_integer(action)
+    """An action's id or name as an int in the action space, legal or not."""
+    try:
+        number = parse_action(action) if isinstance(action, str) else as_integer(action)
+    except HeartsError:
+        number = None
     if number is None or not 0 <= number < action_count:
-        problem = "is not an integer" if number is None else "is out of range"
+        kind = "an action's name" if isinstance(action, str) else "an integer"
+        problem = f"is not {kind}" if number is None else "is out of range"
         raise IllegalActionError(
-            f"Action {shown(action)} {problem}: actions are integers from 0 to {action_count - 1}."
+            f"Action {shown(action)} {problem}: actions are integers from 0 to {action_count - 1}"
+            ", or names such as QS."
         )
     return number
 

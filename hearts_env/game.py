@@ -13,7 +13,7 @@ from hearts_env.engine.batch import copy_records, new_scratch, new_tables, view_
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut, kernel
-from hearts_env.engine.observation import encode, fill_mask, observation_size
+from hearts_env.engine.observation import fill_mask
 from hearts_env.engine.state import (
     NONE,
     PHASES,
@@ -26,11 +26,13 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
-from hearts_env.errors import HeartsError, IllegalActionError, whole_number
+from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_number
+from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR, encode_by_dtype, row_size
 from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
+from hearts_env.prompts import view_text
 from hearts_env.rules import RulesLike, resolve_rules
 
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_INT8 = np.dtype(np.int8)
 _COMMON_INTEGERS = frozenset({int, np.int64, np.int32})
 _REBUILT = ("packed", "_scratch")
 
@@ -89,7 +91,6 @@ def _try_steps(
     return taken, outcome
 
 
-@Shortcut
 @kernel
 def _observe(
     states: np.ndarray,
@@ -100,8 +101,12 @@ def _observe(
     mask: np.ndarray,
 ) -> None:
     fill_view(states[0], packed[0], seat, scratch[0])
-    encode(scratch[0], packed[0], observation)
+    encode_by_dtype(scratch[0], packed[0], observation)
     fill_mask(scratch[0].legal, mask)
+
+
+_OBSERVERS = {form: (Shortcut(_observe), dtype) for form, dtype in DTYPES.items()}
+_OBSERVERS[TEXT] = _OBSERVERS[TOKENS]
 
 
 class Game:
@@ -115,6 +120,7 @@ class Game:
         options: Mapping[str, Any] | None = None,
         reward: str = "margin",
         dense: bool = False,
+        observation: str = VECTOR,
         **overrides: Any,
     ) -> None:
         self.rules = resolve_rules(rules, **overrides)
@@ -129,7 +135,8 @@ class Game:
         self.forfeited_by: int | None = None
         self.turn = 0
         self._scratch = new_scratch()
-        self._observation_size = observation_size(self.rules.players)
+        self.observation = one_of("observation", observation, FORMS)
+        self._sizes = {form: row_size(form, self.rules) for form in FORMS}
         self._actions = self.rules.action_count
         self.reset(options=options)
 
@@ -158,8 +165,8 @@ class Game:
         self.history.pop()
         self._open_log()
 
-    def step(self, action: int) -> int:
-        """Act for the seat to move. Returns the events of `engine.step`, as bits."""
+    def step(self, action: int | str) -> int:
+        """Act for the seat to move, by id or name. Returns the events of `engine.step`, as bits."""
         if type(action) not in _COMMON_INTEGERS or not 0 <= (action := int(action)) < self._actions:
             action = action_id(action, self._actions)
         outcome = _try_one_step.call(self.states, self.packed, action, self.rewards)
@@ -190,13 +197,16 @@ class Game:
         forfeit(self.state, self.packed[0], self.rewards)
         self.forfeited_by = self.turn
 
-    def observe(self, seat: int) -> dict[str, np.ndarray]:
+    def observe(self, seat: int) -> dict[str, Any]:
         """The seat's observation and action mask, as fresh arrays."""
         if type(seat) is not int or not 0 <= seat < self.rules.players:
             seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        observation = np.empty(self._observation_size, _FLOAT32)
+        observer, dtype = _OBSERVERS[form := self.observation]
+        observation: Any = np.empty(self._sizes[form], dtype)
         mask = np.empty(self._actions, _INT8)
-        _observe.call(self.states, self.packed, seat, self._scratch, observation, mask)
+        observer.call(self.states, self.packed, seat, self._scratch, observation, mask)
+        if form == TEXT:
+            observation = view_text(self._scratch, self.rules)
         return {"observation": observation, "action_mask": mask}
 
     def views(self, seat: int) -> np.ndarray:

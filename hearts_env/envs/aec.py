@@ -53,13 +53,14 @@ class HeartsEnv(AECEnv):
         *,
         reward: str = "margin",
         dense: bool = False,
+        observation: str = "vector",
         illegal: str = "raise",
         render_mode: str | None = None,
         show_all: bool = False,
         **overrides: Any,
     ) -> None:
         super().__init__()
-        self.game = Game(rules, reward=reward, dense=dense, **overrides)
+        self.game = Game(rules, reward=reward, dense=dense, observation=observation, **overrides)
         self.rules = self.game.rules
         self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
         self._renderer = Renderer(render_mode, flag("show_all", show_all))
@@ -72,7 +73,9 @@ class HeartsEnv(AECEnv):
     # Spaces are built on first use: they cost more to make and to copy than all the rest.
     @functools.cached_property
     def observation_spaces(self) -> dict[str, spaces.Dict]:
-        return {agent: observation_space(self.rules) for agent in self._seats}
+        return {
+            agent: observation_space(self.rules, self.game.observation) for agent in self._seats
+        }
 
     @functools.cached_property
     def action_spaces(self) -> dict[str, spaces.Discrete]:
@@ -108,7 +111,7 @@ class HeartsEnv(AECEnv):
             raise HeartsError(
                 f"That match is over. Give steps below {record.steps} to go on from earlier."
             )
-        self.game = game
+        game.observation, self.game = self.game.observation, game
         self._seat_agents()
 
     def _seat_agents(self) -> None:
@@ -126,7 +129,7 @@ class HeartsEnv(AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def observe(self, agent: str) -> dict[str, np.ndarray]:
+    def observe(self, agent: str) -> dict[str, Any]:
         if not self._started or agent not in self._seats:
             self._require_reset()
             raise HeartsError(f"{shown(agent)} is no agent. {suggestion(agent, self._seats)}")

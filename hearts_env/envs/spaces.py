@@ -1,19 +1,28 @@
 """The spaces that every adapter declares."""
 
+import string
+
 import numpy as np
 from gymnasium import spaces
 
 from hearts_env.engine.observation import observation_bounds
+from hearts_env.engine.tokens import TOKEN_COUNT, VOCABULARY_SIZE
+from hearts_env.observations import TEXT, TOKENS, VECTOR
+from hearts_env.prompts import MAX_PROMPT_CHARACTERS
 from hearts_env.rules import Rules
 
 
-def flat_observation_space(rules: Rules) -> spaces.Box:
+def flat_observation_space(rules: Rules, form: str = VECTOR) -> spaces.Space:
+    if form == TEXT:
+        return spaces.Text(MAX_PROMPT_CHARACTERS, charset=string.printable)
+    if form == TOKENS:
+        return spaces.Box(0, VOCABULARY_SIZE - 1, (TOKEN_COUNT,), np.int32)
     return spaces.Box(*observation_bounds(rules.players), dtype=np.float32)
 
 
-def observation_space(rules: Rules) -> spaces.Dict:
+def observation_space(rules: Rules, form: str = VECTOR) -> spaces.Dict:
     mask = spaces.Box(0, 1, (rules.action_count,), np.int8)
-    return spaces.Dict({"observation": flat_observation_space(rules), "action_mask": mask})
+    return spaces.Dict({"observation": flat_observation_space(rules, form), "action_mask": mask})
 
 
 def action_space(rules: Rules) -> spaces.Discrete:

@@ -77,7 +77,7 @@ def test_scores_change_only_as_a_deal_is_scored():
 
 
 @pytest.mark.parametrize("illegal", ["raise", "forfeit"])
-@pytest.mark.parametrize("action", [52, -1, 2**70, 3.0, "2C", None, True, [0], np.array([0, 1])])
+@pytest.mark.parametrize("action", [52, -1, 2**70, 3.0, "2X", None, True, [0], np.array([0, 1])])
 def test_a_malformed_action_raises_and_changes_nothing(action, illegal):
     env = started(steps=12, illegal=illegal)
     with pytest.raises(IllegalActionError, match="integers from 0 to 51"):

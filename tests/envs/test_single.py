@@ -167,7 +167,7 @@ def test_a_refused_action_changes_nothing(illegal):
     env = gymnasium.make(NAME, illegal=illegal)
     observation, _ = env.reset(seed=0)
     twin = copy.deepcopy(env)
-    for action in [52, -1, 1.0, None, "QS", True] + [illegal_card(observation)] * (
+    for action in [52, -1, 1.0, None, "QX", True] + [illegal_card(observation)] * (
         illegal == "raise"
     ):
         with pytest.raises(IllegalActionError):

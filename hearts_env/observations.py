@@ -1,0 +1,149 @@
+"""A view in each form of observation, and back. In arrays, the dtype tells the form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from hearts_env.engine.batch import decode_decisions
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.observation import (
+    decode,
+    encode,
+    fill_mask,
+    observation_size,
+    read_set,
+    scores_alike,
+)
+from hearts_env.engine.state import NONE, VIEW, PackedRules, View, pack
+from hearts_env.engine.tokens import TOKEN_COUNT, decode_tokens, encode_tokens
+from hearts_env.engine.view import is_decision
+from hearts_env.errors import HeartsError, one_of
+from hearts_env.rules import Rules
+
+VECTOR, TOKENS, TEXT = FORMS = ("vector", "tokens", "text")
+DTYPES = {VECTOR: np.dtype(np.float32), TOKENS: np.dtype(np.int32)}
+
+_MISFIT = "Give the environment's rules, and do not rescale observations."
+
+
+def array_form(observation: object) -> str:
+    """The `observation=` of an interface with many tables."""
+    if (form := one_of("observation", observation, FORMS)) == TEXT:
+        raise HeartsError(
+            "observation: 'text' is for single environments. Here, take 'vector' or 'tokens', "
+            "and give the rows that you need to hearts_env.describe."
+        )
+    return form
+
+
+def row_size(form: str, rules: Rules) -> int:
+    return observation_size(rules.players) if form == VECTOR else TOKEN_COUNT
+
+
+def encode_by_dtype(view: View, rules: PackedRules, out: np.ndarray) -> None:
+    """For kernels, each of which is compiled once for each form, with no test left in it."""
+    (encode_tokens if out.dtype == DTYPES[TOKENS] else encode)(view, rules, out)
+
+
+@overload(encode_by_dtype, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _compile_by_dtype(view: Any, rules: Any, out: Any) -> Any:
+    chosen = encode_tokens if out.dtype == types.int32 else encode
+    return lambda view, rules, out: chosen(view, rules, out)
+
+
+@kernel
+def _encode_views(
+    views: np.ndarray, packed: np.ndarray, observations: np.ndarray, masks: np.ndarray
+) -> None:
+    for row in range(len(views)):
+        encode_by_dtype(views[row], packed[0], observations[row])
+        fill_mask(views[row].legal, masks[row])
+
+
+def observations_from(
+    views: np.ndarray, rules: Rules, form: str = VECTOR
+) -> tuple[np.ndarray, np.ndarray]:
+    """The observations [n, N] and action masks [n, A] of views."""
+    observations = np.empty((len(views), row_size(form, rules)), DTYPES[form])
+    masks = np.empty((len(views), rules.action_count), np.int8)
+    _encode_views(views, pack(rules), observations, masks)
+    return observations, masks
+
+
+@kernel
+def _decode_token_decisions(
+    tokens: np.ndarray, masks: np.ndarray, packed: np.ndarray, views: np.ndarray
+) -> int:
+    for row in range(len(views)):
+        view = views[row]
+        view.legal = read_set(masks[row], 0, masks.shape[1])
+        if not (decode_tokens(tokens[row], packed[0], view) and is_decision(view, packed[0])):
+            return row
+    return NONE
+
+
+def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarray) -> np.ndarray:
+    """The views (VIEW [n]) behind observations [n, N] and masks [n, A] of seats to move."""
+    observations, masks = _checked_arrays(observations, masks, rules)
+    views = np.zeros(len(masks), VIEW)
+    decode_all = decode_decisions if observations.dtype.kind == "f" else _decode_token_decisions
+    if (row := decode_all(observations, masks, packed, views)) != NONE:
+        if not masks[row].any():
+            raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
+        raise HeartsError(f"Row {row} is not an observation and mask under {rules!r}. {_MISFIT}")
+    return views
+
+
+def views_of(observation: Mapping[str, np.ndarray], rules: Rules) -> np.ndarray:
+    """The VIEW [1] behind one observation, of a seat that need not be to move."""
+    (row,), masks = _checked_arrays(*arrays_of(observation), rules)
+    packed, views = pack(rules), np.zeros(1, VIEW)
+    if masks.any():
+        return decision_views(row[None], masks, rules, packed)
+    if row.dtype.kind == "f":
+        fits = decode(row, packed[0], views[0]) and scores_alike(row, packed[0], views[0])
+    else:
+        fits = decode_tokens(row, packed[0], views[0])
+    view, offsets = views[0], [offset % rules.players for offset in rules.pass_cycle]
+    fits = fits and (view.public.deal_index, view.public.pass_offset) in enumerate(offsets)
+    if not fits or (view.hand | view.public.played) & ~packed[0].deck:
+        raise HeartsError(f"That is not an observation under {rules!r}. {_MISFIT}")
+    return views
+
+
+def arrays_of(observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """One observation of the AEC or Gymnasium environment as a batch of one, and its mask."""
+    try:
+        vector, mask = observation["observation"], observation["action_mask"]
+        return np.asarray(vector)[None], np.asarray(mask)[None]
+    except (KeyError, IndexError, TypeError, ValueError):
+        raise HeartsError(
+            "One observation is a dict of the arrays 'observation' and 'action_mask'. "
+            "For a batch of arrays, call policy.act(observations, masks)."
+        ) from None
+
+
+def _checked_arrays(observations: Any, masks: Any, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+    """Both as kernels take them. The width tells the form, as libraries turn tokens into floats."""
+    try:
+        given = np.asarray(observations)
+        if given.dtype.kind == "U":
+            raise TypeError("text cannot be read back. Take observation='vector' or 'tokens'.")
+        form = TOKENS if given.shape[-1:] == (TOKEN_COUNT,) else VECTOR
+        if form == TOKENS and given.dtype != DTYPES[TOKENS]:
+            given = np.where((given >= 0) & (given < 2**31) & (given == given.round()), given, -1)
+        observations = np.ascontiguousarray(given, DTYPES[form])
+        masks = np.ascontiguousarray(masks, np.int8)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise HeartsError(f"Observations and masks must be arrays of numbers: {error}") from None
+    rows, actions = len(observations), rules.action_count
+    if observations.shape != (rows, row_size(form, rules)) or masks.shape != (rows, actions):
+        raise HeartsError(
+            f"{rules!r} needs observations [n, {row_size(VECTOR, rules)}] and masks [n, {actions}]"
+            f", not {list(observations.shape)} and {list(masks.shape)}. Tokens are "
+            f"[n, {TOKEN_COUNT}]. Give the environment's rules."
+        )
+    return observations, masks
