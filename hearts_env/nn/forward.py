@@ -20,6 +20,7 @@ from hearts_env.rules import MAX_SEATS
 
 PackedNetwork = Any
 _MOST_ACTIONS = 64
+_FIRST: Any = np.int64(0)  # For a literal 0, Numba would compile a second copy of the callee.
 
 
 @kernel
@@ -67,10 +68,10 @@ def write_logits(
 ) -> None:
     """Write the policy's logit for each of `moves` into `logits` [A]."""
     film, card = local_array(network.room, np.float32), local_array(network.room, np.float32)
-    first, width = np.int64(0), network.outputs[network.branch + 1]
-    _clear(network, first, film)
+    width = network.outputs[network.branch + 1]
+    _clear(network, _FIRST, film)
     write_table(film, view, rules, network.scores_shown and rules.deals != 1)
-    _stack(network, first, network.branch, film)
+    _stack(network, _FIRST, network.branch, film)
     gain = film[width:]
     while moves:
         _clear(network, network.branch + 1, card)
@@ -115,12 +116,12 @@ def fill_holder_logits(
     networks: np.ndarray, views: np.ndarray, packed: np.ndarray, logits: np.ndarray
 ) -> None:
     """Write the belief network's `logits` [n, (players - 1) * 52] for who holds each card."""
-    network, first = networks[0], np.int64(0)
+    network = networks[0]
     hidden = local_array(network.room, np.float32)
     for row in range(len(views)):
-        _clear(network, first, hidden)
+        _clear(network, _FIRST, hidden)
         write_belief(hidden[: network.inputs[0]], views[row], packed[0])
-        _stack(network, first, network.depth - 1, hidden)
+        _stack(network, _FIRST, network.depth - 1, hidden)
         for at in range(logits.shape[1]):
             logits[row, at] = hidden[at]
 
@@ -133,17 +134,16 @@ def judge(
 
     `out` needs `network.room` floats, and `view` is scratch.
     """
-    first = np.int64(0)
     fill_view(state, rules, state.turn, view)
-    _clear(network, first, out)
+    _clear(network, _FIRST, out)
     if not network.branch:
         write_critic(out, state, view, rules, network.scores_shown)
-        _stack(network, first, network.depth - 1, out)
+        _stack(network, _FIRST, network.depth - 1, out)
         return
     seats = local_array((TAKEN + 1, MAX_SEATS), np.int64)
     suits, part = local_array(network.room, np.float32), local_array(network.room, np.float32)
     write_suit_critic(out, state, view, rules, network.scores_shown, seats)
-    _linear(network, first, out, out)
+    _linear(network, _FIRST, out, out)
     for suit in range(4):
         _clear(network, network.branch, part)
         write_suit(part, view.public, rules, seats, suit)

@@ -67,7 +67,8 @@ def _emit_local_array(target: Any, builder: Any, signature: Any, operands: Any) 
     kind, given = signature.return_type, operands[0]
     shape = [given] if kind.ndim == 1 else cgutils.unpack_tuple(builder, given)
     item = target.get_data_type(kind.dtype)
-    size, strides = cgutils.intp_t(1), []
+    size = cgutils.intp_t(1)
+    strides: list[Any] = []
     item_size = cgutils.intp_t(target.get_abi_sizeof(item))
     for length in reversed(shape):
         size, strides = builder.mul(size, length), [builder.mul(size, item_size), *strides]
@@ -83,7 +84,7 @@ def _row_summer(count: int) -> Any:
         address: int, stride: int, rows: np.ndarray, factors: np.ndarray, used: int, out: np.ndarray
     ) -> None:
         memory = (ctypes.c_char * (count * int(stride))).from_address(int(address))
-        stored = np.frombuffer(memory, np.float32).reshape(count, -1, PANEL)
+        stored = np.frombuffer(memoryview(memory), np.float32).reshape(count, -1, PANEL)
         out[: count * PANEL] = (factors[:used] @ stored[:, rows[:used]]).ravel()
 
     type_callable(sum_rows)(

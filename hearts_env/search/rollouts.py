@@ -41,9 +41,8 @@ def play_on(
     from each table's `stream`, so copies share their luck.
     """
     player, rows = policy.compiled_player, len(states)
-    rollouts = np.zeros((rows, 3), np.int64)
-    rollouts[:, 0], rollouts[:, 2] = depth, np.arange(rows)
-    rollouts = rollouts.reshape(-1).view(_ROLLOUT)
+    rollouts = np.frombuffer(bytearray(rows * _ROLLOUT.itemsize), _ROLLOUT)
+    rollouts["depth"], rollouts["row"] = depth, np.arange(rows)
     batch = 1 if player["on_view"].item() else rows
     views, noise = np.frombuffer(bytearray(batch * VIEW.itemsize), VIEW), np.empty(batch, np.int64)
     tables = states, policy.packed, player, copies

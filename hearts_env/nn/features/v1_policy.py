@@ -36,7 +36,7 @@ _OTHER_ACTIONS = len(ACTION_NAMES) - 52
 @kernel
 def write_belief(out: np.ndarray, view: View, rules: PackedRules) -> None:
     """The policy's table, then the observation for the exact cards. `out` has just that length."""
-    encode(view, rules, out[write_table(out, view, rules, np.bool_(False)) :])
+    encode(view, rules, out[write_table(out, view, rules, False) :])
     for at in range(len(out) - rules.players - 2, len(out)):  # The match's part is left out.
         out[at] = 0
 
