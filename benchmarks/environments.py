@@ -1,15 +1,15 @@
 """Stepping, through every environment. Episodes are single deals, as OpenSpiel's are."""
 
 import dataclasses
+import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium
 
 import hearts_env
 from benchmarks import loops, peers
-from benchmarks.policies import has_champion
 from benchmarks.timing import Figure, Stopwatch, Work
 from hearts_env.rules import PRESETS
 from hearts_env.threads import thread_count
@@ -18,9 +18,10 @@ NAME = "hearts_env/Hearts-v0"
 SIZES = (1, 16, 1024, 100_000)
 HOUSE_RULES = {"pass_count": "dealer", "moon": "choose", "misdeal": True, "no_tricks_bonus": -5}
 VARIANTS: dict[str, dict[str, Any]] = {
-    **{f"`{name}`": {"rules": name} for name in PRESETS if name != "standard"},
+    **{f"`{name}`": {"rules": name} for name in PRESETS if name not in ("standard", "mini")},
     **{f"{players} players": {"players": players} for players in (3, 5, 6)},
     "four house rules": HOUSE_RULES,
+    "sun, rebates, unpassable": {"sun": True, "rebates": {13: 0, 26: 13}, "unpassable": "QS KS AS"},
 }
 
 
@@ -38,46 +39,49 @@ def _aec(**rules: Any) -> Work:
 
 def self_play(watch: Stopwatch) -> Iterator[Figure]:
     yardstick = peers.python_loop(watch)
-    aec = Figure("AEC loop", watch.rate(_aec()), "steps/s", yardstick, 0.5)
+    aec = Figure("AEC loop", watch.rate(_aec()), "steps/s", yardstick)
     yield aec
-    yield dataclasses.replace(aec, peer=peers.through_shimmy(watch), at_least=150)
-    for size, target in zip(SIZES, (None, 5, 15, 8), strict=True):
-        yield Figure(f"`Tables({size:_})`", watch.rate(_tables(size)), "steps/s", yardstick, target)
-    yield Figure("State of one table", hearts_env.Tables(1).states.nbytes, "bytes", at_most=1024)
+    yield dataclasses.replace(aec, peer=peers.through_shimmy(watch))
+    for size in SIZES:
+        yield Figure(f"`Tables({size:_})`", watch.rate(_tables(size)), "steps/s", yardstick)
+    yield Figure("State of one table", hearts_env.Tables(1).states.nbytes, "bytes")
     rate = watch.rate(loops.engine_loop())
-    yield Figure("Random deals in the engine", rate, "deals/s", peers.compiled_playouts(watch), 10)
+    yield Figure("Random deals in the engine", rate, "deals/s", peers.compiled_playouts(watch))
 
 
 def one_seat(watch: Stopwatch) -> Iterator[Figure]:
     from hearts_env.envs.sb3 import HeartsVecEnv  # It imports torch, which takes seconds.
 
-    def figure(name: str, work: Work, target: float | None = None) -> Figure:
-        return Figure(name, watch.rate(work), "agent steps/s", peers.python_loop(watch), target)
+    def figure(name: str, work: Work) -> Figure:
+        return Figure(name, watch.rate(work), "agent steps/s", peers.python_loop(watch))
 
-    yield figure("`gymnasium.make`", loops.gymnasium_loop(gymnasium.make(NAME, deals=1)), 0.4)
+    yield figure("`gymnasium.make`", loops.gymnasium_loop(gymnasium.make(NAME, deals=1)))
     for size in SIZES:
-        yield figure(f"`make_vec({size:_})`", _vector(size), 4 if size == 1024 else None)
-    yield figure("`make_vec(1_024)`, same-step", _vector(1024, autoreset_mode="same_step"), 4)
+        yield figure(f"`make_vec({size:_})`", _vector(size))
+    yield figure("`make_vec(1_024)`, same-step", _vector(1024, autoreset_mode="same_step"))
     for size in SIZES:
         work = loops.sb3_loop(HeartsVecEnv(size, deals=1, seed=0, threads=1))
         yield figure(f"SB3 `HeartsVecEnv({size:_})`", work)
-    if has_champion():
-        env = gymnasium.make(NAME, deals=1, opponents="champion")
-        yield figure("`gymnasium.make`, against `champion`", loops.gymnasium_loop(env))
-        yield figure("`make_vec(1_024)`, against `champion`", _vector(1024, opponents="champion"))
+    against = {"deals": 1, "opponents": "champion_v1"}
+    work = loops.gymnasium_loop(gymnasium.make(NAME, **against))
+    yield figure("`gymnasium.make`, against `champion_v1`", work)
+    for size in (16, 1024):
+        work = _vector(size, opponents="champion_v1")
+        yield figure(f"`make_vec({size:_})`, against `champion_v1`", work)
+    work = loops.sb3_loop(HeartsVecEnv(16, seed=0, threads=1, **against))
+    yield figure("SB3 `HeartsVecEnv(16)`, against `champion_v1`", work)
 
 
 def variants(watch: Stopwatch) -> Iterator[Figure]:
     interfaces = [
-        ("AEC loop", "steps/s", _aec, 0.7),
-        ("`Tables(1_024)`", "steps/s", lambda **rules: _tables(1024, **rules), 0.7),
-        # An agent step holds as many decisions as there are seats, so the target does not apply.
-        ("`make_vec(1_024)`", "agent steps/s", lambda **rules: _vector(1024, **rules), None),
+        ("AEC loop", "steps/s", _aec),
+        ("`Tables(1_024)`", "steps/s", lambda **rules: _tables(1024, **rules)),
+        ("`make_vec(1_024)`", "agent steps/s", lambda **rules: _vector(1024, **rules)),
     ]
-    for interface, unit, build, target in interfaces:
+    for interface, unit, build in interfaces:
         standard = Figure("standard", watch.rate(build()), unit)
         for name, rules in VARIANTS.items():
-            yield Figure(f"{interface}, {name}", watch.rate(build(**rules)), unit, standard, target)
+            yield Figure(f"{interface}, {name}", watch.rate(build(**rules)), unit, standard)
 
 
 def two_cores(watch: Stopwatch) -> Iterator[Figure]:
@@ -87,16 +91,18 @@ def two_cores(watch: Stopwatch) -> Iterator[Figure]:
     # Some virtual machines bring in their second core only after a while under load.
     watch = Stopwatch(8 * watch.seconds)
 
-    def evaluation(workers: int) -> Work:
-        return lambda: hearts_env.evaluate("heuristic", "random", deals=4000, workers=workers)[
-            "deals"
-        ]
+    def evaluation(name: str, deals: int) -> Callable[[int], Work]:
+        play = functools.partial(hearts_env.evaluate, name, "random", deals=deals)
+        return lambda workers: lambda: play(workers=workers)["deals"]
 
+    against_network = functools.partial(_vector, 256, opponents="champion_v1")
     for name, unit, build in [
         ("`Tables(8_192)`", "steps/s", lambda threads: _tables(8192, threads)),
         ("`Tables(100_000)`", "steps/s", lambda threads: _tables(100_000, threads)),
         ("`make_vec(8_192)`", "agent steps/s", lambda threads: _vector(8192, threads)),
-        ("`evaluate`, `heuristic` against `random`", "deals/s", evaluation),
+        ("`make_vec(256)`, against `champion_v1`", "agent steps/s", against_network),
+        ("`evaluate`, `heuristic` against `random`", "deals/s", evaluation("heuristic", 4000)),
+        ("`evaluate`, `champion_v1` against `random`", "deals/s", evaluation("champion_v1", 300)),
     ]:
         one, two = (watch.rate(build(threads), time.perf_counter) for threads in (1, 2))
-        yield Figure(name, two, unit, Figure("one core", one, unit), 1.7)
+        yield Figure(name, two, unit, Figure("one core", one, unit))

@@ -15,18 +15,9 @@ BATCH_SIZES = {
     "heuristic": POSITIONS,
     "shooter": POSITIONS,
     "search": 64,
-    "champion": POSITIONS,
-    "champion+search": 16,
+    "champion_v1": POSITIONS,
+    "champion_v1+search": 256,
 }
-
-
-def has_champion() -> bool:
-    """Networks need the training extra."""
-    try:
-        hearts_env.load_policy("champion")
-    except hearts_env.HeartsError:
-        return False
-    return True
 
 
 def _decisions() -> tuple[np.ndarray, np.ndarray]:
@@ -41,11 +32,11 @@ def _decisions() -> tuple[np.ndarray, np.ndarray]:
     return observations[rows], masks[rows]
 
 
-def _singly(name: str, observations: np.ndarray, masks: np.ndarray) -> Work:
+def _singly(name: str, observations: np.ndarray, masks: np.ndarray, times: int) -> Work:
     policy = hearts_env.load_policy(name, seed=0)
     pairs = zip(observations, masks, strict=True)
     turns = itertools.cycle([{"observation": seen, "action_mask": mask} for seen, mask in pairs])
-    return repeated(lambda: policy(next(turns)), 8)
+    return repeated(lambda: policy(next(turns)), times)
 
 
 def _batched(name: str, observations: np.ndarray, masks: np.ndarray) -> Work:
@@ -55,13 +46,12 @@ def _batched(name: str, observations: np.ndarray, masks: np.ndarray) -> Work:
 
 def policies(watch: Stopwatch) -> Iterator[Figure]:
     observations, masks = _decisions()
-    rate = watch.rate(_singly("openspiel:ismcts", observations, masks))
+    rate = watch.rate(_singly("openspiel:ismcts", observations, masks, 8))
     ismcts = Figure("`openspiel:ismcts`, singly", rate, "decisions/s", short_name="ISMCTS")
     yield ismcts
     for name, size in BATCH_SIZES.items():
-        if "champion" in name and not has_champion():
-            continue
-        rate = watch.rate(_singly(name, observations, masks))
+        # A search's time varies a hundredfold with the position, so both rows take the same ones.
+        rate = watch.rate(_singly(name, observations[:size], masks[:size], size))
         singly = Figure(f"`{name}`, singly", rate, "decisions/s", ismcts, short_name="singly")
         yield singly
         rate = watch.rate(_batched(name, observations[:size], masks[:size]))
@@ -77,8 +67,7 @@ def _evaluation(a: str, b: str, deals: int) -> Work:
 def evaluation(watch: Stopwatch) -> Iterator[Figure]:
     """A deal counts once for each seating that it is played in."""
     pairings = [("random", "random", 1000), ("heuristic", "random", 1000)]
-    pairings += [("heuristic", "random", 10)]
-    pairings += [("champion", "heuristic", 100)] if has_champion() else []
+    pairings += [("heuristic", "random", 10), ("champion_v1", "heuristic", 100)]
     for a, b, deals in pairings:
         name = f"`{a}` against `{b}`, {deals:,} deals"
         rate = watch.rate(_evaluation(a, b, deals))

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.timing import Figure
 from hearts_env import HeartsError
 
-HEADER = "| What | Measured | Beside its peer | Target |\n|---|--:|---|---|"
+HEADER = "| What | Measured | Beside its peer |\n|---|--:|---|"
 
 
 def rounded(number: float) -> str:
@@ -15,16 +15,10 @@ def rounded(number: float) -> str:
 
 
 def row(figure: Figure) -> str:
-    beside = target = ""
+    beside = ""
     if peer := figure.peer:
         beside = f"{rounded(figure.ratio)} x {peer.short_name or peer.name}"
-    if figure.at_least is not None:
-        target = f"at least {figure.at_least:g} x"
-    elif figure.at_most is not None:
-        target = f"at most {figure.at_most:,g} {figure.unit}"
-    if figure.misses_target:
-        target += " (**missed**)"
-    return f"| {figure.name} | {rounded(figure.value)} {figure.unit} | {beside} | {target} |"
+    return f"| {figure.name} | {rounded(figure.value)} {figure.unit} | {beside} |"
 
 
 def check_places(page: Path, sections: list[str]) -> None:

@@ -20,6 +20,19 @@ import gymnasium
 env = gymnasium.make("hearts_env:hearts_env/Hearts-v0")
 env.step(env.reset()[0]["action_mask"].argmax())
 """
+CHAMPION_CARD = """
+import hearts_env
+env = hearts_env.env()
+env.reset()
+env.step(hearts_env.load_policy("champion")(env.last()[0]))
+"""
+CHAMPION_STEP = GYMNASIUM_STEP.replace('-v0"', '-v0", opponents="champion"')
+PROGRAMS = {
+    "AEC": AEC_STEP,
+    "Gymnasium": GYMNASIUM_STEP,
+    "AEC, with a card from `champion`": CHAMPION_CARD,
+    "Gymnasium, against `champion`": CHAMPION_STEP,
+}
 OPENSPIEL_STEP = """
 from open_spiel.python import rl_environment
 env = rl_environment.Environment("hearts")
@@ -40,10 +53,10 @@ def _best(*arguments: str) -> float:
 
 
 def figures(watch: Stopwatch) -> Iterator[Figure]:
-    yield Figure("`hearts --help`", _best("-m", "hearts_env", "--help"), "s", at_most=0.3)
+    yield Figure("`hearts --help`", _best("-m", "hearts_env", "--help"), "s")
     peer = Figure("`rl_environment`", _best("-c", OPENSPIEL_STEP), "s")
-    for name, program in (("AEC", AEC_STEP), ("Gymnasium", GYMNASIUM_STEP)):
-        yield Figure(f"Import to first step, {name}", _best("-c", program), "s", peer, at_most=1.5)
+    for name, program in PROGRAMS.items():
+        yield Figure(f"Import to first step, {name}", _best("-c", program), "s", peer)
         with tempfile.TemporaryDirectory() as empty:
             cold = _seconds("-c", program, NUMBA_CACHE_DIR=empty)
-        yield Figure("The same, compiling for the first time", cold, "s", at_most=20)
+        yield Figure("The same, compiling for the first time", cold, "s")

@@ -17,10 +17,6 @@ class Figure:
     value: float
     unit: str
     peer: "Figure | None" = None
-    at_least: float | None = None
-    """The target for the ratio to the peer."""
-    at_most: float | None = None
-    """The target for the value."""
     short_name: str | None = None
     """What to call it where it is the peer."""
 
@@ -28,12 +24,6 @@ class Figure:
     def ratio(self) -> float:
         assert self.peer is not None
         return self.value / self.peer.value
-
-    @property
-    def misses_target(self) -> bool:
-        if self.at_least is not None:
-            return self.ratio < self.at_least
-        return self.at_most is not None and self.value > self.at_most
 
 
 @dataclasses.dataclass(frozen=True)

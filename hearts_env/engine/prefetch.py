@@ -20,12 +20,16 @@ def _prefetch(address: int | np.int64) -> None:
 type_callable(_prefetch)(lambda context: lambda address: types.none)
 
 
-@lower_builtin(_prefetch, types.Integer)
-def _emit_prefetch(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-    flag, pointer = ir.IntType(32), builder.inttoptr(operands[0], cgutils.voidptr_t)
+def emit_prefetch(builder: Any, address: Any, to_write: bool) -> None:
+    flag, pointer = ir.IntType(32), builder.inttoptr(address, cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(hint, [pointer, flag(1), flag(3), flag(1)])  # To write, soon, as data.
+    builder.call(hint, [pointer, flag(int(to_write)), flag(3), flag(1)])  # Soon, as data.
+
+
+@lower_builtin(_prefetch, types.Integer)
+def _lower_prefetch(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    emit_prefetch(builder, operands[0], to_write=True)
     return context.get_dummy_value()
 
 

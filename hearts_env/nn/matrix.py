@@ -15,10 +15,13 @@ from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.prefetch import emit_prefetch
 
 PANEL = 32
 """Outputs are padded to a multiple of this."""
 _ALIGNMENT = 64
+_AHEAD = 4
+"""No processor can guess which rows come next, so they are fetched this many early."""
 
 
 def panels(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
@@ -38,12 +41,15 @@ def aligned(array: np.ndarray) -> np.ndarray:
 @kernel
 def multiply(address: int, inputs: int, outputs: int, given: np.ndarray, out: np.ndarray) -> None:
     """Apply the `panels` at `address`. `out` needs room for the padding, and may be `given`."""
-    rows, factors = local_array(inputs + 1, np.uint32), local_array(inputs + 1, np.float32)
+    rows = local_array(inputs + 1 + _AHEAD, np.uint32)
+    factors = local_array(inputs + 1, np.float32)
     used = np.uint64(0)
     for row in range(np.uint64(inputs)):  # Without a branch, which no processor could predict.
         rows[used], factors[used] = row, given[row]
         used += np.uint64(given[row] != 0)
-    rows[used], factors[used] = inputs, 1
+    factors[used] = 1
+    for ahead in range(np.uint64(1 + _AHEAD)):
+        rows[used + ahead] = inputs  # The bias.
     stride, first = 4 * PANEL * (inputs + 1), 0
     while outputs - first > PANEL:
         _sum_two_panels(address, stride, rows, factors, np.int64(used) + 1, out[first:])
@@ -105,18 +111,23 @@ def _row_summer(count: int) -> Any:
         starts = [builder.add(address, builder.mul(stride, stride.type(n))) for n in range(count)]
         sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in starts]
         with cgutils.for_range(builder, used) as loop:
-            row = builder.zext(builder.load(builder.gep(rows, [loop.index])), used.type)
+            places = loop.index, builder.add(loop.index, used.type(_AHEAD))
+            row, coming = (
+                builder.zext(builder.load(builder.gep(rows, [at])), used.type) for at in places
+            )
             factor = builder.load(builder.gep(factors, [loop.index]))
             first_lane = builder.insert_element(vector(None), factor, lanes.element(0))
             spread = builder.shuffle_vector(first_lane, first_lane, lanes(None))
             for start, total in zip(starts, sums, strict=True):
-                place = builder.gep(builder.inttoptr(start, vector.as_pointer()), [row])
-                term = builder.fmul(
-                    builder.load(place, align=_ALIGNMENT), spread, flags=["contract"]
-                )
+                panel = builder.inttoptr(start, vector.as_pointer())
+                soon = builder.ptrtoint(builder.gep(panel, [coming]), start.type)
+                for line in range(0, 4 * PANEL, _ALIGNMENT):
+                    emit_prefetch(builder, builder.add(soon, soon.type(line)), to_write=False)
+                weights = builder.load(builder.gep(panel, [row]), align=_ALIGNMENT)
+                term = builder.fmul(weights, spread, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        for panel, total in enumerate(sums):
-            place = builder.gep(builder.bitcast(out, vector.as_pointer()), [used.type(panel)])
+        for index, total in enumerate(sums):
+            place = builder.gep(builder.bitcast(out, vector.as_pointer()), [used.type(index)])
             builder.store(builder.load(total), place, align=4)
         return target.get_dummy_value()
 

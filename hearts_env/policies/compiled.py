@@ -8,7 +8,7 @@ import numpy as np
 
 from hearts_env.engine.batch import decode_decisions, new_scratch
 from hearts_env.engine.chance import derive
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import Shortcut, kernel
 from hearts_env.engine.observation import observation_size
 from hearts_env.engine.players import NO_PLAYER, move_in_view
 from hearts_env.engine.state import NONE
@@ -23,7 +23,7 @@ class CompiledPolicy(Policy):
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         super().__init__(rules, seed)
-        self._shapes = (1, observation_size(rules.players)), (1, rules.action_count)
+        self._usual = (1, observation_size(rules.players)), (1, rules.action_count), *_DTYPES
         self._player: np.ndarray | None = None
 
     @abc.abstractmethod
@@ -42,9 +42,11 @@ class CompiledPolicy(Policy):
     def __call__(self, observation: Mapping[str, np.ndarray]) -> int:
         # Three kernel calls can cost more than the decision, so the usual case has just one.
         vector, mask = arrays_of(observation)
-        if (vector.shape, mask.shape) == self._shapes and (vector.dtype, mask.dtype) == _DTYPES:
+        if (vector.shape, mask.shape, vector.dtype, mask.dtype) == self._usual and (
+            vector.flags.c_contiguous and mask.flags.c_contiguous
+        ):
             player, stream = self.compiled_player, (self._key, self._decisions)
-            action = _act_once(player, vector, mask, self.packed, new_scratch(), *stream)
+            action = _act_once.call(player, vector, mask, self.packed, new_scratch(), *stream)
             if action != NONE:
                 self._decisions += 1
                 return action
@@ -68,6 +70,7 @@ def _choose_all(
         out[row] = move_in_view(players[0], views[row], packed[0], noise[row])
 
 
+@Shortcut
 @kernel
 def _act_once(
     players: np.ndarray,

@@ -17,17 +17,9 @@ def test_a_rate_is_units_over_time():
     assert Stopwatch(9).rate(lambda: 5, clock=itertools.count(step=2).__next__) == 2.5
 
 
-@pytest.mark.parametrize(
-    ("figure", "missed"),
-    [
-        (Figure("a", 30, "x/s", Figure("b", 10, "x/s"), at_least=3), False),
-        (Figure("a", 29, "x/s", Figure("b", 10, "x/s"), at_least=3), True),
-        (Figure("a", 0.3, "s", at_most=0.3), False),
-        (Figure("a", 0.4, "s", at_most=0.3), True),
-    ],
-)
-def test_a_missed_target_is_marked(figure, missed):
-    assert ("missed" in report.row(figure)) == missed
+def test_a_row_gives_the_ratio_to_the_peer():
+    figure = Figure("a", 31_234, "x/s", Figure("b", 10_000, "x/s"))
+    assert report.row(figure) == "| a | 31,200 x/s | 3.12 x b |"
 
 
 @pytest.mark.parametrize("actions", [52, 54, 58])
