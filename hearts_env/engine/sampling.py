@@ -92,9 +92,8 @@ def _stack(plan: Plan, size: int, cards: CardSet) -> int:
 
 
 @inline_kernel
-def _share(plan: Plan, ways: np.ndarray, index: int, left: int, seat: int) -> float:
-    """The ways to finish that give the next of `left` cards to `seat`."""
-    card = plan.pile[left - 1]
+def _share(plan: Plan, ways: np.ndarray, index: int, card: int, seat: int) -> float:
+    """The ways to finish that give the next card to `seat`."""
     if plan.room[seat] and plan.clues.may_hold[seat] & bit(card):
         return ways[index - plan.stride[seat]] * plan.odds[seat, card]
     return 0.0
@@ -102,20 +101,21 @@ def _share(plan: Plan, ways: np.ndarray, index: int, left: int, seat: int) -> fl
 
 @inline_kernel
 def _ways_on(rules: PackedRules, plan: Plan, ways: np.ndarray, index: int, left: int) -> float:
-    total = 0.0
+    total, card = 0.0, plan.pile[left - 1]
     for seat in range(1, rules.players):
-        total += _share(plan, ways, index, left, seat)
+        total += _share(plan, ways, index, card, seat)
     return total
 
 
 @kernel
 def _count_ways(view: View, rules: PackedRules, plan: Plan, ways: np.ndarray) -> None:
     clues, room, left = plan.clues, plan.room, 0
+    judged = plan.late if clues.needy or clues.narrow_pass else NONE
     for seat in range(rules.players):
         room[seat] = 0
     for index in range(plan.stride[rules.players]):
         total = _ways_on(rules, plan, ways, index, left) if left else 1.0
-        if left == plan.late and total:
+        if left == judged and total:
             total *= _check_rooms(view, rules, plan)
         ways[index] = total
         for seat in range(1, rules.players):  # On to the next rooms, as an odometer turns.
@@ -185,15 +185,16 @@ def _deal_loose_cards(
         hands[seat] = clues.holds[seat]
         room[seat] = clues.room[seat]
     index = plan.stride[rules.players] - 1
+    weighted = plan.late if clues.narrow_pass else NONE  # There `ways` has a weight in it.
     for left in range(count(clues.loose), 0, -1):
-        card, noise, taker = bit(plan.pile[left - 1]), derive(key, left), 1
+        card, noise, taker = plan.pile[left - 1], derive(key, left), 1
         if left > plan.unconstrained:
             total = ways[index]
-            if left == plan.late and clues.narrow_pass:  # There `ways` has a weight in it.
+            if left == weighted:
                 total = _ways_on(rules, plan, ways, index, left)
             mark = fraction(noise) * total
             for seat in range(1, rules.players):
-                share = _share(plan, ways, index, left, seat)
+                share = _share(plan, ways, index, card, seat)
                 if share and mark >= 0:
                     taker = seat
                 mark -= share
@@ -203,7 +204,7 @@ def _deal_loose_cards(
             for seat in range(1, rules.players - 1):
                 place -= room[seat]
                 taker += place >= 0
-        hands[taker] |= card
+        hands[taker] |= bit(card)
         room[taker] -= 1
 
 

@@ -90,10 +90,10 @@ def draw_passes(view: View, rules: PackedRules, clues: Clues, key: int, state: S
             state.passed[giver] = view.received
         elif giver != 0:
             held = state.hands[taker] | public.played_by[taker]
+            passed, forced = 0, clues.unpassable_given[giver]
             for pick in range(public.pass_count):
-                forced = pick < clues.unpassable_given[giver]
-                left = held & ~state.passed[giver]
-                left &= rules.unpassable if forced else ~rules.unpassable
+                kind = rules.unpassable if pick < forced else ~rules.unpassable
                 noise = derive(key, MAX_SEATS * pick + giver)
-                state.passed[giver] |= bit(random_member(noise, left))
+                passed |= bit(random_member(noise, held & kind & ~passed))
+            state.passed[giver] = passed
         state.received[taker] = state.passed[giver]

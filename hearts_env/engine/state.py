@@ -45,6 +45,7 @@ PACKED_RULES = record_dtype(
     penalty_cards=_INT,
     bonus_cards=_INT,
     queens=_INT,  # The cards that each cost 4 or more, with a deal scaled to 26 points.
+    penalty_count=_INT,
     penalty_total=_INT,
     bonus_total=_INT,
     points=(_INT, 52),
@@ -154,6 +155,7 @@ def _pack(rules: Rules, reward: str, dense: bool) -> np.ndarray:
     converted = {
         "deck": to_set(rules.deck),
         "penalty_cards": to_set(card for card in rules.deck if rules.points[card] > 0),
+        "penalty_count": sum(rules.points[card] > 0 for card in rules.deck),
         "bonus_cards": to_set(card for card in rules.deck if rules.points[card] < 0),
         "queens": to_set(card for card in rules.deck if rules.points[card] * unit >= 4),
         "pass_cycle": cycle + [0] * (MAX_PASS_CYCLE - len(cycle)),

@@ -54,7 +54,7 @@ def moon_threat(public: Public, rules: PackedRules, seat: int) -> tuple[int, flo
     taker = sole_taker(public, rules)
     if taker == NONE or public.taken[seat] & rules.penalty_cards:
         return NONE, 0.0
-    by_cards = count(public.played & rules.penalty_cards) / count(rules.penalty_cards)
+    by_cards = count(public.played & rules.penalty_cards) / rules.penalty_count
     progress = (2 * by_cards + max(public.points[taker], 0) / rules.penalty_total) / 3
     # Between two pairs moons are common, and there is nobody else to stop one.
-    return taker, progress + 0.4 * (rules.sides == 2)
+    return taker, progress + 0.4 if rules.sides == 2 else progress

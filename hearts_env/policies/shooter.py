@@ -44,12 +44,12 @@ def is_shooting(public: Public, rules: PackedRules, seat: int, hand: CardSet, bo
         return False
     if public.phase == NAMING_PASS:
         return False
-    if count(rules.penalty_cards) == 1:
+    if rules.penalty_count == 1:
         return True  # Taking the one penalty card is a moon.
     half_made = 2 * public.points[seat] >= rules.penalty_total
     if rules.teams and 3 * public.points[seat] >= rules.penalty_total:
         return True  # However weak this hand is, the partner's may do the rest.
-    easy = count(rules.penalty_cards) + rules.sides - 1 <= _EASY_MOON
+    easy = rules.penalty_count + rules.sides - 1 <= _EASY_MOON
     if not (bold or (easy and not public.trick & rules.queens)):
         if rules.teams and gone:
             return _losers(public, rules, hand) <= 4 - rules.sides
