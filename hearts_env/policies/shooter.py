@@ -50,14 +50,19 @@ def is_shooting(public: Public, rules: PackedRules, seat: int, hand: CardSet, bo
     if rules.teams and 3 * public.points[seat] >= rules.penalty_total:
         return True  # However weak this hand is, the partner's may do the rest.
     easy = rules.penalty_count + rules.sides - 1 <= _EASY_MOON
-    if not (bold or (easy and not public.trick & rules.queens)):
-        if rules.teams and gone:
-            return _losers(public, rules, hand) <= 4 - rules.sides
-        return half_made and _losers(public, rules, hand) <= 3
-    if public.phase == PASSING:
-        picks_left = public.pass_count - (rules.hand_size - count(hand))
-        return _losers(public, rules, hand) <= rules.hand_size // 4 + picks_left
-    return _losers(public, rules, hand) <= (count(hand) + 3) // 4 + 3 * half_made
+    if bold or (easy and not public.trick & rules.queens):
+        if public.phase == PASSING:
+            picks_left = public.pass_count - (rules.hand_size - count(hand))
+            most_losers = rules.hand_size // 4 + picks_left
+        else:
+            most_losers = (count(hand) + 3) // 4 + 3 * half_made
+    elif rules.teams and gone:
+        most_losers = 4 - rules.sides
+    elif half_made:
+        most_losers = 3
+    else:
+        return False
+    return _losers(public, rules, hand) <= most_losers
 
 
 @kernel
