@@ -17,28 +17,26 @@ def preset_variants():
     return [Rules.preset(name, players=n) for name in PRESETS for n in seats.get(name, range(3, 7))]
 
 
-def house_rules(seed, **fixed):
-    """As `random_rules`, with teams, the sun, rebates and unpassable cards in the mix."""
-    chance, rules = random.Random(f"house {seed}"), random_rules(seed, **fixed)
-    totals = chance.sample(range(-5, 30), chance.choice([0, 2, 12]))
-    fields = {
-        "teams": rules.players % 2 == 0 and chance.random() < 0.6,
-        "sun": rules.moon != "off" and chance.random() < 0.5,
-        "rebates": {total: total + chance.randint(-20, 5) for total in totals},
-        "unpassable": chance.sample(range(52), chance.choice([0, 3, 30, 45])),
-    }
-    return rules.replace(**fields | fixed)
-
-
 def random_rules(seed, **fixed):
     """A valid mix of every option, with short matches. `fixed` fields are kept as given."""
     chance = random.Random(seed)
     for _ in range(1000):
         try:
-            return Rules(**_random_fields(chance, fixed.get("players")) | fixed)
+            rules = Rules(**_random_fields(chance, fixed.get("players")) | fixed)
         except HeartsError:
             continue
+        return rules.replace(**_optional_fields(random.Random(f"house {seed}"), rules) | fixed)
     raise AssertionError(f"No valid rules have {fixed}.")
+
+
+def _optional_fields(chance, rules):
+    totals = chance.sample(range(-5, 30), chance.choice([0, 2, 12]))
+    return {
+        "teams": rules.players % 2 == 0 and chance.random() < 0.6,
+        "sun": rules.moon != "off" and chance.random() < 0.5,
+        "rebates": {total: total + chance.randint(-20, 5) for total in totals},
+        "unpassable": chance.sample(range(52), chance.choice([0, 3, 30, 45])),
+    }
 
 
 def _random_fields(chance, players):

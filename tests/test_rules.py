@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import FIELDS, parse_settings, resolve_rules
 from tests.strategies import card_like_text, json_values
-from tests.support import house_rules, play_randomly, preset_variants
+from tests.support import play_randomly, preset_variants, random_rules
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_the_action_space_is_the_smallest_that_covers_the_rules():
 def test_rules_are_frozen_hashable_and_survive_json_pickle_and_repr():
     with pytest.raises(dataclasses.FrozenInstanceError):
         Rules().players = 3
-    for rules in [*map(house_rules, range(50)), *preset_variants()]:
+    for rules in [*map(random_rules, range(50)), *preset_variants()]:
         copies = [Rules(**json.loads(json.dumps(rules.to_dict()))), eval(repr(rules))]
         assert {rules, pickle.loads(pickle.dumps(rules)), *copies} == {rules}
 

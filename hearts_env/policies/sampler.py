@@ -68,7 +68,8 @@ def deal_log(state: State, rules: Rules) -> DealLog:
     hands = after_pass & ~state.received | state.passed
     named = rules.pass_count == "dealer" and public.pass_count
     actions = [NAME_PASS_OF_ONE + int(public.pass_count) - 1] if named else []
-    actions += [card for seat in seats for card in from_set(state.passed[seat])]
+    for seat in seats:  # A card that may not be passed goes only when no other is left.
+        actions += sorted(from_set(state.passed[seat]), key=rules.unpassable.__contains__)
     return DealLog(
         hands=hands[: rules.players].tolist(),
         dealer=int(public.dealer),

@@ -51,7 +51,9 @@ def test_any_record_shows_every_trick_and_ends_on_its_totals(replay, seed):
     scored = sum(log.points is not None for log in game.history)
     assert output.count("→") == scored * game.rules.hand_size
     assert output.count("Misdeal:") == len(game.history) - scored
-    assert re.search("Total(.*)", output)[1].split() == list(map(str, game.scores))
+    assert re.search("Total(.*)", output)[1].split() == list(
+        map(str, game.scores[: game.rules.sides])
+    )
 
 
 def test_a_moon_its_choice_and_a_forfeit_are_told(replay):

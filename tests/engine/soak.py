@@ -29,7 +29,7 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, step
 from hearts_env.engine.view import fill_view, is_decision
-from tests.support import house_rules
+from tests.support import random_rules
 
 EVENTS = ("deals", "moons", "misdeals", "matches", "truncations", "suns", "rebates")
 STEPS_PER_RULES = 10_000
@@ -157,7 +157,7 @@ def soak(steps, steps_per_rules=STEPS_PER_RULES):
     """Returns how often each of EVENTS happened."""
     events, views = np.zeros(len(EVENTS), np.int64), np.zeros(1, VIEW)
     for seed in range(steps // steps_per_rules):
-        rules = house_rules(seed)
+        rules = random_rules(seed)
         packed, states = pack(rules, REWARDS[seed % 3], seed % 2 == 0), new_tables(1, seed)
         start_matches(states, packed)
         try:

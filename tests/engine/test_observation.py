@@ -9,7 +9,7 @@ from hearts_env import Game, HeartsError, load_policy, observation_blocks
 from hearts_env.cards import CARD_NAMES, from_set, to_set
 from hearts_env.engine.observation import decode, observation_size
 from hearts_env.engine.state import PHASES, VIEW
-from tests.support import house_rules, play_randomly, position, random_actions
+from tests.support import play_randomly, position, random_actions, random_rules
 
 EVEN = "432.432.432.5432 765.765.8765.876 T98.JT98.JT9.JT9 AKQJ.AKQ.AKQ.AKQ"
 
@@ -18,7 +18,7 @@ def moments(seeds, **keywords):
     """Environments at each step of random matches, the end included."""
     for seed in seeds:
         env, chance = (
-            hearts_env.env(house_rules(seed, max_deals=2), **keywords),
+            hearts_env.env(random_rules(seed, max_deals=2), **keywords),
             random.Random(seed),
         )
         env.reset(seed)
@@ -143,7 +143,7 @@ def test_a_damaged_observation_gets_an_error_or_an_action_from_its_mask(name):
     generator, refused, answered = np.random.default_rng(0), 0, 0
     junk = [0, 1, 1, -1, 1 / 64, 5 / 64, 0.5, 1e5, -1e30, np.nan, np.inf]
     for seed in range(60):
-        game = Game(house_rules(seed), seed=seed)
+        game = Game(random_rules(seed), seed=seed)
         policy = load_policy(name, game.rules, seed=0)
         while not play_randomly(game, seed, steps=17).over:
             for damage in (1, 1, 3, 30, 600):

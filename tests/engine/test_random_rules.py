@@ -7,7 +7,7 @@ import pytest
 from hearts_env import Game
 from tests.engine.plain_hearts import plain_deal, plain_ending, plain_total
 from tests.engine.soak import EVENTS, play_checked, soak
-from tests.support import house_rules
+from tests.support import random_rules
 
 SIZE = 1 if numba.config.DISABLE_JIT else 15
 
@@ -37,7 +37,7 @@ def referee_deal(game, dealer, offset, chance):
 
 def test_matches_agree_with_a_plain_statement_of_the_rules():
     for seed in range(40 * SIZE):
-        rules, chance = house_rules(seed), random.Random(seed)
+        rules, chance = random_rules(seed), random.Random(seed)
         game = Game(rules, seed=seed)
         dealer, place = game.history[0].dealer, game.history[0].deal_index
         assert place == 0 or rules.deals == 1
@@ -54,7 +54,7 @@ def test_matches_agree_with_a_plain_statement_of_the_rules():
 @pytest.mark.parametrize("reward", ["margin", "points", "win"])
 def test_dense_rewards_sum_to_the_sparse_ones_in_every_deal(reward):
     for seed in range(6 * SIZE):
-        rules, chance = house_rules(seed), random.Random(seed)
+        rules, chance = random_rules(seed), random.Random(seed)
         sparse, dense = (Game(rules, seed=seed, reward=reward, dense=d) for d in (False, True))
         gap, logs = np.zeros(rules.players), 1
         while not sparse.over:

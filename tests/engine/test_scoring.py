@@ -8,7 +8,7 @@ from hearts_env import Game, IllegalActionError
 from hearts_env.cards import ALL_HEARTS, from_set, parse_cards, to_set
 from hearts_env.engine.scoring import score_deal
 from hearts_env.rules import MOONS
-from tests.support import house_rules, legal, play, play_randomly, position, small_position
+from tests.support import legal, play, play_randomly, position, random_rules, small_position
 
 SUITS = ["...AKQJT98765432", "..AKQJT98765432.", ".AKQJT98765432..", "AKQJT98765432..."]
 
@@ -167,7 +167,7 @@ def test_a_forfeit_is_worse_than_every_way_of_playing_on(rule, reward, dense):
         deck = [0, *chance.sample(range(1, 52), 2 * players - 1)]
         points = {card: chance.choice([-9, -1, 0, 0, 1, 5]) for card in deck} | {deck[1]: 4}
         fixed = {"removed": set(range(52)) - set(deck), "points": points, "pass_cycle": (0,)}
-        rules = house_rules(seed, players=players, moon=rule, misdeal=False, max_deals=2, **fixed)
+        rules = random_rules(seed, players=players, moon=rule, misdeal=False, max_deals=2, **fixed)
         scores = [chance.randint(-5, rules.target + 1) for _ in range(rules.sides)]
         scores *= players // rules.sides
         worst_returns(

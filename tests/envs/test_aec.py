@@ -46,12 +46,12 @@ def test_each_agent_collects_its_own_rewards_through_last(seed, dense):
     for reward in ("margin", "points", "win"):
         env = started(seed, rules=random_rules(seed), reward=reward, dense=dense)
         returns, seen = finish(env)
-        totals = np.array(seen[-1][3])
+        totals, sides = np.array(seen[-1][3]), env.game.rules.sides
         winners = (totals == totals.min()) & (not env.game.truncated)
         due = {
-            "margin": (totals.sum() - totals) / (len(totals) - 1) - totals,
+            "margin": (totals[:sides].sum() - totals) / (sides - 1) - totals,
             "points": -totals,
-            "win": winners / max(1, winners.sum()),
+            "win": winners / max(1, winners[:sides].sum()),
         }
         assert returns == pytest.approx(due[reward], abs=1e-9)
 

@@ -9,7 +9,7 @@ from hearts_env.cards import ACTION_NAMES
 from hearts_env.policies.baselines import BASELINES
 from hearts_env.policies.protocol import parse_view
 from tests.policies.players import ending, first_seats_deals, lower_bound, move, views_of
-from tests.support import house_rules, play, position, preset_variants
+from tests.support import play, position, preset_variants, random_rules
 
 DEAD_SUITS = Path(__file__).with_name("dead_suits.jsonl")
 VARIANTS = preset_variants()
@@ -25,7 +25,7 @@ def test_rule_based_players_clearly_beat_random(name, rules):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_baselines_keep_to_the_mask_under_any_rules_even_a_narrowed_one(seed):
-    rules = house_rules(seed)
+    rules = random_rules(seed)
     views = views_of(rules, seed)
     narrowed = views.copy()
     fewer = views["legal"] & np.random.default_rng(seed).integers(2**58, size=len(views))

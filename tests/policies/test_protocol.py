@@ -10,7 +10,7 @@ from hearts_env.cards import ACTION_NAMES, CARD_NAMES, set_names
 from hearts_env.policies.base import observations_from
 from hearts_env.policies.protocol import answer_line, parse_answer, parse_view, view_lines
 from tests.policies.players import decisions
-from tests.support import house_rules
+from tests.support import random_rules
 
 VIEW = {
     "rules": {"players": 4},
@@ -44,7 +44,7 @@ def seen_from(seat, view, players):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_view_survives_the_protocol_with_rotated_or_absolute_seats(seed):
-    rules = house_rules(seed)
+    rules = random_rules(seed)
     for game in decisions(rules, seed, 90):
         views = game.views(game.turn)
         rotated = json.loads(view_lines(views, rules)[0])

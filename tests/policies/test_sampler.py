@@ -73,7 +73,9 @@ def test_frequencies_match_enumeration_on_small_decks(seed):
     dealt = [*chance.sample(range(13), 1), parse_card("QS"), *chance.sample(range(26, 39), 3)]
     size = players * {3: 4, 4: 3, 5: 2, 6: 2}[players]
     dealt += chance.sample(sorted(set(range(52)) - set(dealt)), size - len(dealt))
-    rules = random_rules(seed, players=players, removed=sorted(set(range(52)) - set(dealt)))
+    rules = random_rules(
+        seed, players=players, unpassable=(), removed=sorted(set(range(52)) - set(dealt))
+    )
     views = views_of(rules, seed)
     playing = np.flatnonzero(views["public"]["phase"] == PLAYING)
     small = [row for row in playing if 1 < split_count(views[row], rules) <= 200]
@@ -83,7 +85,7 @@ def test_frequencies_match_enumeration_on_small_decks(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_frequencies_match_enumeration_in_endgames_of_whole_deals(seed):
-    rules = random_rules(seed, players=4, removed=[], deals=1)
+    rules = random_rules(seed, players=4, removed=[], deals=1, unpassable=())
     views = views_of(rules, seed)
     row = next(row for row, view in enumerate(views) if split_count(view, rules) <= 600)
     assert_exact(views[row : row + 1], rules)

@@ -14,7 +14,7 @@ from hearts_env.engine.state import PLAYING
 from hearts_env.policies.sampler import sample_hands, sample_states
 from tests.policies.players import views_of
 from tests.policies.test_sampler import fitting_hands, splits
-from tests.support import house_rules, play, play_randomly, position
+from tests.support import play, play_randomly, position, random_rules
 
 
 def legal_passes(hand, rules, size):
@@ -45,7 +45,7 @@ def test_a_deal_is_as_likely_as_random_legal_passes_make_it(seed):
     chance = random.Random(seed)
     players, size = chance.choice([(3, 3), (3, 4), (4, 2), (5, 2)])
     deck = [0, 26, *chance.sample([*range(1, 7), *range(27, 32), 48, 49], players * size - 2)]
-    rules = house_rules(
+    rules = random_rules(
         seed,
         players=players,
         removed=sorted(set(range(52)) - set(deck)),
@@ -86,7 +86,7 @@ def test_a_seat_that_passed_an_unpassable_card_has_kept_no_other_kind(odds):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_every_sampled_pass_is_a_legal_one_in_whole_deals(seed):
-    rules = house_rules(seed, removed=None, pass_cycle=(-1,), pass_count=3, deals=1)
+    rules = random_rules(seed, removed=None, pass_cycle=(-1,), pass_count=3, deals=1)
     game = play_randomly(Game(rules, seed=seed), seed, steps=3 * rules.players + seed)
     for state in sample_states(game.views(game.turn), rules, 5, np.array([seed]))[0]:
         dealt = (state.hands | state.public.played_by) & ~state.received | state.passed

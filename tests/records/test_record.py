@@ -19,7 +19,9 @@ def eventful_rules(seed):
 def random_game(seed):
     """Whole, part-played and forfeited matches, some from given scores."""
     rules = eventful_rules(seed)
-    options = {"scores": [seat - 2 for seat in range(rules.players)]} if seed % 5 == 0 else None
+    options = (
+        {"scores": [s % rules.sides - 2 for s in range(rules.players)]} if seed % 5 == 0 else None
+    )
     game = Game(rules, seed=seed, options=options)
     play_randomly(game, seed, steps=None if seed % 2 else seed % 150)
     if seed % 4 == 0 and not game.over:

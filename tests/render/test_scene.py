@@ -6,7 +6,7 @@ from hearts_env import Game
 from hearts_env.cards import from_set
 from hearts_env.render.scene import Viewpoint, display_names
 from tests.playing.games import cards_known, cards_named, moon_game, with_hidden_cards_shuffled
-from tests.support import house_rules, play, play_randomly, position
+from tests.support import play, play_randomly, position, random_rules
 
 HANDS = "Q.AKQJT987654..A .2..KQJT98765432 ..AKQJT98765432. AKJT98765432.3.."
 
@@ -17,7 +17,7 @@ def scene_of(game, seat=0, **keywords):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_scene_holds_all_that_the_viewer_holds_and_nothing_hidden(seed):
-    game = Game(house_rules(seed), seed=seed)
+    game = Game(random_rules(seed), seed=seed)
     while not game.over:
         for seat in range(game.rules.players):
             scene = scene_of(game, seat)

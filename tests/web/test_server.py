@@ -8,7 +8,7 @@ from hearts_env.playing.timeline import moments_by_deal
 from hearts_env.web.page import table_page
 from hearts_env.web.server import create_app, listen
 from tests.playing.games import cards_known, cards_named, moon_game, session_for
-from tests.support import house_rules
+from tests.support import random_rules
 
 
 def send_any_move(client, session, version):
@@ -24,7 +24,7 @@ def client(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "rules", ["standard", "omnibus", *map(house_rules, range(8))], ids=range(10)
+    "rules", ["standard", "omnibus", *map(random_rules, range(8))], ids=range(10)
 )
 def test_no_response_holds_a_hidden_card(rules, tmp_path):
     session = session_for(Game(rules, max_deals=2, seed=1), tmp_path)
