@@ -15,7 +15,7 @@ WARM_UP_UPDATES = 5
 
 def _ours(seconds: float, workers: int) -> float:
     """Decisions a second of a real `quick` run, with its scoring and its checkpoints."""
-    from hearts_training.run_folder import read_metrics
+    from hearts_training.runs.folder import read_metrics
 
     with tempfile.TemporaryDirectory() as folder:
         settings = [f"minutes={seconds / 60}", f"workers={workers}", "monitor.final_opponents=[]"]

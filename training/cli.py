@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from hearts_env.cli.running import run_command
+from hearts_env.cli.running import add_trust_option, run_command
+from hearts_env.errors import shown
+from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.rules import parse_settings
-from hearts_env.storage import check_destination
+from hearts_env.storage import check_destination, write_file
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     pack.add_argument("out", type=Path, metavar="DIR")
     pack.set_defaults(run=_pack)
 
+    for command in (run, resume, export):  # The others never run what a file names.
+        add_trust_option(command)
     try:
         return run_command(parser, arguments)
     except ModuleNotFoundError as error:
@@ -62,27 +67,28 @@ def _run(options: argparse.Namespace) -> int:
     config = load_config(options.config, parse_settings(options.set) | seed)
     name = f"{Path(options.config).stem}-{time.strftime('%Y%m%d-%H%M%S')}-seed{config.seed}"
 
+    from .runs.trust import require_trust_if_stored
     from .trainer import train
 
-    return train(config, options.out or Path("runs", name))
+    require_trust_if_stored(Path(options.config), config)
+    return train(config, options.out or Path("runs", name), options.trust_code)
 
 
 def _resume(options: argparse.Namespace) -> int:
     from .trainer import resume
 
-    return resume(options.folder, parse_settings(options.set))
+    return resume(options.folder, parse_settings(options.set), options.trust_code)
 
 
 def _plot(options: argparse.Namespace) -> None:
-    from .plot import plot_runs
+    from .runs.plots import curves_picture
 
     out = _unused(options.out) if options.out else options.folders[0] / "curves.png"
-    plot_runs(options.folders, out, options.along)
+    write_file(out, curves_picture(options.folders, out, options.along), overwrite=not options.out)
     print(out)
 
 
 def _export(options: argparse.Namespace) -> None:
-    from .catalogue import open_checkpoint
     from .export import export_onnx
 
     export_onnx(open_checkpoint(options.checkpoint), _unused(options.out))
@@ -90,9 +96,11 @@ def _export(options: argparse.Namespace) -> None:
 
 
 def _pack(options: argparse.Namespace) -> None:
-    from .catalogue import open_checkpoint
+    from .sharing import pack_checkpoint
 
-    open_checkpoint(options.checkpoint).pack(_unused(options.out))
+    replaced = pack_checkpoint(open_checkpoint(options.checkpoint), _unused(options.out))
+    for private, label in replaced.items():
+        print(f"{shown(private, 300)} is called {label} in model.json.", file=sys.stderr)
     print(options.out)
 
 

@@ -1,5 +1,6 @@
 """A training run's settings, read from TOML and checked before any work."""
 
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from importlib import resources
@@ -10,15 +11,25 @@ import pydantic
 from pydantic import Field
 
 from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
 from hearts_env.rules import FIELDS, Rules, resolve_rules
 
 CONFIG_FORMAT = 1
 MAX_CONFIG_BYTES = 2**20
-BUILT_IN_NETWORK = "cards"
+MAX_NESTING = 32
+"""The most parts of a dotted key, which tomllib reads in quadratic time, and of any nesting."""
+USUAL_COMPARISONS = 50
+
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_NESTING}}}"""
+)
+_TOO_DEEP = f"A config's keys and values may be nested at most {MAX_NESTING} deep."
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
-Width = Annotated[int, Field(ge=1, le=8192)]
+Widths = Annotated[
+    list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]], Field(min_length=1, max_length=MAX_DEPTH)
+]
 
 
 def _lower_case(value: Any) -> Any:
@@ -48,18 +59,21 @@ class Section(pydantic.BaseModel):
 
 
 class NetworkConfig(Section):
-    module: str = BUILT_IN_NETWORK
+    module: str = BUILT_IN_MODULE
     """`package.module:Class` of your own `nn.Module`, in place of the built-in policy network."""
     options: dict[str, Any] = {}
     """Keyword arguments for that class."""
-    table: list[Width] = Field(default=[256], min_length=1, max_length=16)
+    table: Widths = list(Architecture.table)
     """Hidden widths of the built-in network's part that reads the table."""
-    card: list[Width] = Field(default=[64, 32], min_length=1, max_length=16)
+    card: Widths = list(Architecture.card)
     """Hidden widths of its part that scores each card."""
-    critic: list[Width] = Field(default=[256, 96], min_length=1, max_length=16)
-    critic_suit: int = Field(default=0, ge=0, le=8192)
+    critic: Widths = list(Architecture.critic)
+    critic_suit: int = Field(default=0, ge=0, le=MAX_WIDTH)
     """Above 0, the critic reads each suit this wide; `critic` is then its width and its blocks'."""
-    belief: list[Width] = Field(default=[128], min_length=1, max_length=16)
+    belief: Widths = list(Architecture.belief)
+
+    def architecture(self, players: int) -> Architecture:
+        return Architecture(players, **self.model_dump(exclude={"module", "options"}))
 
 
 class PPOConfig(Section):
@@ -86,7 +100,7 @@ class PPOConfig(Section):
 
 class LookaheadConfig(Section):
     comparisons: float = Field(default=0, ge=0, le=1000)
-    """About how many decisions a deal to try a second way. Above 0, they teach the policy."""
+    """About how many decisions a deal to try a second way. 0 is USUAL_COMPARISONS."""
     depth: int = Field(default=4, ge=0, le=100)
     """The choices made after each of the two moves, before the critic judges."""
     reach: float = Field(default=0.3, ge=0.01, le=100)
@@ -132,6 +146,10 @@ class Config(Section):
     seed: int = Field(default=0, ge=0, lt=2**63)
     start_from: str | None = None
     """A checkpoint's name or path, whose weights the run starts with."""
+    critic_from: str | None = None
+    """Another checkpoint, from which the critic's shape and weights come instead."""
+    algorithm: Annotated[Literal["ppo", "counterfactual"] | None, AnyCase] = None
+    """By default PPO, unless `lookahead.comparisons` is given."""
     objective: Annotated[Literal["margin", "win"], AnyCase] = "margin"
     workers: int | None = Field(default=None, ge=1, le=256)
     """Processes on this machine. By default one a core, up to 8; one on a GPU."""
@@ -159,9 +177,13 @@ class Config(Section):
             raise ValueError("objective 'win' needs matches, but rules.deals is 1.")
         if (self.opponents.learner_seats or 1) >= rules.players:
             raise ValueError(f"opponents.learner_seats must be less than {rules.players}.")
+        if rules.teams and (self.opponents.learner_seats or 0) % 2:
+            raise ValueError("opponents.learner_seats must be even: under teams it holds pairs.")
+        if self.critic_from is not None and self.start_from is None:
+            raise ValueError("critic_from needs start_from.")
         others = self.opponents.league + sum(self.opponents.named.values())
-        if self.lookahead.comparisons and others:
-            raise ValueError("lookahead.comparisons needs pure self-play, without other opponents.")
+        if self.chosen_algorithm == "counterfactual" and others:
+            raise ValueError("counterfactual learning needs pure self-play, with no opponents.")
         if (self.workers or 1) > self.ppo.deals_per_update:
             raise ValueError("workers must not be more than ppo.deals_per_update.")
         return self
@@ -169,6 +191,19 @@ class Config(Section):
     @property
     def game_rules(self) -> Rules:
         return resolve_rules(self.rules)
+
+    @property
+    def chosen_algorithm(self) -> str:
+        return self.algorithm or ("counterfactual" if self.lookahead.comparisons else "ppo")
+
+    @property
+    def policy_names(self) -> dict[str, list[str]]:
+        """The opponents, by the key that names them."""
+        return {
+            "opponents.named": list(self.opponents.named),
+            "monitor.opponents": self.monitor.opponents,
+            "monitor.final_opponents": self.monitor.final_opponents,
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting, as data that TOML can hold.
@@ -207,25 +242,39 @@ def load_config(source: str | Path, settings: Mapping[str, Any] | None = None) -
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise HeartsError(f"{path} is larger than a config may be ({MAX_CONFIG_BYTES:,} bytes).")
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = None if _LONG_KEY.search(text) else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise HeartsError(f"{path} is not TOML in UTF-8: {error}") from None
+    if table is None:
+        raise HeartsError(f"{path} has a key of too many parts. {_TOO_DEEP}")
     return parse_config(table, settings)
 
 
 def parse_config(table: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Config:
     merged = dict(table)
     for key, value in (settings or {}).items():
+        if key.count(".") >= MAX_NESTING:
+            raise HeartsError(f"The key {shown(key)} has too many parts. {_TOO_DEEP}")
         path = key.split(".", 2)  # A named opponent's own name may hold dots.
         if key.lower() in ("minutes", "deals"):  # One kind of budget replaces the other.
             merged = {k: v for k, v in merged.items() if k.lower() not in ("minutes", "deals")}
         merged = _with_value(merged, path, value)
+    if _is_deeper(merged, MAX_NESTING):
+        raise HeartsError(_TOO_DEEP)
     if isinstance(version := merged.get("format"), int) and version > CONFIG_FORMAT:
         raise HeartsError(f"This config has format {version}, which needs a newer hearts-env.")
     try:
         return Config.model_validate(merged)
     except pydantic.ValidationError as error:
         raise HeartsError(f"Bad config: {' '.join(map(_described, error.errors()))}") from None
+
+
+def _is_deeper(data: Any, depth: int) -> bool:
+    if not isinstance(data, dict | list):
+        return False
+    inner = data.values() if isinstance(data, dict) else data
+    return not depth or any(_is_deeper(value, depth - 1) for value in inner)
 
 
 def _with_value(table: Any, path: list[str], value: Any) -> dict[str, Any]:

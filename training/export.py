@@ -1,5 +1,6 @@
 """A policy as an ONNX graph. Its features are compiled code, so they are made outside the graph."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -7,42 +8,68 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_env import HeartsError, Tables
+from hearts_env import HeartsError, Rules, Tables
 from hearts_env.engine.state import pack
+from hearts_env.errors import flag
+from hearts_env.nn.checkpoint import Checkpoint, incompatibility
+from hearts_env.nn.features import FEATURES_VERSION
+from hearts_env.nn.features.v1_shared import MATCH_FEATURES
 from hearts_env.policies.base import decision_views
-from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.rules import resolve_rules
 from hearts_env.storage import write_file
 
-from .checkpoint import Checkpoint
 from .features import featurize
 from .model import load_networks
-from .rows import Records
+from .structs import StructTensor
 
 INPUTS = ("table", "cards", "owner", "action")
 
 
 def onnx_inputs(
-    observations: Any, masks: Any, rules: RulesLike = "standard", *, plays_to_win: bool = False
+    observations: Any,
+    masks: Any,
+    rules: Any = "standard",
+    *,
+    plays_to_win: bool = True,
+    **overrides: Any,
 ) -> dict[str, np.ndarray]:
     """An exported graph's inputs for observations [n, N] and action masks [n, A].
 
-    `plays_to_win` shows the match scores, for a network trained with `objective = "win"`.
+    `rules` are the table's, or an onnxruntime session for those in its file. In a match the scores
+    are shown unless `plays_to_win` is False; a graph that was not trained on them ignores them.
     """
-    rules = resolve_rules(rules)
-    views = decision_views(observations, masks, rules, pack(rules))
-    scores_shown = torch.full((len(views),), bool(plays_to_win) and rules.deals != 1)
-    features = featurize(Records.of(views), pack(rules), scores_shown)
+    if hasattr(rules, "get_modelmeta"):
+        rules = _stored_rules(rules.get_modelmeta().custom_metadata_map, overrides)
+    rules = resolve_rules(rules, **overrides)
+    views = decision_views(observations, masks, rules, packed := pack(rules))
+    shown = torch.full((len(views),), flag("plays_to_win", plays_to_win) and rules.deals != 1)
+    features = featurize(StructTensor.of(views), packed, shown)
     return {name: getattr(features, name).numpy() for name in INPUTS}
 
 
+def _stored_rules(metadata: dict[str, str], overrides: dict[str, Any]) -> Rules:
+    if "rules" not in metadata:
+        raise HeartsError("That ONNX file does not say its rules. Export the checkpoint again.")
+    if int(metadata["features_version"]) > FEATURES_VERSION:
+        raise HeartsError("That ONNX file needs the features of a newer hearts-env.")
+    rules = Rules(**json.loads(metadata["rules"]))
+    if reason := incompatibility(rules, wanted := rules.replace(**overrides)):
+        raise HeartsError(f"That ONNX file cannot play {wanted!r}: {reason}.")
+    return rules
+
+
 class _Graph(nn.Module):
-    def __init__(self, policy: nn.Module, action_count: int) -> None:
+    def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
-        self.policy, self.action_count = policy, action_count
+        self.policy = load_networks(checkpoint).policy
+        self.action_count = checkpoint.rules.action_count
+        self.reads_scores = checkpoint.objective == "win"
 
     def forward(
         self, table: Tensor, cards: Tensor, owner: Tensor, action: Tensor
     ) -> tuple[Tensor, Tensor]:
+        if not self.reads_scores:
+            table = nn.functional.pad(table[:, MATCH_FEATURES:], (MATCH_FEATURES, 0))
         logits = table.new_full((table.shape[0], self.action_count), -torch.inf)
         logits = logits.index_put((owner, action), self.policy(table, cards, owner))
         return logits.argmax(dim=1), logits
@@ -50,11 +77,10 @@ class _Graph(nn.Module):
 
 def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
     rules = checkpoint.rules
-    graph = _Graph(load_networks(checkpoint).policy, rules.action_count).eval()
-    example = onnx_inputs(*Tables(16, rules, seed=0, deals=1).reset()[:2], rules)
+    example = onnx_inputs(*Tables(16, rules, seed=0).reset()[:2], rules)
     try:
         program = torch.onnx.export(
-            graph,
+            _Graph(checkpoint).eval(),
             tuple(map(torch.from_numpy, example.values())),
             input_names=INPUTS,
             output_names=["best_action", "logits"],
@@ -65,4 +91,22 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
     except ImportError as error:
         raise HeartsError(f"Exporting needs hearts-env's onnx extra: {error}") from None
     assert program is not None
-    write_file(out, program.model_proto.SerializeToString(), overwrite=True)
+    _drop_notes(model := program.model_proto)
+    for key, value in {
+        "rules": json.dumps(rules.to_dict()),
+        "objective": checkpoint.objective,
+        "features_version": str(checkpoint.description["versions"]["features"]),
+        "checkpoint_sha256": checkpoint.sha256,
+    }.items():
+        model.metadata_props.add(key=key, value=value)
+    write_file(out, model.SerializeToString())
+
+
+def _drop_notes(message: Any) -> None:
+    """The exporter notes where in the source each node came from, with this machine's paths."""
+    for field, value in message.ListFields():
+        if field.name in ("metadata_props", "doc_string"):
+            message.ClearField(field.name)
+        elif field.message_type:
+            for inner in [value] if hasattr(value, "ListFields") else value:
+                _drop_notes(inner)

@@ -1,6 +1,6 @@
-"""What the policy network is given: features of a seat's view, and of each card it may choose.
+"""The networks' inputs as tensors, on either device. `hearts_env.nn.features` writes each row.
 
-Everything here is computed from views, so no hidden card can reach the policy.
+The policy's and the belief network's are made from views, so no hidden card can reach them.
 """
 
 from typing import NamedTuple
@@ -9,20 +9,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_env.engine.bits import bit, count, lowest
+from hearts_env.engine.bits import count, lowest
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PUBLIC, VIEW
 from hearts_env.engine.view import finish_view
 from hearts_env.nn.features.v1_critic import write_critic
-from hearts_env.nn.features.v1_policy import CARD_FEATURES, write_card, write_table
+from hearts_env.nn.features.v1_policy import CARD_FEATURES, write_belief, write_card, write_table
 from hearts_env.nn.features.v2_critic import write_suit, write_suit_critic
 from hearts_env.nn.features.v2_playouts import TAKEN
 from hearts_env.nn.layers import input_sizes
 
-from .rows import Records, for_rows
+from .structs import StructTensor, launch
 
-MAX_CANDIDATES = 17
 _PUBLIC_WORDS = PUBLIC.itemsize // 8
 
 
@@ -46,18 +45,18 @@ class Features(NamedTuple):
     ends: Tensor
 
 
-def movers_views(states: Records, packed: np.ndarray) -> Records:
-    views = Records.empty(len(states), VIEW, states.device)
+def movers_views(states: StructTensor, packed: np.ndarray) -> StructTensor:
+    views = StructTensor.empty(len(states), VIEW, states.device)
     # Both records start with PUBLIC, which a GPU kernel would copy byte by byte.
     views.words[:, :_PUBLIC_WORDS] = states.words[:, :_PUBLIC_WORDS]
-    for_rows(_finish_views, states, packed, views)
+    launch(_finish_views, states, packed, views)
     return views
 
 
-def featurize(views: Records, packed: np.ndarray, scores_shown: Tensor) -> Features:
+def featurize(views: StructTensor, packed: np.ndarray, scores_shown: Tensor) -> Features:
     """The features of VIEWs [n]. `scores_shown` (bool [n]) is False to play for the margin."""
     counts = views.words.new_empty(len(views))
-    for_rows(_count_candidates, views, packed, counts)
+    launch(_count_candidates, views, packed, counts)
     ends, total = counts.cumsum(0), int(counts.sum())
     features = Features(
         counts.new_zeros(len(views), input_sizes(seats_of(packed)).table, dtype=torch.float32),
@@ -67,24 +66,24 @@ def featurize(views: Records, packed: np.ndarray, scores_shown: Tensor) -> Featu
         ends - counts,
         ends,
     )
-    for_rows(_fill, views, packed, scores_shown, *features[:-1])
+    launch(_fill, views, packed, scores_shown, *features[:-1])
     return features
 
 
+def belief_features(views: StructTensor, packed: np.ndarray) -> Tensor:
+    """float32 [n, belief size] for VIEWs [n]."""
+    size = input_sizes(seats_of(packed)).belief
+    out = views.words.new_zeros(len(views), size, dtype=torch.float32)
+    launch(_fill_belief, views, packed, out)
+    return out
+
+
 @kernel
-def spread_over_equals(views: np.ndarray, packed: np.ndarray, chances: np.ndarray) -> None:
-    """Share each candidate's entry in `chances` [n, A] with the legal cards that it stands for."""
-    for row in range(len(views)):
-        legal = views[row].legal
-        kept = distinct_moves(views[row].public, packed[0], legal)
-        while kept:
-            card = lowest(kept)
-            equals = legal & bit(card + 1) - 1
-            kept, legal = kept & kept - 1, legal ^ equals
-            share = chances[row, card] / count(equals)
-            while equals:
-                chances[row, lowest(equals)] = share
-                equals &= equals - 1
+def _fill_belief(
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(first, stop):
+        write_belief(out[row], views[row], packed[0])
 
 
 @kernel
@@ -128,16 +127,16 @@ def _fill(
             filled += 1
 
 
-def critic_features(states: Records, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
+def critic_features(states: StructTensor, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
     """float32 [n, critic size] for STATEs [n]."""
     size = input_sizes(seats_of(packed)).critic
     out = states.words.new_zeros(len(states), size, dtype=torch.float32)
-    for_rows(_fill_critic, states, movers_views(states, packed), packed, scores_shown, out)
+    launch(_fill_critic, states, movers_views(states, packed), packed, scores_shown, out)
     return out
 
 
 def suit_features(
-    states: Records, packed: np.ndarray, scores_shown: Tensor
+    states: StructTensor, packed: np.ndarray, scores_shown: Tensor
 ) -> tuple[Tensor, Tensor]:
     """float32 [n, table size] and [n, 4, suit size] for STATEs [n]."""
     rows, players = len(states), seats_of(packed)
@@ -147,7 +146,7 @@ def suit_features(
     suits = table.new_zeros(rows, 4, input_sizes(players).suit_critic_suit)
     scratch = states.words.new_empty(rows, TAKEN + 1, players)
     views = movers_views(states, packed)
-    for_rows(_fill_suits, states, views, packed, scores_shown, scratch, table, suits)
+    launch(_fill_suits, states, views, packed, scores_shown, scratch, table, suits)
     return table, suits
 
 

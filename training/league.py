@@ -3,47 +3,62 @@
 import copy
 
 import numpy as np
+import torch
 from torch import nn
 
-from hearts_env import Policy, Rules, load_policy
+from hearts_env import Rules, load_policy
+from hearts_env.nn.network import under_prefix
 
-from .checkpoint import Tensors, under_prefix, with_prefix
-from .config import Config
-from .hardware import Hardware
-from .policy import ModulePolicy
-from .rollout import LEARNER
+from .checkpoint import Tensors, with_prefix
+from .config import OpponentsConfig
+from .device import Hardware
+from .policy import frozen_policy
+from .selfplay import LEARNER, Seating
 
 
 class League:
-    def __init__(self, config: Config, rules: Rules, policy: nn.Module, hardware: Hardware) -> None:
-        self._settings = config.opponents
-        self._players = rules.players
-        self._named = [load_policy(name, rules, config.seed) for name in self._settings.named]
-        self._past = ModulePolicy(
-            copy.deepcopy(policy).eval(),
-            rules,
-            plays_to_win=config.objective == "win",
-            sampled=True,
-            hardware=hardware,
-        )
+    def __init__(
+        self,
+        settings: OpponentsConfig,
+        rules: Rules,
+        seed: int,
+        policy: nn.Module,
+        hardware: Hardware,
+    ) -> None:
+        """`policy` is the learner's. Under `rules` of more than one deal, it sees the scores."""
+        self._settings, self._rules = settings, rules
+        self._policy, self._hardware = policy, hardware
+        self._named = [load_policy(name, rules, seed) for name in settings.named]
         self.snapshots: list[Tensors] = []
+        self._first = copy.deepcopy(policy.state_dict())
 
-    def remember(self, policy: nn.Module, update: int) -> None:
+    def remember(self, update: int) -> None:
         """Take a snapshot if one is due. The league holds the most recent ones."""
         if self._settings.league and update % self._settings.snapshot_every == 0:
-            self.snapshots.append(copy.deepcopy(policy.state_dict()))
+            self.snapshots.append(copy.deepcopy(self._policy.state_dict()))
             del self.snapshots[: -self._settings.league_size]
 
-    def draw(self, tables: int, random: np.random.Generator) -> tuple[np.ndarray, list[Policy]]:
-        """The `players` and `opponents` of `Deals`. One snapshot serves all, for large batches."""
-        settings = self._settings
+    def draw(self, tables: int, random: np.random.Generator) -> Seating:
+        """Under teams, each pair is of one player. One snapshot serves all, for large batches."""
+        settings, rules, opponents = self._settings, self._rules, self._named
+        past = self._first
         if self.snapshots:
-            self._past.module.load_state_dict(self.snapshots[random.integers(len(self.snapshots))])
-        weights = np.array([settings.self_play, settings.league, *settings.named.values()])
-        rivals = random.choice(len(weights), (tables, 1), p=weights / weights.sum())
-        learner_seats = settings.learner_seats or random.integers(1, self._players, (tables, 1))
-        order = random.permuted(np.tile(np.arange(self._players), (tables, 1)), axis=1)
-        return np.where(order < learner_seats, LEARNER, rivals), [self._past, *self._named]
+            past = self.snapshots[random.integers(len(self.snapshots))]
+        weights = [settings.self_play, *settings.named.values()]
+        if settings.league:
+            manner = {"scores_shown": True, "sampled": True}
+            snapshot = frozen_policy(self._policy, past, rules, self._hardware, **manner)
+            opponents = [snapshot, *opponents]
+            weights.insert(1, settings.league)
+        others = random.choice(len(weights), (tables, 1), p=np.divide(weights, sum(weights)))
+
+        seats_a_side = rules.players // rules.sides
+        fixed = (settings.learner_seats or 0) // seats_a_side
+        learner_sides = fixed or random.integers(1, rules.sides, (tables, 1))
+        sides = np.arange(rules.sides, dtype=np.int64)
+        order = random.permuted(np.tile(sides, (tables, 1)), axis=1)
+        players = np.tile(np.where(order < learner_sides, LEARNER, others), seats_a_side)
+        return Seating(torch.from_numpy(players).to(self._hardware.device, torch.int64), opponents)
 
     def tensors(self) -> Tensors:
         return {

@@ -1,4 +1,4 @@
-"""Choosing among each decision's candidates, given their scores."""
+"""Choosing among each decision's candidates, given their logits."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from hearts_env.engine.chance import fraction
 from hearts_env.engine.jit import kernel
 
 from .features import Features
-from .rows import for_rows
+from .structs import launch
+
+MAX_CANDIDATES = 17
 
 
 class Draw(NamedTuple):
@@ -20,43 +22,55 @@ class Draw(NamedTuple):
     """The action's place among its decision's candidates."""
     probability: Tensor
 
+    def at(self, rows: Tensor) -> "Draw":
+        return Draw(*(column[rows] for column in self))
 
-def probabilities(features: Features, scores: Tensor) -> Tensor:
+
+def probabilities(features: Features, logits: Tensor) -> Tensor:
     """The softmax [m] over each decision's candidates."""
-    chances = torch.empty_like(scores)
-    for_rows(_softmax, features.starts, features.ends, scores, chances)
-    return chances
+    probs = torch.empty_like(logits)
+    launch(_softmax, features.starts, features.ends, logits, probs)
+    return probs
 
 
-def sample(features: Features, scores: Tensor, noise: Tensor) -> Draw:
-    chances, chosen = probabilities(features, scores), torch.empty_like(features.starts)
-    for_rows(_draw, features.starts, features.ends, chances, noise, chosen)
-    return Draw(features.action[chosen], chosen - features.starts, chances[chosen])
+def log_probabilities(features: Features, logits: Tensor) -> Tensor:
+    """The log-softmax [m] over each decision's candidates, for gradients to pass through."""
+    owner, decisions = features.owner, len(features.starts)
+    column = torch.arange(len(owner), device=owner.device) - features.starts[owner]
+    places = owner * MAX_CANDIDATES + column
+    padded = logits.new_full((decisions * MAX_CANDIDATES,), -torch.inf).scatter(0, places, logits)
+    return padded.view(decisions, MAX_CANDIDATES).log_softmax(dim=1).flatten().gather(0, places)
 
 
-def best_actions(features: Features, scores: Tensor) -> Tensor:
+def sample(features: Features, logits: Tensor, noise: Tensor) -> Draw:
+    probs, chosen = probabilities(features, logits), torch.empty_like(features.starts)
+    launch(_draw, features.starts, features.ends, probs, noise, chosen)
+    return Draw(features.action[chosen], chosen - features.starts, probs[chosen])
+
+
+def best_actions(features: Features, logits: Tensor) -> Tensor:
     actions = torch.empty_like(features.starts)
-    for_rows(_find_best, features.starts, features.ends, scores, features.action, actions)
+    launch(_find_best, features.starts, features.ends, logits, features.action, actions)
     return actions
 
 
 @kernel
-def _best(scores: np.ndarray, start: int, end: int) -> int:
+def _best(logits: np.ndarray, start: int, end: int) -> int:
     best = start
     for candidate in range(start + 1, end):
-        if scores[candidate] > scores[best]:
+        if logits[candidate] > logits[best]:
             best = candidate
     return best
 
 
 @kernel
 def _softmax(
-    first: int, stop: int, starts: np.ndarray, ends: np.ndarray, scores: np.ndarray, out: np.ndarray
+    first: int, stop: int, starts: np.ndarray, ends: np.ndarray, logits: np.ndarray, out: np.ndarray
 ) -> None:
     for row in range(first, stop):
-        top, total = scores[_best(scores, starts[row], ends[row])], 0.0
+        top, total = logits[_best(logits, starts[row], ends[row])], 0.0
         for candidate in range(starts[row], ends[row]):
-            out[candidate] = math.exp(scores[candidate] - top)
+            out[candidate] = math.exp(logits[candidate] - top)
             total += out[candidate]
         for candidate in range(starts[row], ends[row]):
             out[candidate] /= total
@@ -68,16 +82,16 @@ def _draw(
     stop: int,
     starts: np.ndarray,
     ends: np.ndarray,
-    chances: np.ndarray,
+    probs: np.ndarray,
     noise: np.ndarray,
     chosen: np.ndarray,
 ) -> None:
     for row in range(first, stop):
         chosen[row], left = starts[row], fraction(noise[row])
         for candidate in range(starts[row], ends[row]):
-            if left >= 0 and chances[candidate] > 0:
+            if left >= 0 and probs[candidate] > 0:
                 chosen[row] = candidate
-            left -= chances[candidate]
+            left -= probs[candidate]
 
 
 @kernel
@@ -86,9 +100,9 @@ def _find_best(
     stop: int,
     starts: np.ndarray,
     ends: np.ndarray,
-    scores: np.ndarray,
+    logits: np.ndarray,
     action: np.ndarray,
     chosen: np.ndarray,
 ) -> None:
     for row in range(first, stop):
-        chosen[row] = action[_best(scores, starts[row], ends[row])]
+        chosen[row] = action[_best(logits, starts[row], ends[row])]

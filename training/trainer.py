@@ -12,49 +12,54 @@ from typing import Any
 import torch
 
 from hearts_env import HeartsError
+from hearts_env.importing import trusting
+from hearts_env.nn.catalogue import snapshots
 
 from .checkpoint import Progress
 from .config import Config
-from .display import Display
-from .hardware import choose_hardware, one_thread
-from .learner import Learner
-from .locations import snapshots
-from .lookahead import Lookahead
+from .device import choose_hardware, one_thread
+from .distributed import ProcessGroup, join_group, under_torchrun
 from .model import Networks
-from .monitor import Monitor
-from .ppo import PPO
-from .run_folder import RunFolder, check_unused
-from .starting import Start, new_start, resumed_start
-from .team import Team, join_team, under_torchrun
+from .runs.display import Display
+from .runs.folder import RunFolder, check_unused, resume_command
+from .runs.monitor import Monitor
+from .runs.start import Start, new_start, resumed_start
+from .runs.trust import code_named_in, names_the_same_code
+from .update import Learner
 
 
-def train(config: Config, out: Path) -> int:
-    """Start a run in the new folder `out`. Returns the exit status: 0, or 128 + a signal."""
+def train(config: Config, out: Path, trust_code: bool = False) -> int:
+    """Start a run in the new folder `out`. Returns the exit status: 0, or 128 + a signal.
+
+    The config is the user's own. `trust_code` is for what the checkpoints in it name in turn.
+    """
     if not _is_leader():
         return _join_and_follow()
-    check_unused(out)
-    start = new_start(config)
+    check_unused(out, trust_code or names_the_same_code(out, config))
+    with trusting(trust_code):
+        start = new_start(config)
     folder = RunFolder.create(out, start.config)
     with folder.locked():
-        return _lead(folder, start)
+        return _lead(folder, start, trust_code)
 
 
-def resume(run: Path, settings: Mapping[str, Any] | None = None) -> int:
+def resume(run: Path, settings: Mapping[str, Any] | None = None, trust_code: bool = False) -> int:
     """Carry on from a run's latest checkpoint. A larger budget in `settings` extends it."""
     if not _is_leader():
         return _join_and_follow()
     folder = RunFolder(run)
     with folder.locked():
-        start = resumed_start(run, settings or {})
+        with trusting(trust_code):
+            start = resumed_start(run, settings or {})
         if _spent(start.config, start.progress) >= 1:
             _say(f"{run} has used its budget. To extend it, set more minutes or deals with --set.")
-        return _lead(folder, start)
+        return _lead(folder, start, trust_code)
 
 
-def follow(team: Team) -> None:
+def follow(group: ProcessGroup) -> None:
     """Train as a rank other than the leader."""
-    start = team.share(None)
-    with _new_learner(start, team) as learner:
+    start, trust_code = group.share(None)
+    with _new_learner(start, trust_code, group) as learner:
         _run_updates(learner, start, None, time.monotonic())
 
 
@@ -63,54 +68,54 @@ def _is_leader() -> bool:
 
 
 def _join_and_follow() -> int:
-    with join_team(0) as team:
-        follow(team)
+    with join_group(0) as group:
+        follow(group)
     return 0
 
 
-def _lead(folder: RunFolder, start: Start) -> int:
+def _lead(folder: RunFolder, start: Start, trust_code: bool) -> int:
     began = time.monotonic()
+    command = resume_command(folder.path, trust_code or bool(code_named_in(start.config)))
     _say(f"Training in {folder.path}. Ctrl-C saves and stops.")
     try:
         folder.rewind(start.config, start.progress.updates)
-        with (
-            join_team(start.config.workers or 1) as team,
-            _new_learner(team.share(start), team) as learner,
-        ):
-            with Display(str(folder.path)) as display:
-                monitor = Monitor(folder, start, learner, display)
-                stopped_by = _run_updates(learner, start, monitor, began)
-            if not stopped_by:
-                print(monitor.final_report())
+        with join_group(start.config.workers or 1) as group:
+            group.share((start, trust_code))
+            with _new_learner(start, trust_code, group) as learner:
+                with (
+                    Display(str(folder.path)) as display,
+                    contextlib.closing(Monitor(folder, start, learner, display)) as monitor,
+                ):
+                    stopped_by = _run_updates(learner, start, monitor, began)
+                if not stopped_by:
+                    print(monitor.final_report())
     except (HeartsError, OSError) as error:
         saved = snapshots(folder.path)
         intact = f"The last good checkpoint is {saved[-1]}." if saved else "Nothing was saved yet."
-        raise HeartsError(
-            f"Training stopped: {error}\n{intact} Carry on with: hearts-train resume {folder.path}"
-        ) from None
+        raise HeartsError(f"Training stopped: {error}\n{intact} Carry on with: {command}") from None
     if stopped_by:
-        _say(f"Saved. Carry on with: hearts-train resume {folder.path}")
+        _say(f"Saved. Carry on with: {command}")
         return 128 + stopped_by
     print(f"Saved as {folder.path}, which is now a policy's name for `hearts` and `load_policy`.")
     return 0
 
 
 @contextlib.contextmanager
-def _new_learner(start: Start, team: Team) -> Iterator[Learner]:
+def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterator[Learner]:
     config = start.config
     networks = Networks(config.network, config.game_rules.players)
     networks.load_state_dict(start.weights)
-    method = Lookahead if config.lookahead.comparisons else PPO
-    learner = method(config, networks, choose_hardware(config.device, config.precision), team)
-    if start.trainer_state:
-        learner.restore(start.trainer_state)
-    with contextlib.closing(learner.league), one_thread():
-        yield learner
+    with trusting(trust_code), one_thread():
+        learner = Learner(config, networks, choose_hardware(config.device, config.precision), group)
+        with contextlib.closing(learner.league):
+            if start.trainer_state:
+                learner.restore(start.trainer_state)
+            yield learner
 
 
 def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began: float) -> int:
     """Returns the number of the signal that stopped the run, or 0 once the budget is spent."""
-    config, progress, team = start.config, start.progress, learner.team
+    config, progress, group = start.config, start.progress, learner.group
     seconds_before, stopped_by = progress.seconds, 0
     with _noting_signals() as signals:
         while not stopped_by and _spent(config, progress) < 1:
@@ -120,13 +125,13 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
             # Every rank must see the same clock and the same signal, to stop at the same update.
             seconds = seconds_before + time.monotonic() - began
             mine = torch.tensor([*metrics.values(), bool(signals)], dtype=torch.float64)
-            team.average([mine])
+            group.average([mine])
             metrics = dict(zip(metrics, mine[:-1].tolist(), strict=True))
-            decisions = round(metrics["decisions"] * team.size)
+            decisions = round(metrics["decisions"] * group.size)
             progress.updates += 1
             progress.deals += config.ppo.deals_per_update
             progress.decisions += decisions
-            progress.seconds = team.share(seconds)
+            progress.seconds = group.share(seconds)
             spent = min(1.0, _spent(config, progress))
             if mine[-1] and spent < 1:
                 stopped_by = signals[0] if signals else signal.SIGTERM

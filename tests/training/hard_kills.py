@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from hearts_training.run_folder import RunFolder
+from hearts_training.runs.folder import RunFolder
 from hearts_training.trainer import resume, train
 from tests.training.tiny import EVERYTHING, tiny
 

@@ -6,18 +6,15 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from hearts_training.hardware import choose_hardware
-from hearts_training.model import Networks
-from hearts_training.ppo import PPO
-from hearts_training.team import Team, join_team
-from tests.training.tiny import tiny
+from hearts_training.distributed import ProcessGroup, join_group
+from tests.training.tiny import new_learner, tiny
 
 if __name__ == "__main__":
     # With the leader's weights never copied over, only equal gradients keep the ranks equal.
-    Team.follow_leader = lambda self, tensors: None
-    with join_team(0) as team:
+    ProcessGroup.follow_leader = lambda self, tensors: None
+    with join_group(0) as group:
         torch.manual_seed(0)
-        ppo = PPO(tiny(), Networks(tiny().network, 4), choose_hardware("cpu"), team)
-        entropy = [ppo.update(number, 0)["entropy"] for number in (1, 2, 3)]
-    saved = ppo.networks.state_dict() | {"entropy": torch.tensor(entropy)}
-    safetensors.torch.save_file(saved, Path(sys.argv[1], f"{team.rank}.safetensors"))
+        learner = new_learner(tiny())
+        entropy = [learner.update(number, 0)["entropy"] for number in (1, 2, 3)]
+    saved = learner.networks.state_dict() | {"entropy": torch.tensor(entropy)}
+    safetensors.torch.save_file(saved, Path(sys.argv[1], f"{group.rank}.safetensors"))

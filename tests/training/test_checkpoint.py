@@ -2,21 +2,18 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
-import onnxruntime
 import pytest
 import torch
 
 import hearts_env
 from hearts_env import Game, HeartsError, Tables, load_policy
+from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.playing.review import Reviewer
-from hearts_training.catalogue import open_checkpoint
-from hearts_training.cli import main
-from hearts_training.export import onnx_inputs
 from hearts_training.model import load_networks
-from hearts_training.rows import Records
+from hearts_training.structs import StructTensor
 from hearts_training.trainer import resume
 from tests.support import play_randomly, run_python
+from tests.training.tiny import described
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -64,14 +61,6 @@ print(child.exitcode)
     assert run_python("-c", program, OMP_NUM_THREADS="2") == "0"
 
 
-def test_preferences_cover_exactly_the_legal_cards(finished_run):
-    policy = load_policy(finished_run)
-    for batch, _ in turns(policy):
-        chances = policy.preferences(policy.views_from(batch.observation, batch.action_mask))
-        assert ((chances > 0) == batch.action_mask).all()
-        assert chances.sum(axis=1) == pytest.approx(1, abs=1e-5)
-
-
 def test_a_review_takes_the_networks_own_move_for_its_favourite(finished_run):
     game, policy = hearts_env.Game(seed=0, deals=1), load_policy(finished_run)
     while not game.over:
@@ -100,7 +89,7 @@ def test_search_works_on_any_checkpoint_and_repeats_for_a_seed(finished_run):
         (lambda d: d.pop("format"), "damaged: model.json: 'format' is missing"),
         (lambda d: d["rules"].update(players=9), "damaged: players"),
         (lambda d: d["config"]["network"].update(table=[13]), "weights do not fit"),
-        (lambda d: d["config"]["network"].update(module="os:system"), "not an nn.Module"),
+        (lambda d: d["config"]["network"].update(module="os:system"), "--trust-code"),
     ],
 )
 def test_a_changed_description_is_refused_with_the_reason(change, message, checkpoint):
@@ -142,33 +131,12 @@ def test_a_checkpoint_plays_house_rules_that_only_change_the_legal_cards(finishe
     assert len(list(turns(policy))) == 70
 
 
-def test_a_packed_checkpoint_is_smaller_and_nearly_the_same(checkpoint, tmp_path):
-    edit(checkpoint, lambda d: d["config"].update(start_from=str(tmp_path)))
-    assert main(["pack", str(checkpoint), str(tmp_path / "packed")]) == 0
-    whole, packed = (open_checkpoint(str(path)) for path in (checkpoint, tmp_path / "packed"))
-    sizes = [(c.folder / "model.safetensors").stat().st_size for c in (whole, packed)]
-    assert sizes[1] < 0.6 * sizes[0]
-    assert packed.config.start_from is None
-    weights = [load_policy(c.folder).module.card.weight for c in (whole, packed)]
-    assert weights[0].allclose(weights[1], atol=1e-3)
-
-
-def test_onnxruntime_picks_the_same_actions(finished_run, tmp_path):
-    assert main(["export", str(finished_run), str(tmp_path / "policy.onnx")]) == 0
-    session = onnxruntime.InferenceSession(tmp_path / "policy.onnx")
-    for tables in (1, 32):
-        for batch, actions in turns(load_policy(finished_run), tables):
-            best, logits = session.run(None, onnx_inputs(batch.observation, batch.action_mask))
-            assert best.tolist() == actions.tolist()
-            assert np.isneginf(logits[batch.action_mask == 0]).all()
-
-
 def critics_values(run):
     checkpoint, values = open_checkpoint(str(run)), []
     critic, game = load_networks(checkpoint).critic, Game(checkpoint.rules, seed=0)
     for step in range(40):
-        states, shown = Records.of(game.states), torch.ones(1, dtype=torch.bool)
-        values.append(critic(states, game.packed, shown)[0, 0].item())
+        states, shown = StructTensor.of(game.states), torch.ones(1, dtype=torch.bool)
+        values.append(critic(*critic.featurize(states, game.packed, shown))[0, 0].item())
         play_randomly(game, step, steps=3)
     return values
 
@@ -181,4 +149,4 @@ def test_a_stored_run_still_plays_and_judges_as_it_did_and_resumes(name, tmp_pat
     played = [actions.tolist() for _, actions in turns(load_policy(run), tables=2, steps=130)]
     assert played == json.loads((FIXTURES / f"{name}_actions.json").read_text())
     assert resume(run, {"deals": 80}) == 0
-    assert open_checkpoint(str(run)).description.progress.updates == 5
+    assert described(run).progress.updates == 5

@@ -49,6 +49,10 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
         ("network.module=os:system", "is not an nn.Module class"),
         ("network.module=nowhere:Net", "network.module: Cannot import 'nowhere'"),
         ("start_from=nowhere", "no checkpoint or run"),
+        ("critic_from=champion", "critic_from needs start_from"),
+        ("algorithm=dqn", "'ppo' or 'counterfactual'"),
+        pytest.param("network.options" + ".a" * 50_000 + "=1", "at most 32 deep", id="dots"),
+        pytest.param("network.options.a=" + "[" * 99 + "]" * 99, "at most 32 deep", id="lists"),
         ("format=2", "needs a newer hearts-env"),
     ],
 )
@@ -61,6 +65,26 @@ def test_a_bad_setting_is_refused_by_name_before_any_work(setting, message, tmp_
 def test_comparisons_need_pure_self_play():
     with pytest.raises(HeartsError, match="needs pure self-play"):
         load_config("league", {"lookahead.comparisons": 20})
+
+
+def test_under_teams_the_learner_holds_whole_pairs():
+    with pytest.raises(HeartsError, match="must be even"):
+        load_config("league", {"rules": "partnership", "opponents.learner_seats": 1})
+
+
+@pytest.mark.parametrize("line", ["KEY = 1", "[KEY]", "[[KEY]]", "x = { KEY = 1 }"])
+@pytest.mark.parametrize("part", [".a", ' . "a\\"b"', ".''", ".1"])
+def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(line, part, tmp_path, monkeypatch):
+    monkeypatch.delattr("tomllib.loads")
+    (tmp_path / "c.toml").write_text(line.replace("KEY", "a" + part * 50_000))
+    with pytest.raises(HeartsError, match="at most 32 deep"):
+        load_config(tmp_path / "c.toml")
+
+
+def test_many_dots_outside_keys_are_fine(tmp_path):
+    options = f"[network.options]\nweights = {[0.5] * 999}\n# {'.' * 99}"
+    (tmp_path / "c.toml").write_text(f"minutes = 1\n{options}")
+    assert len(load_config(tmp_path / "c.toml").network.options["weights"]) == 999
 
 
 def test_a_config_needs_exactly_one_budget():

@@ -6,21 +6,24 @@ import torch
 
 from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
-from hearts_training.advantages import lambda_returns, margins
-from hearts_training.belief import belief_features
-from hearts_training.catalogue import open_checkpoint
-from hearts_training.critic_features import critic_features
-from hearts_training.features import featurize, movers_views
-from hearts_training.hardware import choose_hardware
-from hearts_training.lookahead import stakes
-from hearts_training.matches import match_outlook, start_mid_match
-from hearts_training.rollout import LEARNER, advance, fresh_tables
-from hearts_training.rows import CPU, Records
+from hearts_training.counterfactual import stakes
+from hearts_training.device import choose_hardware
+from hearts_training.equity import deal_results, match_equity, start_mid_match
+from hearts_training.features import (
+    belief_features,
+    critic_features,
+    featurize,
+    movers_views,
+    suit_features,
+)
+from hearts_training.losses import belief_labels
 from hearts_training.sampling import best_actions, sample
-from hearts_training.suit_features import suit_features
+from hearts_training.selfplay import LEARNER, advance, fresh_tables, margins
+from hearts_training.structs import CPU, StructTensor
+from hearts_training.targets import lambda_returns
 from hearts_training.trainer import resume, train
-from tests.support import random_rules
-from tests.training.tiny import EVERYTHING, LOOKAHEAD, tiny
+from tests.support import house_rules
+from tests.training.tiny import EVERYTHING, LOOKAHEAD, described, tiny
 
 GPU = choose_hardware().device
 pytestmark = pytest.mark.skipif(GPU.type != "cuda", reason="needs a GPU and the cuda extra")
@@ -29,7 +32,7 @@ pytestmark = pytest.mark.skipif(GPU.type != "cuda", reason="needs a GPU and the 
 def everything_computed(start, rules, device):
     """Play the tables out by seeded scores, and yield each kernel's results on the way."""
     packed, random = pack(rules), np.random.default_rng(0)
-    states = Records.of(start.copy(), device)
+    states = StructTensor.of(start.copy(), device)
     results = random.integers(20, size=(50, rules.players))
     start_mid_match(states, packed, results)
     actions, movers = (torch.full((len(states),), -1, device=device) for _ in range(2))
@@ -45,17 +48,20 @@ def everything_computed(start, rules, device):
         tables.append(rows)
         values.append(margins(states[rows], packed))
         yield from (*features, *sample(features, scores, noise), belief_features(views, packed))
-        yield critic_features(states[rows], packed, shown)
+        yield from (
+            critic_features(states[rows], packed, shown),
+            belief_labels(states[rows], packed),
+        )
         yield from (*suit_features(states[rows], packed, shown), stakes(states[rows], packed))
-    yield states.words
-    yield from match_outlook(states, packed, results, 64)
+    yield from (states.words, torch.from_numpy(deal_results(states, packed)))
+    yield from match_equity(states, packed, results, 64)
     yield lambda_returns(torch.cat(tables), torch.cat(values), margins(states, packed), 0.5)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_kernels_give_the_same_results_on_both_devices(seed):
     torch.manual_seed(seed)
-    rules = random_rules(seed, deals=None)
+    rules = house_rules(seed, deals=None)
     start = fresh_tables(200, pack(rules), GPU).numpy()
     on_both = (everything_computed(start, rules, device) for device in (CPU, GPU))
     for on_cpu, on_gpu in zip(*on_both, strict=True):
@@ -66,7 +72,7 @@ def test_kernels_give_the_same_results_on_both_devices(seed):
 def test_training_on_the_gpu_learns_to_beat_random_play(method, tmp_path):
     settings = method | {"ppo.deals_per_update": 128, "ppo.minibatches": 6}
     train(tiny(settings, deals=3072, device="cuda"), tmp_path)
-    assert torch.cuda.get_device_name() in open_checkpoint(str(tmp_path)).description.hardware
+    assert torch.cuda.get_device_name() in described(tmp_path).hardware
     assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4
 
 
@@ -74,4 +80,4 @@ def test_a_run_with_opponents_and_matches_moves_between_devices(tmp_path):
     train(tiny(EVERYTHING, device="cuda"), tmp_path)
     for deals, device in ((96, "cpu"), (128, "cuda")):
         assert resume(tmp_path, {"deals": deals, "device": device}) == 0
-        assert open_checkpoint(str(tmp_path)).description.progress.deals == deals
+        assert described(tmp_path).progress.deals == deals

@@ -3,30 +3,16 @@ import pytest
 import torch
 
 from hearts_env.evaluation import evaluate
-from hearts_training.advantages import POINTS_PER_UNIT, lambda_returns, margins
+from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_training.features import Features
-from hearts_training.hardware import choose_hardware
-from hearts_training.learner import draw_share, minibatches
-from hearts_training.model import Networks, log_probabilities
-from hearts_training.optimizer import Soap
-from hearts_training.ppo import PPO
-from hearts_training.rollout import LEARNER, play_deals
-from hearts_training.sampling import sample
-from hearts_training.team import Team
+from hearts_training.minibatches import draw_share
+from hearts_training.sampling import log_probabilities, sample
+from hearts_training.selfplay import LEARNER
+from hearts_training.soap import Soap
+from hearts_training.targets import compute_targets, lambda_returns
 from hearts_training.trainer import train
-from tests.support import random_rules
-from tests.training.tiny import tiny
-
-
-def learner(config):
-    networks = Networks(config.network, config.game_rules.players)
-    return PPO(config, networks, choose_hardware("cpu"), Team())
-
-
-def played(ppo):
-    torch.manual_seed(0)
-    deals = ppo.new_deals(np.random.default_rng(0))
-    return deals, play_deals(ppo.networks.policy, deals, ppo.packed, ppo.hardware)
+from tests.support import house_rules
+from tests.training.tiny import new_learner, played, tiny
 
 
 def test_lambda_returns_keep_seats_and_deals_apart():
@@ -38,45 +24,59 @@ def test_lambda_returns_keep_seats_and_deals_apart():
     assert (lambda_returns(table, values, rewards, 1.0) == rewards[table]).all()
 
 
-@pytest.mark.parametrize("players", [3, 4, 6])
-def test_each_decision_is_credited_with_its_own_seats_margin_across_forced_moves(players):
-    ppo = learner(tiny({"ppo.gae_lambda": 1, "rules.players": players}))
+@pytest.mark.parametrize(("players", "teams"), [(3, 0), (4, 0), (6, 0), (4, 1), (6, 1)])
+def test_each_decision_is_credited_with_its_own_sides_margin_across_forced_moves(players, teams):
+    ppo = new_learner(tiny(rules={"players": players, "teams": bool(teams), "sun": True}))
     torch.nn.init.zeros_(ppo.networks.critic.values.weight)
     torch.nn.init.zeros_(ppo.networks.critic.values.bias)
-    deals, decisions = played(ppo)
-    lessons = ppo.lessons(decisions, margins(deals.states, ppo.packed))
+    episodes, rollout = played(ppo)
+    targets = compute_targets(rollout, episodes.rewards(), ppo.networks.critic, 1, ppo.hardware)
 
-    assert len(decisions) < 16 * (len(ppo.rules.deck) + 3 * players)
-    states, ends = decisions.states.numpy(), deals.states[decisions.table].numpy()
+    assert len(rollout) < 16 * (len(ppo.rules.deck) + 3 * players)
+    states, ends = rollout.states.numpy(), episodes.states[rollout.table].numpy()
     to_come = ends["last_points"] - states["public"]["points"]
-    own = to_come[np.arange(len(decisions)), states["turn"]]
-    margin = (to_come.sum(axis=1) - own) / (players - 1) - own
-    assert lessons.critic_target.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
-    assert lessons.surprise.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
+    own, own_seats = to_come[np.arange(len(rollout)), states["turn"]], 1 + teams
+    margin = (to_come.sum(axis=1) - own_seats * own) / (players - own_seats) - own
+    assert targets.to_come.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
+    assert targets.advantages.numpy()[:, 0] * POINTS_PER_UNIT == pytest.approx(margin, abs=1e-4)
 
 
 def test_only_the_learners_own_moves_are_learned_from():
     settings = {"opponents.self_play": 0, "opponents.named.random": 1, "opponents.learner_seats": 1}
-    deals, decisions = played(learner(tiny(settings)))
-    assert ((deals.players == LEARNER).sum(axis=1) == 1).all()
-    assert (deals.players[decisions.table, decisions.states.field("turn")] == LEARNER).all()
-    assert len(decisions.states.field("turn").unique()) == 4
+    episodes, rollout = played(new_learner(tiny(settings)))
+    players, movers = episodes.seating.players, rollout.states.field("turn")
+    assert ((players == LEARNER).sum(axis=1) == 1).all()
+    assert (players[rollout.table, movers] == LEARNER).all()
+    assert len(movers.unique()) == 4
+
+
+@pytest.mark.parametrize(
+    ("players", "asked", "held"), [(4, None, {2}), (6, None, {2, 4}), (6, 4, {4})]
+)
+def test_under_teams_the_league_seats_whole_pairs(players, asked, held):
+    opponents = {"self_play": 0, "league": 1, "named": {"random": 1}, "learner_seats": asked}
+    learner = new_learner(tiny(rules={"players": players, "teams": True}, opponents=opponents))
+    seated = learner.league.draw(200, np.random.default_rng(0)).players
+    assert seated.dtype == torch.int64
+    assert seated.equal(seated.roll(players // 2, dims=1))
+    assert set((seated == LEARNER).sum(axis=1).tolist()) == held
+    assert (seated == LEARNER).any(dim=0).all()
 
 
 def test_the_critic_shares_no_weight_with_the_policy():
-    networks = learner(tiny()).networks
+    networks = new_learner(tiny()).networks
     assert not {*map(id, networks.policy.parameters())} & {*map(id, networks.critic.parameters())}
 
 
 def test_the_league_keeps_its_latest_snapshots_and_plays_them():
     settings = {"opponents.league": 9, "opponents.snapshot_every": 1, "opponents.league_size": 2}
-    ppo = learner(tiny(settings))
+    ppo = new_learner(tiny(settings))
     for number in (1, 2, 3):
         ppo.update(number, 0)
     older, newer = (snapshot["score.weight"] for snapshot in ppo.league.snapshots)
     assert torch.equal(newer, ppo.networks.policy.score.weight)
     assert not torch.equal(older, newer)
-    assert (played(ppo)[0].players == 1).any()
+    assert (played(ppo)[0].seating.players == 1).any()
 
 
 def three_candidates_each(rows):
@@ -100,31 +100,36 @@ def test_the_candidates_share_all_the_probability_however_low_their_logits(offse
 
 
 @pytest.mark.parametrize("share", [0.2, 1])
-def test_rows_drawn_by_their_worth_keep_the_mean_in_each_minibatch(share):
+def test_rows_drawn_by_their_priority_keep_the_mean_in_each_minibatch(share):
     torch.manual_seed(0)
-    worth = torch.linspace(0.1, 1, 100_000)
-    parts = list(minibatches(*draw_share(worth, share), 2))
-    assert sum(len(rows) for rows, _ in parts) == pytest.approx(share * len(worth), rel=0.03)
+    priority = torch.linspace(0.1, 1, 100_000)
+    parts = draw_share(priority, share).split(2)
+    assert sum(len(rows) for rows, _ in parts) == pytest.approx(share * len(priority), rel=0.03)
     for rows, weights in parts:
-        assert float(weights @ worth[rows]) == pytest.approx(0.55, abs=0.015)
+        assert float(weights @ priority[rows]) == pytest.approx(0.55, abs=0.015)
 
 
 def test_soap_solves_a_badly_conditioned_regression():
     torch.manual_seed(0)
     inputs = torch.randn(512, 16) @ (torch.eye(16) * 0.1 + torch.ones(16, 16))
     targets, weight = inputs @ torch.randn(16, 12), torch.zeros(16, 12, requires_grad=True)
-    optimizer = Soap({"w": weight}, torch.float32)
+    optimizer = Soap([weight], lr=0.1)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, 400)
     for step in range(400):
-        (gradient,) = torch.autograd.grad((inputs @ weight - targets).square().mean(), weight)
-        optimizer.step({"w": gradient}, 0.1 * (1 - step / 400))
+        optimizer.zero_grad()
+        (inputs @ weight - targets).square().mean().backward()
+        optimizer.step()
+        schedule.step()
+        if step == 100:
+            optimizer.load_state_dict(optimizer.state_dict())
     assert (inputs @ weight - targets).square().mean() < 1e-3
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
-    rules = random_rules(seed, deals=None).to_dict()
+    rules = house_rules(seed, deals=None).to_dict()
     settings = {"ppo.deals_per_update": 1, "ppo.minibatches": 30}
-    ppo = learner(tiny(settings, rules=rules, objective="win"))
+    ppo = new_learner(tiny(settings, rules=rules, objective="win"))
     assert all(np.isfinite(list(ppo.update(number, 0).values())).all() for number in (1, 2))
 
 

@@ -9,23 +9,25 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from hearts_env import HeartsError, load_policy
+from hearts_env import HeartsError, Rules, evaluate
+from hearts_env.nn.catalogue import snapshots
 from hearts_training import model
-from hearts_training.catalogue import open_checkpoint
 from hearts_training.cli import main
 from hearts_training.config import load_config
-from hearts_training.learner import Learner
-from hearts_training.locations import snapshots
-from hearts_training.run_folder import RunFolder, read_metrics
+from hearts_training.runs.folder import RunFolder, read_metrics
+from hearts_training.runs.monitor import MONITOR_SEED
 from hearts_training.trainer import resume, train
+from hearts_training.update import Learner
 from tests.training.tiny import (
     EVERYTHING,
     LOOKAHEAD,
     config_file,
+    described,
     same_weights,
     start,
     tiny,
     wait_for_checkpoint,
+    weights_of,
 )
 
 ROOT = Path(__file__).parents[2]
@@ -43,8 +45,8 @@ def test_a_run_folder_holds_config_metrics_events_and_a_bounded_history(finished
     events = EventAccumulator(str(finished_run / "tensorboard")).Reload().Scalars("entropy")
     assert [event.value for event in events] == pytest.approx([row["entropy"] for row in rows])
     assert 3 <= len(snapshots(finished_run)) <= 4
-    assert open_checkpoint(str(finished_run)).description.progress.updates == 8
-    best = open_checkpoint(str(finished_run / "best")).description
+    assert described(finished_run).progress.updates == 8
+    best = described(finished_run / "best")
     assert best.results["random"]["edge"] == max(row["edges"]["random"]["edge"] for row in rows)
 
 
@@ -110,7 +112,7 @@ def test_a_finished_run_can_be_extended_but_not_changed(own_run, capsys):
     assert main(["resume", str(own_run), "--set", "rules.moon=off"]) == 2
     assert "rules cannot change" in capsys.readouterr().err
     assert main(["resume", str(own_run), "--set", "deals=160"]) == 0
-    assert open_checkpoint(str(own_run)).description.progress.deals == 160
+    assert described(own_run).progress.deals == 160
 
 
 def test_a_budget_in_minutes_ends_the_run(tmp_path):
@@ -131,7 +133,9 @@ def test_a_full_disk_leaves_the_last_checkpoint_intact(own_run, finished_run, mo
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", until_full)
         assert main(["resume", str(own_run), "--set", "deals=160"]) == 2
-    assert "No space left on device\nThe last good checkpoint is" in capsys.readouterr().err
+    message = capsys.readouterr().err
+    assert "No space left on device" in message
+    assert "update-00000009'\nThe last good checkpoint is" in message
     assert same_weights(own_run, finished_run)
     assert sorted((own_run / "checkpoints").iterdir()) == snapshots(own_run)
     assert resume(own_run) == 0
@@ -149,18 +153,70 @@ def test_a_non_finite_loss_leaves_the_last_checkpoint_intact(own_run, finished_r
 def test_a_run_starts_from_a_checkpoint_of_any_player_count(players, finished_run, tmp_path):
     settings = {"rules.players": players, "ppo.learning_rate": 1e-9}
     train(tiny(settings, start_from=str(finished_run), deals=1), tmp_path)
-    child, parent = open_checkpoint(str(tmp_path)), open_checkpoint(str(finished_run))
+    child, parent = weights_of(tmp_path), weights_of(finished_run)
     for name in ("policy.card.weight", "policy.table.0.weight"):
-        assert child.tensors()[name][:, :300].allclose(parent.tensors()[name][:, :300], atol=1e-6)
-    assert child.description.earlier_runs[0]["progress"]["deals"] == 128
+        assert child[name][:, :300].allclose(parent[name][:, :300], atol=1e-6)
+    assert described(tmp_path).earlier_runs[0]["progress"]["deals"] == 128
+
+
+def test_the_critic_can_come_from_another_checkpoint(finished_run, tmp_path):
+    settings = {"start_from": str(finished_run), "critic_from": "champion_v1", "deals": 1}
+    with pytest.raises(HeartsError, match=r"network\.critic differs from that of critic_from"):
+        train(tiny(settings), tmp_path)
+    train(tiny(settings | {"network": {}, "ppo.learning_rate": 1e-9}), tmp_path)
+    sources = {"critic": weights_of("champion_v1"), "": weights_of(finished_run)}
+    for name, weight in weights_of(tmp_path).items():
+        source = sources["critic" if name.startswith("critic.") else ""]
+        assert weight.allclose(source[name].float(), atol=1e-6)
+    assert described(tmp_path).config["critic_from"] == "champion_v1"
+    with pytest.raises(HeartsError, match="critic_from cannot change"):
+        resume(tmp_path, {"critic_from": "champion_base"})
+    assert resume(tmp_path, {"deals": 32}) == 0
+
+
+@pytest.mark.parametrize("preset", ["partnership", "mini"])
+@pytest.mark.parametrize("settings", [{"opponents.league": 1}, LOOKAHEAD], ids=["ppo", "lookahead"])
+def test_a_run_under_partners_or_the_smallest_deck_is_scored(preset, settings, tmp_path):
+    final = {"monitor.final_opponents": ["heuristic"], "monitor.final_deals": 4}
+    assert train(tiny(settings | final, rules=preset), tmp_path) == 0
+    assert described(tmp_path).results["random"]["seats"] == (1 if preset == "mini" else 2)
+
+
+def test_six_seats_in_pairs_are_scored_with_whole_pairs(tmp_path):
+    train(tiny(rules={"players": 6, "teams": True}, deals=1), tmp_path)
+    assert described(tmp_path).results["random"]["seats"] == 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"monitor.opponents": ["heuristic"]}, {"monitor.deals": 9}, {"opponents.learner_seats": 1}],
+)
+def test_the_best_checkpoint_is_chosen_among_edges_measured_alike(change, own_run):
+    before = described(own_run).progress
+    rules, config = Rules(deals=1), tiny(change)
+    again = evaluate(
+        own_run / "best",
+        config.monitor.opponents[0],
+        rules=rules,
+        deals=config.monitor.deals,
+        seats=config.opponents.learner_seats or 2,
+        seed=MONITOR_SEED,
+    )["edge"]
+    resume(own_run, change | {"deals": 160, "precision": "float32"})
+    edges = {row["update"]: row["edges"] for row in read_metrics(own_run)[8:]}
+    edges = {before.best_update: again} | {
+        update: scores[config.monitor.opponents[0]]["edge"] for update, scores in edges.items()
+    }
+    after = described(own_run).progress
+    assert after.best_edge == edges[after.best_update] == max(edges.values()) != before.best_edge
 
 
 def test_a_new_critic_can_catch_up_while_the_inherited_policy_waits(finished_run, tmp_path):
     settings = LOOKAHEAD | {"ppo.critic_first": 1}
     train(tiny(settings, start_from=str(finished_run)), tmp_path / "child")
     train(tiny(settings, start_from=str(tmp_path / "child"), deals=1), tmp_path / "grandchild")
-    parent = open_checkpoint(str(finished_run)).tensors()
-    child, grandchild = (open_checkpoint(str(run)).tensors() for run in sorted(tmp_path.iterdir()))
+    parent = weights_of(finished_run)
+    child, grandchild = (weights_of(run) for run in sorted(tmp_path.iterdir()))
     assert all(child[name].equal(parent[name]) for name in parent if name.startswith("policy."))
     assert 0 < (grandchild["critic.suit.weight"] - child["critic.suit.weight"]).abs().max() < 0.01
 
@@ -168,13 +224,6 @@ def test_a_new_critic_can_catch_up_while_the_inherited_policy_waits(finished_run
 def test_the_inherited_policy_cannot_change_its_shape(finished_run, tmp_path):
     with pytest.raises(HeartsError, match=r"network\.card differs.*only the critic"):
         train(tiny({"network.card": [5]}, start_from=str(finished_run)), tmp_path / "run")
-
-
-def test_a_users_own_network_trains_and_loads(tmp_path, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    settings = {"deals": 32, "workers": 1, "monitor.final_opponents": [], "monitor.opponents": []}
-    train(load_config("examples/own_network.toml", settings), tmp_path)
-    assert type(load_policy(tmp_path).module).__name__ == "PooledCards"
 
 
 def test_the_command_prints_plain_progress_and_final_scores(tmp_path):
@@ -210,4 +259,5 @@ def test_plot_draws_several_runs_and_keeps_a_users_file(own_run, finished_run, t
     assert str(own_run) in drawn
     assert str(finished_run) in drawn
     assert main(arguments) == 2
+    assert (tmp_path / "curves.svg").read_text() == drawn
     assert main(["plot", str(tmp_path)]) == 2

@@ -4,12 +4,18 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import tomli_w
 import torch
 
-from hearts_training.catalogue import open_checkpoint
+from hearts_env.nn.catalogue import open_checkpoint, snapshots
+from hearts_training.checkpoint import read_description, read_tensors
 from hearts_training.config import parse_config
-from hearts_training.locations import snapshots
+from hearts_training.device import choose_hardware
+from hearts_training.distributed import ProcessGroup
+from hearts_training.model import Networks
+from hearts_training.selfplay import new_episodes
+from hearts_training.update import Learner
 
 TINY = {
     "deals": 64,
@@ -46,8 +52,29 @@ def config_file(folder, config):
     return str(path)
 
 
+def new_learner(config, networks=None):
+    networks = networks or Networks(config.network, config.game_rules.players)
+    return Learner(config, networks, choose_hardware("cpu", config.precision), ProcessGroup())
+
+
+def played(learner, seed=0):
+    """An update's episodes and rollout."""
+    torch.manual_seed(seed)
+    seating = learner.league.draw(learner.settings.deals_per_update, np.random.default_rng(seed))
+    episodes = new_episodes(seating, learner.packed, learner.recent_results)
+    return episodes, learner.algorithm.collect(episodes)
+
+
+def described(run):
+    return read_description(open_checkpoint(str(run)))
+
+
+def weights_of(run):
+    return read_tensors(open_checkpoint(str(run)))
+
+
 def same_weights(run, other):
-    first, second = (open_checkpoint(str(path)).tensors() for path in (run, other))
+    first, second = weights_of(run), weights_of(other)
     return all(torch.equal(first[name], second[name]) for name in first)
 
 

@@ -1,5 +1,6 @@
 """Learning curves."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,11 +10,14 @@ from matplotlib.figure import Figure
 from hearts_env import HeartsError
 from hearts_env.evaluation.report import printable
 
-from .run_folder import RunFolder, read_metrics
+from .folder import RunFolder, read_metrics
 
 
-def plot_runs(runs: Sequence[Path], out: Path, along: str = "minutes") -> None:
-    """One panel per monitored opponent, with each run's edge and its 95% interval."""
+def curves_picture(runs: Sequence[Path], out: Path, along: str = "minutes") -> bytes:
+    """One panel per monitored opponent, with each run's edge and its 95% interval.
+
+    `out` only says which type of file is wanted.
+    """
     curves: dict[str, dict[int, list[tuple[float, ...]]]] = {}
     for index, run in enumerate(runs):
         scored = [row for row in read_metrics(RunFolder(run).path) if row.get("edges")]
@@ -26,7 +30,7 @@ def plot_runs(runs: Sequence[Path], out: Path, along: str = "minutes") -> None:
                 curve.append((x, score["edge"], *score["ci95"]))
 
     figure = Figure(figsize=(6 * len(curves), 3.6), layout="constrained")
-    if out.suffix.lower()[1:] not in figure.canvas.get_supported_filetypes():
+    if (file_type := out.suffix.lower()[1:]) not in figure.canvas.get_supported_filetypes():
         raise HeartsError(f"{out} must end in a picture's extension, such as .png, .svg or .pdf.")
     panels = figure.subplots(1, len(curves), squeeze=False)[0]
     for axes, (opponent, by_run) in zip(panels, curves.items(), strict=True):
@@ -40,4 +44,5 @@ def plot_runs(runs: Sequence[Path], out: Path, along: str = "minutes") -> None:
         axes.set_title(f"Edge over {printable(opponent)}, with 95% intervals", parse_math=False)
         axes.set(xlabel=f"{along.capitalize()} of training", ylabel="Points per deal")
         axes.grid(alpha=0.3)
-    figure.savefig(out, dpi=120)
+    figure.savefig(picture := io.BytesIO(), format=file_type, dpi=120)
+    return picture.getvalue()

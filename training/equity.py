@@ -19,10 +19,11 @@ from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import deal
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.scoring import match_ending, win_share
-from hearts_env.engine.state import PUBLIC, RUNNING, PackedRules, Public
+from hearts_env.engine.scoring import deal_points, match_ending, total_after, win_share
+from hearts_env.engine.state import ADD_MOON, PUBLIC, RUNNING, SUBTRACT_MOON, PackedRules, Public
 
-from .rows import Records, for_rows
+from .features import seats_of
+from .structs import StructTensor, launch
 
 HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""
@@ -33,7 +34,7 @@ MARGIN_WORTH = 0.006
 """A unit of margin counts as this much chance, which gives an aim to a seat with none at stake."""
 
 
-class Outlook(NamedTuple):
+class MatchEquity(NamedTuple):
     """How matches stand for each seat: both are float32 [n, players]."""
 
     chances: Tensor
@@ -47,26 +48,53 @@ class Outlook(NamedTuple):
         return gains / (self.stakes[rows] + MARGIN_WORTH)
 
 
-def start_mid_match(states: Records, packed: np.ndarray, results: np.ndarray) -> None:
+def deal_results(states: StructTensor, packed: np.ndarray) -> np.ndarray:
+    """What finished deals scored each seat before any rebate: int64 [n, players]."""
+    results = states.words.new_empty(len(states), seats_of(packed))
+    launch(_write_results, states, packed, results)
+    return results.cpu().numpy()
+
+
+def start_mid_match(states: StructTensor, packed: np.ndarray, results: np.ndarray) -> None:
     """Move new tables to a random deal of a match made of `results` (points [k, players])."""
-    scratch = Records.empty(len(states), PUBLIC, states.device)
-    for_rows(_start_mid_match, states, packed, results, scratch)
+    scratch = StructTensor.empty(len(states), PUBLIC, states.device)
+    launch(_start_mid_match, states, packed, results, scratch)
 
 
-def match_outlook(
-    states: Records, packed: np.ndarray, results: np.ndarray, simulations: int = SIMULATIONS
-) -> Outlook:
+def match_equity(
+    states: StructTensor, packed: np.ndarray, results: np.ndarray, simulations: int = SIMULATIONS
+) -> MatchEquity:
     """From the totals of STATEs [n].
 
     The luck comes from each table's stream, so most of it cancels between a deal's start and end.
     """
     wins = states.words.new_zeros(len(states), results.shape[1], dtype=torch.float32)
-    deals, scratch = wins.new_zeros(len(states)), Records.empty(len(states), PUBLIC, states.device)
-    for_rows(_add_wins, states, packed, results, simulations, scratch, wins, deals)
+    deals, scratch = (
+        wins.new_zeros(len(states)),
+        StructTensor.empty(len(states), PUBLIC, states.device),
+    )
+    launch(_add_wins, states, packed, results, simulations, scratch, wins, deals)
     chances, deals_left = wins / simulations, (deals[:, None] / simulations).clamp(min=1)
     # Nearly the slope of a normal distribution at that chance, as if totals were random walks.
     slope = (4 * chances * (1 - chances)) ** 0.8 / deals_left.sqrt()
-    return Outlook(chances, GREATEST_STAKE * slope)
+    return MatchEquity(chances, GREATEST_STAKE * slope)
+
+
+@kernel
+def _write_results(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, results: np.ndarray
+) -> None:
+    rules = packed[0]
+    for row in range(first, stop):
+        state, moon = states[row], ADD_MOON
+        public, shooter = state.public, state.last_shooter
+        for seat in range(rules.players):  # Only the totals say which way a moon was scored.
+            added = deal_points(public, rules, seat, shooter, moon)
+            before = public.scores[seat] - state.last_points[seat]
+            if total_after(before, added, rules) != public.scores[seat]:
+                moon = SUBTRACT_MOON
+        for seat in range(rules.players):
+            results[row, seat] = deal_points(public, rules, seat, shooter, moon)
 
 
 @kernel
@@ -74,7 +102,8 @@ def _add_deal(public: Public, rules: PackedRules, results: np.ndarray, key: int)
     noise = derive(key, public.deals_played)
     result, turned = below(noise, len(results)), (noise & 0xFFFF) * rules.players >> 16
     for seat in range(rules.players):
-        public.scores[seat] += results[result, seat_after(seat, turned, rules.players)]
+        points = results[result, seat_after(seat, turned, rules.players)]  # Pairs stay opposite.
+        public.scores[seat] = total_after(public.scores[seat], points, rules)
     public.deals_played += 1
 
 

@@ -1,13 +1,13 @@
 """Data-parallel training: the processes that share a run, whether torchrun or we started them."""
 
 import contextlib
+import datetime
 import os
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,10 +15,12 @@ from torch import Tensor, distributed
 
 from hearts_env import HeartsError
 
+MEETING_SECONDS = 30
+"""For processes that have all said that they are ready. Ctrl-C cannot end this wait."""
 _READY = b"ready\n"
 
 
-class Team:
+class ProcessGroup:
     """The ranks of a run. Rank 0 leads: it alone reads and writes the run folder."""
 
     def __init__(self) -> None:
@@ -74,52 +76,63 @@ def under_torchrun() -> bool:
 
 
 @contextlib.contextmanager
-def _process_group(**arguments: Any) -> Iterator[Team]:
+def _meet(meeting: str | None = None, rank: int = 0, size: int = 0) -> Iterator[ProcessGroup]:
+    """Meet through the file `meeting` and loopback or, without one, as torchrun arranged."""
     # Gloo carries GPU tensors too, and these networks are too small for NCCL to matter.
-    distributed.init_process_group("gloo", **arguments)
     try:
-        yield Team()
+        if meeting is None:
+            distributed.init_process_group("gloo")
+        else:
+            if sys.platform != "win32":
+                os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+            store = distributed.FileStore(meeting, size)  # torch does not decode a file:// address.
+            store.set_timeout(wait := datetime.timedelta(seconds=MEETING_SECONDS))
+            distributed.init_process_group("gloo", None, wait, size, rank, store)
+    except (RuntimeError, ValueError, TypeError) as error:
+        raise LostRankError(f"The processes of this run could not meet ({error}).") from None
+    try:
+        world: Any = distributed.group.WORLD
+        world.set_timeout(distributed.default_pg_timeout)  # The leader may be long at its scoring.
+        yield ProcessGroup()
     finally:
         distributed.destroy_process_group()
 
 
 @contextlib.contextmanager
-def join_team(workers: int) -> Iterator[Team]:
+def join_group(workers: int) -> Iterator[ProcessGroup]:
     """Join torchrun's ranks or, without torchrun, lead `workers` processes on this machine."""
     if under_torchrun():
-        with _process_group() as team:
-            yield team
+        with _meet() as group:
+            yield group
     elif workers == 1:
-        yield Team()
+        yield ProcessGroup()
     else:
         with contextlib.ExitStack() as stack:
-            meeting = Path(stack.enter_context(tempfile.TemporaryDirectory()), "meeting").as_uri()
+            meeting = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "meeting")
             started = [_start_worker(stack, meeting, rank, workers) for rank in range(1, workers)]
             for worker in started:
                 if worker.stdout is None or worker.stdout.readline() != _READY:
                     raise LostRankError("A worker process failed to start.")
-            yield stack.enter_context(_local_group(meeting, 0, workers))
+            yield stack.enter_context(_meet(meeting, 0, workers))
 
 
 @contextlib.contextmanager
-def join_leader(meeting: str, rank: int, workers: int) -> Iterator[Team]:
-    """The other end of `join_team`, in a process that it started."""
+def join_leader(meeting: str, rank: int, workers: int) -> Iterator[ProcessGroup]:
+    """The other end of `join_group`, in a process that it started."""
+    # On Windows, a DLL such as SciPy's BLAS cannot load while a thread reads standard input.
+    lifeline = os.dup(sys.stdin.fileno())
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
 
     def end_with_leader() -> None:
-        os.read(sys.stdin.fileno(), 1)  # Returns only when the pipe closes, even on a hard kill.
+        os.read(lifeline, 1)  # Returns only when the pipe closes, even on a hard kill.
         os._exit(1)
 
     threading.Thread(target=end_with_leader, daemon=True).start()
     os.write(sys.stdout.fileno(), _READY)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads that pipe from here on.
-    with _local_group(meeting, rank, workers) as team:
-        yield team
-
-
-def _local_group(meeting: str, rank: int, workers: int) -> contextlib.AbstractContextManager[Team]:
-    if sys.platform != "win32":
-        os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-    return _process_group(init_method=meeting, rank=rank, world_size=workers)
+    with _meet(meeting, rank, workers) as group:
+        yield group
 
 
 def _start_worker(
@@ -132,4 +145,6 @@ def _start_worker(
         env=os.environ | {"LOCAL_RANK": str(rank), "OMP_NUM_THREADS": "1"},
         process_group=0,  # Ctrl-C is for the leader, who saves and then stops everyone.
     )
-    return stack.enter_context(worker)
+    stack.enter_context(worker)
+    stack.callback(worker.kill)
+    return worker

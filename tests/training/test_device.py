@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from hearts_env import HeartsError
-from hearts_training.hardware import choose_hardware
+from hearts_training.device import choose_hardware
 
 
 @pytest.fixture

@@ -18,6 +18,10 @@ class Hardware:
     device: torch.device
     bfloat16: bool
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.bfloat16 else torch.float32
+
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
@@ -55,7 +59,7 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     else:
         # Emulated bfloat16 is far slower than float32. Asking the processor, rather than timing
         # both, makes the same choice in every run.
-        abilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+        abilities = torch.cpu.get_capabilities()
         chosen = torch.device("cpu")
         native = torch.backends.mkldnn.is_available() and any(
             abilities.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16")

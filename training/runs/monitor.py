@@ -1,22 +1,33 @@
 """The leader's side of a run: scoring the network, logging, and saving checkpoints."""
 
+import contextlib
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 
-from hearts_env import HeartsError
+from hearts_env import HeartsError, load_policy
 from hearts_env.evaluation import evaluate
 from hearts_env.evaluation.report import printable
+from hearts_env.nn.catalogue import snapshot_folder
+from hearts_env.nn.checkpoint import WEIGHTS_FILE, Checkpoint
+from hearts_env.nn.network import under_prefix
 
-from .checkpoint import TRAINER_FILE, WEIGHTS_FILE, Description, Progress, current_versions
+from ..checkpoint import (
+    TRAINER_FILE,
+    Description,
+    Progress,
+    Tensors,
+    current_versions,
+    read_tensors,
+)
+from ..policy import frozen_policy
+from ..update import Learner
 from .display import Display, edge_text
-from .learner import Learner
-from .policy import ModulePolicy
-from .run_folder import RunFolder
-from .starting import Start
+from .folder import RunFolder
+from .start import Start
 
 # The best checkpoint is chosen on the first seed, so the figures reported come from another.
 MONITOR_SEED = 1_000_001
@@ -29,6 +40,14 @@ class Monitor:
     def __init__(self, folder: RunFolder, start: Start, learner: Learner, display: Display) -> None:
         self._folder, self._start, self._learner, self._display = folder, start, learner, display
         self._settings = start.config.monitor
+        self._rules = rules = learner.rules.replace(deals=1)
+        half = rules.sides // 2 * (rules.players // rules.sides)
+        self._seats = start.config.opponents.learner_seats or half
+        # Loaded once, since the name of a run in progress keeps changing its meaning.
+        self._opponents = {
+            name: load_policy(name, rules, MONITOR_SEED) for name in self._settings.opponents
+        }
+        self._rescore_best(start.progress)
         self._wait = min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
         self._due = time.monotonic() + self._wait
 
@@ -39,10 +58,8 @@ class Monitor:
             self._due = time.monotonic() + self._wait
             if not all(weight.isfinite().all() for weight in self._learner.networks.parameters()):
                 raise HeartsError("The weights are not finite. Try a lower ppo.learning_rate.")
-            seats = self._start.config.opponents.learner_seats or self._learner.rules.players // 2
-            settings = self._settings
-            row["edges"] = self._score(settings.opponents, settings.deals, MONITOR_SEED, seats)
-            edge = next((score["edge"] for score in row["edges"].values()), None)
+            row["edges"] = self._watch(self._learner.networks.policy.state_dict())
+            edge = _first_edge(row["edges"])
             if edge is None or progress.best_edge is None or edge >= progress.best_edge:
                 progress.best_update, progress.best_edge = progress.updates, edge
         self._folder.log(row)
@@ -53,22 +70,43 @@ class Monitor:
     def final_report(self) -> str:
         deals = self._settings.final_deals
         seats: int | str = self._start.config.opponents.learner_seats or "all"
-        scores = self._score(self._settings.final_opponents, deals, FINAL_SEED, seats)
+        opponents = {name: name for name in self._settings.final_opponents}
+        weights = self._learner.networks.policy.state_dict()
+        scores = self._score(weights, opponents, deals, FINAL_SEED, seats)
         self._folder.save_results(scores)
         lines = [f"  {edge_text(score):>14}  {printable(name)}" for name, score in scores.items()]
         heading = f"Edge in points per deal, with 95% intervals, on {deals:,} fresh deals:"
         return "\n".join([heading, *lines] if scores else [])
 
+    def close(self) -> None:
+        for opponent in self._opponents.values():
+            opponent.close()
+
+    def _rescore_best(self, progress: Progress) -> None:
+        """Its stored edge may be over another opponent, or on other deals or seats."""
+        progress.best_edge, weights = None, {}
+        with contextlib.suppress(HeartsError, OSError):  # If it is gone, the next takes its place.
+            best = Checkpoint(snapshot_folder(self._folder.path, progress.best_update))
+            weights = under_prefix("policy", read_tensors(best))
+        if weights:
+            progress.best_edge = _first_edge(self._watch(weights))
+
+    def _watch(self, weights: Tensors) -> dict[str, Any]:
+        deals = self._settings.deals
+        return self._score(weights, self._opponents, deals, MONITOR_SEED, self._seats)
+
     def _score(
-        self, opponents: Sequence[str], deals: int, seed: int, seats: int | str
+        self,
+        weights: Tensors,
+        opponents: Mapping[str, Any],
+        deals: int,
+        seed: int,
+        seats: int | str,
     ) -> dict[str, Any]:
-        rules = self._learner.rules.replace(deals=1)
-        policy = ModulePolicy(
-            self._learner.networks.policy.eval(), rules, hardware=self._learner.hardware
-        )
-        scores = {}
-        for name in opponents:
-            result = evaluate(policy, name, rules=rules, deals=deals, seats=seats, seed=seed)
+        rules, learner, scores = self._rules, self._learner, {}
+        policy = frozen_policy(learner.networks.policy, weights, rules, learner.hardware)
+        for name, opponent in opponents.items():
+            result = evaluate(policy, opponent, rules=rules, deals=deals, seats=seats, seed=seed)
             scores[name] = {key: result[key] for key in ("edge", "ci95", "deals", "seed")}
             scores[name]["seats"] = seats
         return scores
@@ -83,9 +121,13 @@ class Monitor:
             rules=config.game_rules.to_dict(),
             config=config.to_dict(),
             progress=progress,
-            hardware=f"{learner.team.size} x {platform.machine()} {processor}, {precision}",
+            hardware=f"{learner.group.size} x {platform.machine()} {processor}, {precision}",
             results=edges,
             earlier_runs=self._start.earlier_runs,
         )
         files = {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: learner.tensors()}
         self._folder.save(description, files, self._settings.keep)
+
+
+def _first_edge(scores: Mapping[str, Any]) -> float | None:
+    return next((score["edge"] for score in scores.values()), None)

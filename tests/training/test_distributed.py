@@ -1,15 +1,17 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import safetensors.torch
 
+from hearts_env import HeartsError
 from hearts_env.evaluation import evaluate
-from hearts_training.catalogue import open_checkpoint
-from tests.training.tiny import config_file, start, tiny, wait_for_checkpoint
+from hearts_training import distributed
+from tests.training.tiny import config_file, described, start, tiny, wait_for_checkpoint
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback and /proc")
 
@@ -55,10 +57,10 @@ def test_a_killed_rank_fails_the_job_which_resumes_on_two_nodes_and_learns(tmp_p
     wait_for_checkpoint(run, job)
     os.kill(int(children(job)[-1]), signal.SIGKILL)
     assert statuses([job]) == [1]
-    assert open_checkpoint(str(run)).description.progress.deals < 4096
+    assert described(run).progress.deals < 4096
 
     assert statuses(torchrun(2, "hearts_training", "resume", run)) == [0, 0]
-    assert open_checkpoint(str(run)).description.hardware.startswith("2 x")
+    assert described(run).hardware.startswith("2 x")
     assert evaluate(run, "random", deals=100, seats=1)["ci95"][0] > 4
 
 
@@ -72,3 +74,34 @@ def test_when_one_local_process_is_killed_the_other_ends(victim, tmp_path):
     assert leader.returncode == (-9 if victim == "leader" else 2)
     assert ("Another process of this run has stopped" in errors) == (victim == "worker")
     assert "Traceback" not in errors
+
+
+def test_workers_meet_in_a_temporary_folder_of_any_name(tmp_path):
+    (temporary := tmp_path / "my témp 100%").mkdir()
+    config, env = config_file(tmp_path, tiny(workers=2)), os.environ | {"TMPDIR": str(temporary)}
+    assert statuses([start("run", config, "--out", tmp_path / "run", env=env)]) == [0]
+    assert described(tmp_path / "run").hardware.startswith("2 x")
+
+
+def test_a_worker_that_never_comes_to_the_meeting_ends_it_with_a_message(monkeypatch):
+    start_process, workers = subprocess.Popen, []
+
+    def absent(command, **keywords):
+        program = "import time; print('ready', flush=True); time.sleep(600)"
+        workers.append(start_process([sys.executable, "-c", program], **keywords))
+        return workers[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", absent)
+    monkeypatch.setattr(distributed, "MEETING_SECONDS", 1)
+    with pytest.raises(HeartsError, match="could not meet"), distributed.join_group(2):
+        pass
+    assert workers[0].poll() is not None
+
+
+def test_a_worker_waits_for_its_leaders_end_without_reading_standard_input(tmp_path):
+    config = config_file(tmp_path, tiny({"monitor.every_seconds": 0.1}, workers=2, minutes=10))
+    leader = start("run", config, "--out", tmp_path / "run")
+    wait_for_checkpoint(tmp_path / "run", leader)
+    standard_input = os.readlink(f"/proc/{children(leader)[0]}/fd/0")
+    leader.terminate()
+    assert (statuses([leader]), standard_input) == ([143], os.devnull)

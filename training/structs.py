@@ -17,32 +17,32 @@ CPU = torch.device("cpu")
 THREADS_PER_BLOCK = 128
 
 
-class Records:
+class StructTensor:
     """An array of the engine's records, held in a tensor, since torch has no record types."""
 
     def __init__(self, words: Tensor, dtype: np.dtype) -> None:
         self.words, self.dtype, self.device = words, dtype, words.device
 
     @classmethod
-    def of(cls, records: np.ndarray, device: torch.device = CPU) -> "Records":
+    def of(cls, records: np.ndarray, device: torch.device = CPU) -> "StructTensor":
         """On the CPU, this shares the memory of a contiguous and writeable array."""
         words = np.require(records[:, None].view(np.int64), requirements=["C", "W"])
         return cls(torch.from_numpy(words).to(device), records.dtype)
 
     @classmethod
-    def empty(cls, rows: int, dtype: np.dtype, device: torch.device) -> "Records":
+    def empty(cls, rows: int, dtype: np.dtype, device: torch.device) -> "StructTensor":
         return cls(torch.empty(rows, dtype.itemsize // 8, dtype=torch.int64, device=device), dtype)
 
     @classmethod
-    def joined(cls, parts: Sequence["Records"]) -> "Records":
+    def joined(cls, parts: Sequence["StructTensor"]) -> "StructTensor":
         return cls(torch.cat([part.words for part in parts]), parts[0].dtype)
 
     def __len__(self) -> int:
         return self.words.shape[0]
 
-    def __getitem__(self, rows: slice | Tensor) -> "Records":
+    def __getitem__(self, rows: slice | Tensor) -> "StructTensor":
         taken = self.words[rows] if isinstance(rows, slice) else self.words.index_select(0, rows)
-        return Records(taken, self.dtype)
+        return StructTensor(taken, self.dtype)
 
     def field(self, *path: str) -> Tensor:
         """One int64 field [n], in place."""
@@ -56,11 +56,11 @@ class Records:
         return self.words.cpu().numpy().reshape(-1).view(self.dtype)
 
 
-def for_rows(kernel: Callable[..., None], leading: Records | Tensor, *others: Any) -> None:
+def launch(kernel: Callable[..., None], leading: StructTensor | Tensor, *others: Any) -> None:
     """Run a row kernel over the rows of `leading`, on its device.
 
-    The other arguments are tensors and `Records` on that device, numbers, and small NumPy arrays
-    that the kernel only reads.
+    The other arguments are tensors and StructTensors on that device, numbers, and small NumPy
+    arrays that the kernel only reads.
     """
     if not (rows := len(leading)):
         return
@@ -92,11 +92,11 @@ def _cuda() -> Any:
 
 
 def _for_cpu(argument: Any) -> Any:
-    return argument.numpy() if isinstance(argument, Tensor | Records) else argument
+    return argument.numpy() if isinstance(argument, Tensor | StructTensor) else argument
 
 
 def _for_gpu(argument: Any) -> Any:
-    if isinstance(argument, Records):
+    if isinstance(argument, StructTensor):
         return _for_gpu(argument.words.view(-1)).view(argument.dtype)
     if isinstance(argument, np.ndarray):
         return _uploaded(argument.tobytes(), argument.dtype, argument.shape)

@@ -1,28 +1,57 @@
 """Values and advantages. Every seat's value is tracked through every seat's moves."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.scoring import margin
-from hearts_env.engine.state import OVER
-from hearts_env.nn.features.v1_shared import point_unit, seat_in_slot
-from hearts_env.nn.layers import POINTS_PER_UNIT
+from hearts_env.nn.features.v1_shared import seat_in_slot
 
+from .device import Hardware
 from .features import seats_of
-from .hardware import Hardware
-from .rows import Records, for_rows
+from .model import Critic
+from .selfplay import Rollout, margins
+from .structs import StructTensor, launch
 
 
-def margins(states: Records, packed: np.ndarray) -> Tensor:
-    """Each seat's margin [n, players] in units: as scored, or from the points taken so far."""
-    out = torch.empty(len(states), seats_of(packed), dtype=torch.float32, device=states.device)
-    for_rows(_write_margins, states, packed, out)
-    return out
+class Targets(NamedTuple):
+    """What a rollout's n decisions teach. All are float32, in units."""
+
+    rewards: Tensor
+    """[tables, players]."""
+    values: Tensor
+    """[n, players]: the reward that each seat could expect before the decision."""
+    to_come: Tensor
+    """[n, players], by slot: the return less the margin so far, which the critic should predict."""
+    advantages: Tensor
+    """[n, players], by slot, so that the mover's is first: the return less the value."""
+    explained_variance: float
 
 
-def seats_by_slot(states: Records, packed: np.ndarray) -> Tensor:
+def compute_targets(
+    rollout: Rollout, rewards: Tensor, critic: Critic, gae_lambda: float, hardware: Hardware
+) -> Targets:
+    states, packed = rollout.states, rollout.packed
+    values = state_values(critic, states, packed, rollout.in_match, hardware)
+    returns = lambda_returns(rollout.table, values, rewards, gae_lambda)
+    slots = seats_by_slot(states, packed)
+    so_far, outcome = margins(states, packed), rewards[rollout.table]
+    return Targets(
+        rewards,
+        values,
+        (returns - so_far).gather(1, slots),
+        (returns - values).gather(1, slots),
+        1 - mean_square(outcome - values) / (mean_square(outcome - so_far) + 1e-8),
+    )
+
+
+def mean_square(values: Tensor) -> float:
+    return float(values.square().sum()) / max(values.numel(), 1)
+
+
+def seats_by_slot(states: StructTensor, packed: np.ndarray) -> Tensor:
     """Which seat each of the critic's outputs speaks of: int64 [n, players]."""
     players = seats_of(packed)
     places = states.words.new_tensor([seat_in_slot(slot, players) for slot in range(players)])
@@ -31,14 +60,18 @@ def seats_by_slot(states: Records, packed: np.ndarray) -> Tensor:
 
 @torch.no_grad()
 def state_values(
-    critic: nn.Module, states: Records, packed: np.ndarray, scores_shown: Tensor, hardware: Hardware
+    critic: Critic,
+    states: StructTensor,
+    packed: np.ndarray,
+    scores_shown: Tensor,
+    hardware: Hardware,
 ) -> Tensor:
     """Each seat's expected reward [n, players]: its margin so far, plus the critic's guess."""
     so_far = margins(states, packed)
     to_come = torch.empty_like(so_far)
     with hardware.autocast():
         for rows in hardware.batches(len(states)):
-            to_come[rows] = critic(states[rows], packed, scores_shown[rows])
+            to_come[rows] = critic(*critic.featurize(states[rows], packed, scores_shown[rows]))
     return so_far.scatter_add_(1, seats_by_slot(states, packed), to_come)
 
 
@@ -51,7 +84,7 @@ def lambda_returns(table: Tensor, values: Tensor, rewards: Tensor, gae_lambda: f
     """
     returns, (deal, order) = torch.empty_like(values), table.sort(stable=True)
     bounds = torch.searchsorted(deal, torch.arange(len(rewards) + 1, device=table.device))
-    for_rows(_sweep_backwards, rewards, bounds, order, values, float(gae_lambda), returns)
+    launch(_sweep_backwards, rewards, bounds, order, values, float(gae_lambda), returns)
     return returns
 
 
@@ -72,15 +105,3 @@ def _sweep_backwards(
             for place in range(bounds[deal + 1] - 1, bounds[deal] - 1, -1):
                 returns[order[place], seat] = ahead
                 ahead = gae_lambda * ahead + (1 - gae_lambda) * values[order[place], seat]
-
-
-@kernel
-def _write_margins(
-    first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
-) -> None:
-    rules = packed[0]
-    for row in range(first, stop):
-        state = states[row]
-        points = state.public.points if state.public.phase < OVER else state.last_points
-        for seat in range(rules.players):
-            out[row, seat] = margin(points, rules, seat) * point_unit(rules) / POINTS_PER_UNIT

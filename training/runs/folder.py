@@ -15,19 +15,25 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from hearts_env import HeartsError
-from hearts_env.storage import PARTIAL, atomic_write, remove, write_durably, write_file
+from hearts_env.cli.running import pasteable, path_word
+from hearts_env.nn.catalogue import CONFIG_FILE, snapshot_folder, snapshots
+from hearts_env.storage import PARTIAL, atomic_write, naming, remove, write_durably, write_file
 
-from .checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
-from .config import Config
-from .locations import CONFIG_FILE, snapshot_folder, snapshots
+from ..checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
+from ..config import Config
 
 METRICS_FILE = "metrics.jsonl"
 RESULTS_FILE = "results.json"
 
 
-def check_unused(path: Path) -> None:
+def resume_command(run: Path, trust_code: bool) -> str:
+    return pasteable("hearts-train", "resume", path_word(run), *["--trust-code"] * trust_code)
+
+
+def check_unused(path: Path, trust_code: bool = False) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        hint = f", or carry on with: hearts-train resume {path}" * (path / CONFIG_FILE).is_file()
+        hint = f", or carry on with: {resume_command(path, trust_code)}"
+        hint *= (path / CONFIG_FILE).is_file()
         raise HeartsError(f"{path} exists and is never overwritten. Choose another --out{hint}")
 
 
@@ -88,7 +94,7 @@ class RunFolder:
         self._add_event(Event(step=update + 1, session_log=SessionLog(status=SessionLog.START)))
 
     def log(self, row: Mapping[str, Any]) -> None:
-        with (self.path / METRICS_FILE).open("a", encoding="utf-8") as file:
+        with naming(path := self.path / METRICS_FILE), path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(row) + "\n")
         edges = {f"edge/{name}": score["edge"] for name, score in row.get("edges", {}).items()}
         numbers = {key: value for key, value in row.items() if key != "edges"} | edges
@@ -114,7 +120,7 @@ class RunFolder:
     def _add_event(self, event: Event) -> None:
         # Not SummaryWriter, whose thread would meet a full disk where nobody can report it.
         event.wall_time = time.time()
-        with self._events.open("ab") as file:
+        with naming(self._events), self._events.open("ab") as file:
             RecordWriter(file).write(event.SerializeToString())
 
 

@@ -1,0 +1,46 @@
+import math
+
+import pytest
+import torch
+
+from hearts_env import Game
+from hearts_env.engine.state import PLAYING
+from hearts_training import update
+from hearts_training.features import belief_features, movers_views
+from hearts_training.losses import IGNORED, belief_labels, belief_loss
+from hearts_training.structs import StructTensor
+from tests.support import house_rules, play_randomly
+from tests.training.tiny import new_learner, played, tiny
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_labels_are_the_true_holders_of_the_cards_hidden_from_the_mover(seed):
+    game, labelled = Game(house_rules(seed, deals=1), seed=seed), 0
+    while not game.over:
+        state, players = game.states[0], game.rules.players
+        wanted = [IGNORED] * 52
+        for card in range(52) if state["public"]["phase"] == PLAYING else ():
+            for seat in set(range(players)) - {game.turn}:
+                if state["hands"][seat] >> card & 1 and not state["passed"][game.turn] >> card & 1:
+                    wanted[card] = (seat - game.turn) % players - 1
+        assert belief_labels(StructTensor.of(game.states), game.packed)[0].tolist() == wanted
+        labelled += 52 - wanted.count(IGNORED)
+        play_randomly(game, seed, steps=1)
+    assert labelled
+
+
+def test_the_belief_network_learns_to_place_the_cards_of_unseen_deals(monkeypatch):
+    monkeypatch.setattr(update, "BELIEF_SHARE", 1)
+    torch.manual_seed(0)
+    settings = {"network.belief": [64], "ppo.deals_per_update": 32, "ppo.minibatches": 1}
+    learner = new_learner(tiny(settings))
+    states, packed = played(learner, seed=99)[1].states, learner.packed
+
+    def loss():
+        logits = learner.networks.belief(belief_features(movers_views(states, packed), packed))
+        return belief_loss(logits, belief_labels(states, packed)).item()
+
+    assert loss() == pytest.approx(math.log(3), abs=0.01)
+    for number in range(1, 61):
+        learner.update(number, 0)
+    assert loss() < math.log(3) - 0.02

@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+import torch
+
+from hearts_env.evaluation import evaluate
+from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
+from hearts_training import counterfactual
+from hearts_training.counterfactual import draw_alternative
+from hearts_training.features import featurize, movers_views
+from hearts_training.model import policy_logits
+from hearts_training.sampling import Draw, best_actions
+from hearts_training.selfplay import margins, play_on
+from hearts_training.targets import compute_targets, state_values
+from hearts_training.trainer import train
+from tests.support import house_rules
+from tests.training.test_ppo import three_candidates_each
+from tests.training.tiny import LOOKAHEAD, new_learner, played, tiny
+
+
+@pytest.fixture
+def follow_all(monkeypatch):
+    monkeypatch.setattr(counterfactual, "FOLLOWED_SHARE", np.inf)
+
+
+def sure_learner(settings, **top_level):
+    """One whose policy leaves nothing to chance, after an update that starts its matches."""
+    config = tiny(
+        LOOKAHEAD | {"lookahead.comparisons": 1000} | settings, precision="float32", **top_level
+    )
+    torch.manual_seed(0)
+    learner = new_learner(config)
+    learner.update(1, 0)
+    learner.networks.policy.score.weight.data *= 1e9
+    return learner
+
+
+def next_candidate(made, choices):
+    return (made + 1) % choices
+
+
+def compared(learner, change_moves):
+    episodes, rollout = played(learner)
+    features = rollout.features(torch.arange(len(rollout)))
+    places = change_moves(rollout.made.place, features.ends - features.starts)
+    actions = features.action[features.starts + places]
+    rollout.alternative = Draw(actions, places, torch.ones(len(places)))
+    critic = learner.networks.critic
+    targets = compute_targets(rollout, episodes.rewards(), critic, 1, learner.hardware)
+    return episodes, rollout, learner.algorithm.examples(episodes, rollout, targets)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_move_compared_with_itself_gains_nothing(seed, follow_all):
+    rules = house_rules(seed, deals=None).to_dict()
+    objective = "win" if seed % 2 else "margin"
+    learner = sure_learner({"lookahead.depth": seed}, rules=rules, objective=objective)
+    _, rollout, found = compared(learner, lambda made, _: made)
+    assert len(found.rows) == len(rollout)
+    assert found.advantage.abs().max() < 1e-3
+
+
+def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow_all):
+    learner = sure_learner({"lookahead.depth": 100})
+    _, rollout, found = compared(learner, next_candidate)
+    movers, packed = rollout.states.field("turn")[found.rows], learner.packed
+
+    @torch.no_grad()
+    def points_after(places, depth):
+        states, hidden = rollout.states[found.rows], found.rows < 0
+        features = rollout.features(found.rows)
+
+        def choose(rows):
+            seen = featurize(movers_views(states[rows], packed), packed, hidden[rows])
+            return best_actions(seen, policy_logits(learner.networks.policy, seen))
+
+        moves = features.action[features.starts + places]
+        going = play_on(states, packed, moves, torch.full_like(moves, depth), choose)
+        assert depth == 0 or not going.any()
+        values = margins(states, packed)
+        rows = going.nonzero().squeeze(1)
+        critic = learner.networks.critic
+        values[rows] = state_values(critic, states[rows], packed, hidden[rows], learner.hardware)
+        return values[torch.arange(len(states)), movers] * POINTS_PER_UNIT
+
+    made = rollout.made.place[found.rows]
+    first, last = (points_after(found.place, d) - points_after(made, d) for d in (0, 100))
+    torch.testing.assert_close(found.advantage, (first + last) / 2, atol=1e-3, rtol=0)
+    assert (found.advantage > 1).any()
+    assert (first - last).abs().max() > 1
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {},
+        {"players": 5},
+        {"pass_count": "dealer"},
+        {"misdeal": True, "removed": [*range(8, 26), *range(34, 52)], "pass_count": 2},
+        {"unpassable": "QS KS AS", "teams": True},
+        {"unpassable": list(range(6, 48)), "pass_count": 4},
+    ],
+    ids=["standard", "five", "dealer", "misdeal", "unpassable", "few_passable"],
+)
+def test_reusing_the_other_seats_passes_changes_no_gain(rules, follow_all, monkeypatch):
+    learner = sure_learner({}, rules=rules)
+    reused = compared(learner, next_candidate)[2]
+    monkeypatch.setattr(
+        counterfactual, "known_picks", lambda each, _: torch.full_like(each.table, -1)
+    )
+    asked = compared(learner, next_candidate)[2]
+    torch.testing.assert_close(reused.advantage, asked.advantage, atol=1e-3, rtol=0)
+
+
+def test_following_the_promising_comparisons_keeps_the_weighted_means(monkeypatch):
+    learner = sure_learner({"ppo.deals_per_update": 256})
+    some = compared(learner, next_candidate)[2]
+    monkeypatch.setattr(counterfactual, "FOLLOWED_SHARE", np.inf)
+    every = compared(learner, next_candidate)[2]
+    assert len(some.rows) < 0.7 * len(every.rows)
+    assert some.advantage.abs().mean() > 1.2 * every.advantage.abs().mean()
+    totals = [
+        torch.stack([each.weight.sum(), each.weight @ each.advantage.abs()])
+        for each in (some, every)
+    ]
+    torch.testing.assert_close(*totals, rtol=0.05, atol=0)
+
+
+def test_the_alternative_is_another_move_drawn_by_how_near_it_seems():
+    torch.manual_seed(0)
+    rows, softened = 20_000, torch.tensor([0.1, 0.6, 0.3])
+    logits = (softened.log() * 0.5 / POINTS_PER_LOGIT).repeat(rows)
+    made = Draw(None, torch.ones(rows, dtype=int), None)
+    alternative = draw_alternative(three_candidates_each(rows), logits, made, reach=0.5)
+    shares = alternative.place.bincount() / rows
+    assert shares[1] == 0
+    assert shares.tolist() == pytest.approx([0.25, 0, 0.75], abs=0.01)
+    assert alternative.probability.tolist() == pytest.approx([0.4] * rows)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
+    rules = house_rules(seed, deals=None).to_dict()
+    settings = {"ppo.deals_per_update": 1, "ppo.minibatches": 30}
+    metrics = sure_learner(settings, rules=rules, objective="win").update(2, 0.5)
+    assert np.isfinite(list(metrics.values())).all()
+    assert "gap_loss" in metrics
+
+
+@pytest.mark.parametrize(
+    ("settings", "figure"),
+    [
+        ({}, "kl"),
+        ({"lookahead.comparisons": 5}, "gap_loss"),
+        ({"algorithm": "counterfactual"}, "gap_loss"),
+        ({"algorithm": "ppo", "lookahead.comparisons": 5}, "kl"),
+    ],
+)
+def test_the_algorithm_is_the_one_named_or_else_follows_from_the_comparisons(settings, figure):
+    assert new_learner(tiny(settings)).update(1, 0)[figure] != 0
+
+
+def test_comparisons_teach_a_new_network_to_beat_random_play(tmp_path):
+    settings = {"ppo.deals_per_update": 128, "ppo.minibatches": 6}
+    train(tiny(LOOKAHEAD | settings, deals=3072), tmp_path)
+    assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4

@@ -1,0 +1,199 @@
+"""Counterfactual learning: replay a decision with another move, and see which did better.
+
+PPO learns about a move only when the policy happens to try it, and a strong policy seldom tries
+anything new. Here most decisions are tried both ways on the same deal. The critic judges the two
+tables at once, and again a few choices later, and the gap between the moves' logits learns the mean
+of the two differences: the first is steady but biased, and the second noisy but nearer the truth.
+"""
+
+import dataclasses
+import functools
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hearts_env.engine.bits import lowest
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.state import NONE, PASSING, PLAYING
+from hearts_env.nn.features.v1_shared import moon_alive
+from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
+
+from .config import USUAL_COMPARISONS, LookaheadConfig
+from .device import Hardware
+from .features import Features, featurize, movers_views, seats_of
+from .losses import Examples, Loss, Minibatch, gap_loss
+from .minibatches import Weighted, draw_rows
+from .model import Networks, policy_logits
+from .sampling import Draw, best_actions, probabilities, sample
+from .selfplay import Episodes, Rollout, collect, past_the_pass, play_on
+from .structs import StructTensor, launch
+from .targets import Targets, state_values
+
+SHARPNESS = 5.0
+"""Deals are played with the logits times this: the alternatives explore, and chance only blurs."""
+LOW_STAKES = 0.35
+"""Passes, and plays with only hearts left to lose, are compared this share as often as others."""
+FOLLOWED_SHARE = 0.65
+"""At most about this share of the comparisons is played on and learned from."""
+LEAST_PROMISE = 0.4
+"""In points: keeps the dullest comparisons in the draw, and their weights within bounds."""
+
+
+@dataclasses.dataclass
+class Replays:
+    """Decisions taken up again, to be played on another way."""
+
+    states: StructTensor
+    table: Tensor
+    """int64 [n]: the episode of each."""
+    decider: Tensor
+    """int64 [n]: the seat whose decision it was."""
+
+    def __getitem__(self, rows: slice | Tensor) -> "Replays":
+        return Replays(self.states[rows], self.table[rows], self.decider[rows])
+
+    def deciders_points(self, values: Tensor) -> Tensor:
+        """Of every seat's values [n, players], the deciders' [n], in points."""
+        return values.gather(1, self.decider[:, None]).squeeze(1) * POINTS_PER_UNIT
+
+
+@dataclasses.dataclass
+class Counterfactual:
+    settings: LookaheadConfig
+    networks: Networks
+    hardware: Hardware
+
+    def collect(self, episodes: Episodes) -> Rollout:
+        alternative = functools.partial(draw_alternative, reach=self.settings.reach)
+        return collect(self.networks.policy, episodes, self.hardware, SHARPNESS, alternative)
+
+    @torch.no_grad()
+    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets) -> Examples:
+        """Alternatives, with the points that each brought the mover over the move made."""
+        depth, (action, place, doubt) = self.settings.depth, rollout.alternative
+        wanted = (self.settings.comparisons or USUAL_COMPARISONS) * len(episodes.states)
+        rows, rarity = draw_rows(doubt * stakes(rollout.states, rollout.packed), wanted)
+        weight, deciders = doubt[rows] * rarity, rollout.states.field("turn")[rows]
+        replays = Replays(rollout.states[rows], rollout.table[rows], deciders)
+        made_now, made_later = (
+            replays.deciders_points(values_ahead(rollout, targets, ahead)[rows])
+            for ahead in (0, depth)
+        )
+        at_once = self._play(episodes, replays, action[rows], 0) - made_now
+
+        # Most differences are tiny and a few are huge, as when a moon hangs on the move.
+        promise = at_once.abs() + (made_later - made_now).abs() / 2 + LEAST_PROMISE
+        kept, rarity = draw_rows(weight * promise, FOLLOWED_SHARE * len(rows))
+        rows, no_moves = rows[kept], torch.full_like(kept, NONE)
+        later = self._play(episodes, replays[kept], no_moves, depth) - made_later[kept]
+        return Examples(rows, place[rows], (at_once[kept] + later) / 2, weight[kept] * rarity)
+
+    def draw(self, examples: Examples, rollout: Rollout) -> Weighted:
+        """All of them: they cost too much to waste, and are shuffled already."""
+        return Weighted(torch.arange(len(examples.rows)).to(examples.rows), examples.weight)
+
+    def loss(self, logits: Tensor, batch: Minibatch, progress: float) -> Loss:
+        return gap_loss(logits, batch)
+
+    def _play(self, episodes: Episodes, replays: Replays, moves: Tensor, depth: int) -> Tensor:
+        """Make the moves (unless NONE) and `depth` more choices. Returns the deciders' points."""
+        values = moves.new_empty(len(moves), seats_of(episodes.packed), dtype=torch.float32)
+        for part in self.hardware.batches(len(moves)):
+            self._play_batch(episodes, replays[part], moves[part], depth, values[part])
+        return replays.deciders_points(values)
+
+    def _play_batch(
+        self, episodes: Episodes, replays: Replays, moves: Tensor, depth: int, values: Tensor
+    ) -> None:
+        states, packed, in_match = replays.states, episodes.packed, episodes.in_match[replays.table]
+
+        def choose(waiting: Tensor) -> Tensor:
+            actions = known_picks(replays, episodes)[waiting]
+            unknown = actions == NONE
+            if len(rows := waiting[unknown]):
+                features = featurize(movers_views(states[rows], packed), packed, in_match[rows])
+                with self.hardware.autocast():
+                    logits = policy_logits(self.networks.policy, features)
+                actions[unknown] = best_actions(features, logits)
+            return actions
+
+        going = play_on(states, packed, moves, torch.full_like(moves, depth), choose)
+        ended, waiting = (~going).nonzero().squeeze(1), going.nonzero().squeeze(1)
+        values[ended] = episodes.rewards_at(states[ended], replays.table[ended])
+        values[waiting] = state_values(
+            self.networks.critic, states[waiting], packed, in_match[waiting], self.hardware
+        )
+
+
+def draw_alternative(features: Features, logits: Tensor, made: Draw, reach: float) -> Draw:
+    """Another move than the one made, from a softmax that is `reach` points wide.
+
+    Its `probability` is that of all the other moves together: how much the choice is in doubt.
+    """
+    softened, taken = logits * (POINTS_PER_LOGIT / reach), features.starts + made.place
+    doubt = 1 - probabilities(features, softened)[taken]
+    softened[taken] = -torch.inf
+    return sample(features, softened, torch.empty_like(taken).random_())._replace(probability=doubt)
+
+
+def known_picks(replays: Replays, episodes: Episodes) -> Tensor:
+    """A card that each mover passed the first time, or NONE if the network has to be asked.
+
+    No seat sees another's picks, so only the decider's can differ.
+    """
+    picks, ends = torch.full_like(replays.table, NONE), episodes.states
+    launch(
+        _find_picks, replays.states, ends, episodes.packed, replays.table, replays.decider, picks
+    )
+    return picks
+
+
+def values_ahead(rollout: Rollout, targets: Targets, depth: int) -> Tensor:
+    """Each seat's value [n, players] where `play_on` would stop after the move that was made."""
+    deal, order = rollout.table.sort(stable=True)
+    counted = past_the_pass(rollout.states)[order].cumsum(0)
+    later = torch.searchsorted(counted, counted + depth + 1)
+    going = later < torch.searchsorted(deal, deal, right=True)
+    values = targets.rewards[rollout.table]
+    values[order[going]] = targets.values[order[later[going]]]
+    return values
+
+
+def stakes(states: StructTensor, packed: np.ndarray) -> Tensor:
+    out = states.words.new_full((len(states),), LOW_STAKES, dtype=torch.float32)
+    launch(_mark_high_stakes, states, packed, out)
+    return out
+
+
+@kernel
+def _mark_high_stakes(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
+) -> None:
+    rules = packed[0]
+    big_cards = rules.queens | rules.bonus_cards
+    for row in range(first, stop):
+        public = states[row].public
+        big_card_live = big_cards & (~public.played | public.trick) != 0
+        if public.phase >= PLAYING and (big_card_live or moon_alive(public, rules)):
+            out[row] = 1
+
+
+@kernel
+def _find_picks(
+    first: int,
+    stop: int,
+    states: np.ndarray,
+    ends: np.ndarray,
+    packed: np.ndarray,
+    table: np.ndarray,
+    decider: np.ndarray,
+    picks: np.ndarray,
+) -> None:
+    # After a misdeal, or a dealer's other choice of how many to pass, it is not the same pass.
+    if packed[0].misdeal or not packed[0].pass_count:
+        return
+    for row in range(first, stop):
+        state = states[row]
+        if state.public.phase == PASSING and state.turn != decider[row]:
+            picks[row] = lowest(ends[table[row]].passed[state.turn] & state.legal)

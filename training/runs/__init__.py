@@ -1,0 +1,1 @@
+"""A run around its updates: where it starts, its folder, and watching it."""

@@ -1,0 +1,157 @@
+"""What a run starts from: fresh weights, another run's weights, or its own latest checkpoint."""
+
+import copy
+import dataclasses
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from hearts_env import HeartsError, Rules, load_policy
+from hearts_env.engine.state import pack
+from hearts_env.errors import located, shown
+from hearts_env.importing import trusting
+from hearts_env.nn.catalogue import CONFIG_FILE, open_checkpoint, shipped_checkpoints, snapshots
+from hearts_env.nn.checkpoint import Checkpoint
+from hearts_env.nn.layers import BUILT_IN_MODULE
+from hearts_env.threads import thread_count
+
+from ..checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
+from ..config import Config, NetworkConfig, load_config, parse_config
+from ..device import Hardware, choose_hardware
+from ..features import featurize, movers_views
+from ..model import Networks, adopt_weights, load_critic, load_networks, network_of
+from ..selfplay import fresh_tables
+from .trust import require_trust_for_run
+
+MOST_DEFAULT_WORKERS = 8
+CRITIC_KEYS = {"critic", "critic_suit"}
+FIXED_FOR_A_RUN = ("seed", "start_from", "critic_from", "objective", "game_rules", "network")
+
+
+@dataclasses.dataclass
+class Start:
+    """The leader hands this to every rank, so the others need no files."""
+
+    config: Config
+    weights: Tensors
+    trainer_state: Tensors | None = None
+    progress: Progress = dataclasses.field(default_factory=Progress)
+    earlier_runs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+
+
+def new_start(config: Config) -> Start:
+    """Check everything that the config names, and settle what it leaves open."""
+    rules, hardware = config.game_rules, choose_hardware(config.device, config.precision)
+    changes: dict[str, Any] = {}
+    if config.workers is None:
+        most = min(thread_count(), MOST_DEFAULT_WORKERS, config.ppo.deals_per_update)
+        changes["workers"] = most if hardware.device.type == "cpu" else 1
+    found: dict[str, Checkpoint] = {}
+    for key in ("start_from", "critic_from"):
+        if (name := getattr(config, key)) is not None:
+            with located(key):
+                found[key] = open_checkpoint(name, rules)
+            if found[key].folder not in shipped_checkpoints().values():
+                changes[key] = str(found[key].folder.absolute())
+    source, donor = found.get("start_from"), found.get("critic_from")
+    if source:
+        changes["network"] = _inherited_network(config.network, source, donor)
+        with trusting(source.module == config.network.module):  # Then the user has named it too.
+            inherited = load_networks(source)
+    config = config.model_copy(update=changes)
+    _check_names(config)
+
+    torch.manual_seed(config.seed)
+    networks, history = Networks(config.network, rules.players), []
+    if config.network.module != BUILT_IN_MODULE:
+        with located(f"network.module: {config.network.module}"):
+            _check_own_module(networks.policy, rules, hardware)
+    if source:
+        adopt_weights(networks.policy, inherited.policy)
+        if donor or _critic_shape(config.network) == _critic_shape(network_of(source)):
+            adopt_weights(networks.critic, load_critic(donor) if donor else inherited.critic)
+        if source.rules.players == rules.players:
+            networks.belief = inherited.belief
+        parent = read_description(source)
+        history = [
+            *parent.earlier_runs,
+            parent.model_dump(include={"config", "progress", "hardware"}),
+        ]
+    return Start(config, networks.state_dict(), earlier_runs=history)
+
+
+def resumed_start(run: Path, settings: Mapping[str, Any]) -> Start:
+    config = load_config(run / CONFIG_FILE, settings)
+    require_trust_for_run(run, config)
+    if not (saved := snapshots(run)):
+        return new_start(config)
+    latest = Checkpoint(saved[-1])
+    description = read_description(latest)
+    with located(str(latest.folder)):
+        before = parse_config(description.config)
+    for name in FIXED_FOR_A_RUN:
+        if getattr(config, name) != getattr(before, name):
+            raise HeartsError(
+                f"{name.removeprefix('game_')} cannot change within a run. Start a new run with "
+                f"start_from = {shown(str(run), 300)}."
+            )
+    _check_names(config)
+    weights, state = load_networks(latest).state_dict(), read_tensors(latest, TRAINER_FILE)
+    return Start(config, weights, state, description.progress, description.earlier_runs)
+
+
+def _critic_shape(network: NetworkConfig) -> dict[str, Any]:
+    return network.model_dump(include=CRITIC_KEYS)
+
+
+def _inherited_network(
+    asked: NetworkConfig, source: Checkpoint, donor: Checkpoint | None
+) -> NetworkConfig:
+    network = network_of(source)
+    if donor or asked.model_fields_set & CRITIC_KEYS:
+        network = network.model_copy(update=_critic_shape(network_of(donor) if donor else asked))
+    for key in sorted(asked.model_fields_set):
+        if getattr(asked, key) != getattr(network, key):
+            whose = "critic_from" if key in CRITIC_KEYS else f"start_from, {source.folder}"
+            hint = "." if key in CRITIC_KEYS else ": only the critic can be replaced."
+            raise HeartsError(f"network.{key} differs from that of {whose}. Leave it out{hint}")
+    return network
+
+
+def _check_names(config: Config) -> None:
+    """A misspelt opponent should not come to light only as a long run ends."""
+    choose_hardware(config.device)
+    for key, names in config.policy_names.items():
+        for name in names:
+            with located(key):
+                load_policy(name, config.game_rules).close()
+
+
+def _check_own_module(policy: nn.Module, rules: Rules, hardware: Hardware) -> None:
+    """Try a copy on a few decisions, as it will be called to play and to learn."""
+    packed, trial = pack(rules), copy.deepcopy(policy).to(hardware.device)
+    views = movers_views(fresh_tables(3, packed, hardware.device), packed)
+    table, cards, owner, *_ = featurize(views, packed, views.words.new_zeros(3, dtype=torch.bool))
+    wanted = (
+        "forward(table, cards, owner) must return a float tensor with a logit for each candidate, "
+        f"which for cards {list(cards.shape)} has the shape {[len(cards)]}"
+    )
+    for learning in (False, True):
+        try:
+            with hardware.autocast():
+                logits = trial.train(learning)(table, cards, owner)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in place if frame.name == "forward"][:1]
+            where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own)
+            raise HeartsError(f"{wanted}. It raised {error!r}{where}.") from error
+        if not isinstance(logits, Tensor):
+            raise HeartsError(f"{wanted}, not a {type(logits).__name__}.")
+        if not logits.is_floating_point() or logits.shape != owner.shape:
+            raise HeartsError(f"{wanted}, not {logits.dtype} of shape {list(logits.shape)}.")
+    if not logits.requires_grad:
+        raise HeartsError("its logits must depend on parameters that can be trained.")

@@ -1,0 +1,43 @@
+"""Which code a config names. In the user's own that is their wish; in a run's it needs leave."""
+
+from pathlib import Path
+
+from hearts_env.errors import HeartsError, shown
+from hearts_env.importing import require_trust
+from hearts_env.nn.catalogue import CONFIG_FILE, snapshots
+from hearts_env.nn.layers import BUILT_IN_MODULE
+from hearts_env.policies.loading import code_named_by
+
+from ..config import Config, load_config
+from .folder import METRICS_FILE
+
+
+def code_named_in(config: Config) -> set[str]:
+    """What training by it would import or start, in the words of `require_trust`."""
+    names = (name for names in config.policy_names.values() for name in names)
+    actions = set(filter(None, map(code_named_by, names)))
+    if config.network.module != BUILT_IN_MODULE:
+        actions.add(f"import the module {shown(config.network.module, 300)}")
+    return actions
+
+
+def require_trust_for_run(run: Path, config: Config) -> None:
+    """`config` is the run's with the user's changes, and what only those name needs no leave."""
+    if actions := code_named_in(config) & code_named_in(load_config(run / CONFIG_FILE)):
+        require_trust(run / CONFIG_FILE, " and ".join(sorted(actions)))
+
+
+def require_trust_if_stored(path: Path, config: Config) -> None:
+    """The same, if `path` is a run's config rather than one that the user wrote."""
+    run = path.parent
+    is_run = (run / CONFIG_FILE).is_file() and (snapshots(run) or (run / METRICS_FILE).exists())
+    if is_run and path.is_file() and path.samefile(run / CONFIG_FILE):
+        require_trust_for_run(run, config)
+
+
+def names_the_same_code(run: Path, config: Config) -> bool:
+    """Whether there is a run there that needs leave, for just what the user's own config names."""
+    try:
+        return set() != code_named_in(config) == code_named_in(load_config(run / CONFIG_FILE))
+    except (HeartsError, OSError):
+        return False

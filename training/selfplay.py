@@ -1,0 +1,246 @@
+"""Playing a batch of deals with the learner, and writing down its decisions."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hearts_env import Policy
+from hearts_env.engine.bits import count, lowest
+from hearts_env.engine.deal import start_match
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.ranks import distinct_moves
+from hearts_env.engine.scoring import margin
+from hearts_env.engine.state import NONE, OVER, PLAYING, STATE
+from hearts_env.engine.step import apply_action
+from hearts_env.nn.features.v1_shared import point_unit
+from hearts_env.nn.layers import POINTS_PER_UNIT
+
+from .device import Hardware
+from .equity import MatchEquity, match_equity, start_mid_match
+from .features import Features, featurize, movers_views, seats_of
+from .model import policy_logits
+from .sampling import Draw, sample
+from .structs import StructTensor, launch
+
+LEARNER = 0
+MATCH_SHARE = 0.6
+"""When playing to win, the other deals stay single, so the network still plays for the margin."""
+
+
+class Seating(NamedTuple):
+    players: Tensor
+    """int64 [tables, seats]: LEARNER, or 1 + an index into `opponents`."""
+    opponents: Sequence[Policy] = ()
+
+
+@dataclasses.dataclass
+class Episodes:
+    """One deal at each table, who plays it, and what it pays."""
+
+    states: StructTensor
+    """STATE [tables], at the start of the deal. `collect` leaves them scored."""
+    packed: np.ndarray
+    seating: Seating
+    in_match: Tensor
+    """bool [tables]: whether the deal is part of a match, with the scores shown."""
+    results: np.ndarray
+    """The points [k, players] of earlier deals, with which matches are finished."""
+
+    def __post_init__(self) -> None:
+        self.equity = self._equity(self.states, self.in_match)
+
+    def rewards(self) -> Tensor:
+        """What the finished deals pay each seat: float32 [tables, players], in units."""
+        return self.rewards_at(self.states, torch.arange(len(self.states)).to(self.states.device))
+
+    def rewards_at(self, ends: StructTensor, table: Tensor) -> Tensor:
+        """The same for other `ends` of the deals `table`: the margin, or the better chances."""
+        chances = self._equity(ends, self.in_match[table]).chances
+        return self.equity.rewards(table, chances, margins(ends, self.packed))
+
+    def _equity(self, states: StructTensor, in_match: Tensor) -> MatchEquity:
+        """A single deal has no chance at stake, so it pays its margin alone."""
+        chances, stakes = torch.zeros(2, len(states), seats_of(self.packed), device=states.device)
+        if len(rows := in_match.nonzero().squeeze(1)):
+            chances[rows], stakes[rows] = match_equity(states[rows], self.packed, self.results)
+        return MatchEquity(chances, stakes)
+
+
+@dataclasses.dataclass
+class Rollout:
+    """The learner's decisions, in the order made.
+
+    Features are left out: making them again from the states is cheaper than storing them.
+    """
+
+    states: StructTensor
+    packed: np.ndarray
+    table: Tensor
+    """int64 [n]: the episode of each."""
+    in_match: Tensor
+    made: Draw
+    alternative: Draw
+    """Another move that each could have been, if `collect` was asked for them; else empty."""
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def features(self, rows: Tensor) -> Features:
+        views = movers_views(self.states[rows], self.packed)
+        return featurize(views, self.packed, self.in_match[rows])
+
+
+def new_episodes(seating: Seating, packed: np.ndarray, results: np.ndarray) -> Episodes:
+    """Single deals or, given earlier deals' `results`, mostly deals from the middle of matches."""
+    tables, device = len(seating.players), seating.players.device
+    states = fresh_tables(tables, packed, device)
+    in_match = torch.rand(tables, device=device) < (MATCH_SHARE if len(results) else 0)
+    if len(results):
+        # Under rebates, hidden totals would change what a single deal pays.
+        moved = (in_match | (not packed["rebate_count"][0])).nonzero().squeeze(1)
+        start_mid_match(later := states[moved], packed, results)
+        states.words[moved] = later.words
+    return Episodes(states, packed, seating, in_match, results)
+
+
+def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> StructTensor:
+    """STATEs at the start of a match, dealt by torch's generator."""
+    states = StructTensor.empty(tables, STATE, device)
+    states.words.zero_()
+    states.field("stream").random_()
+    launch(_start_matches, states, packed)
+    return states
+
+
+@torch.no_grad()
+def collect(
+    policy: nn.Module,
+    episodes: Episodes,
+    hardware: Hardware,
+    sharpness: float = 1,
+    draw_alternative: Callable[[Features, Tensor, Draw], Draw] | None = None,
+) -> Rollout:
+    """Play the episodes out, drawing the learner's moves from its logits times `sharpness`."""
+    packed, (players, opponents) = episodes.packed, episodes.seating
+    actions = torch.full((len(players),), NONE, device=hardware.device)
+    movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
+    no_draw = Draw(nothing, nothing, nothing.float())
+    seen, tables, made, alternatives = [episodes.states[:0]], [nothing], [no_draw], [no_draw]
+    with hardware.autocast():
+        while advance(episodes.states, packed, players, actions, movers):
+            noise.random_()
+            for player, opponent in enumerate([None, *opponents]):
+                if not len(rows := (movers == player).nonzero().squeeze(1)):
+                    continue
+                states = episodes.states[rows]
+                views = movers_views(states, packed)
+                if opponent is not None:
+                    chosen = opponent.choose(views.numpy(), noise[rows].cpu().numpy())
+                    actions[rows] = torch.tensor(chosen).to(actions)
+                    continue
+                features = featurize(views, packed, episodes.in_match[rows])
+                logits = policy_logits(policy, features)
+                draw = sample(features, logits * sharpness, noise[rows])
+                actions[rows] = draw.action
+                seen.append(states)
+                tables.append(rows)
+                made.append(draw)
+                if draw_alternative:
+                    alternatives.append(draw_alternative(features, logits, draw))
+    table = torch.cat(tables)
+    draws = (Draw(*map(torch.cat, zip(*each, strict=True))) for each in (made, alternatives))
+    return Rollout(StructTensor.joined(seen), packed, table, episodes.in_match[table], *draws)
+
+
+def play_on(
+    states: StructTensor,
+    packed: np.ndarray,
+    actions: Tensor,
+    depths: Tensor,
+    choose: Callable[[Tensor], Tensor],
+) -> Tensor:
+    """Take each table's action, finish the pass, and make `depths` more choices by `choose(rows)`.
+
+    Uses up `actions` and `depths`. Returns whether each deal is still going on.
+    """
+    movers = torch.empty_like(actions)
+    players = actions.new_full((len(states), seats_of(packed)), LEARNER)
+    while advance(states, packed, players, actions, movers):
+        playing = past_the_pass(states)
+        rows = ((movers == LEARNER) & ((depths > 0) | ~playing)).nonzero().squeeze(1)
+        if not len(rows):
+            break
+        actions[rows] = choose(rows)
+        depths[rows] -= playing[rows].long()
+    return movers == LEARNER
+
+
+def margins(states: StructTensor, packed: np.ndarray) -> Tensor:
+    """Each seat's margin [n, players] in units: as scored, or from the points taken so far."""
+    out = torch.empty(len(states), seats_of(packed), dtype=torch.float32, device=states.device)
+    launch(_write_margins, states, packed, out)
+    return out
+
+
+def past_the_pass(states: StructTensor) -> Tensor:
+    return states.field("public", "phase") >= PLAYING
+
+
+def advance(
+    states: StructTensor, packed: np.ndarray, players: Tensor, actions: Tensor, movers: Tensor
+) -> bool:
+    """Take each table's action (if not NONE) and the forced moves after it.
+
+    Writes who must choose next (NONE at a finished deal), and returns whether any table plays on.
+    """
+    launch(_advance, states, packed, players, actions, movers)
+    return bool((movers != NONE).any())
+
+
+@kernel
+def _start_matches(first: int, stop: int, states: np.ndarray, packed: np.ndarray) -> None:
+    for table in range(first, stop):
+        start_match(states[table], packed[0])
+
+
+@kernel
+def _advance(
+    first: int,
+    stop: int,
+    states: np.ndarray,
+    packed: np.ndarray,
+    players: np.ndarray,
+    actions: np.ndarray,
+    movers: np.ndarray,
+) -> None:
+    rules = packed[0]
+    for table in range(first, stop):
+        state, action = states[table], actions[table]
+        actions[table] = movers[table] = NONE
+        while state.public.phase < OVER:
+            if action == NONE:
+                player, choices = players[table, state.turn], state.legal
+                if player == LEARNER:
+                    choices = distinct_moves(state.public, rules, choices)
+                if count(choices) > 1:
+                    movers[table] = player
+                    break
+                action = lowest(choices)
+            apply_action(state, rules, action)
+            action = NONE
+
+
+@kernel
+def _write_margins(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
+) -> None:
+    rules = packed[0]
+    for row in range(first, stop):
+        state = states[row]
+        points = state.public.points if state.public.phase < OVER else state.last_points
+        for seat in range(rules.players):
+            out[row, seat] = margin(points, rules, seat) * point_unit(rules) / POINTS_PER_UNIT
