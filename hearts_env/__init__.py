@@ -12,14 +12,18 @@ if TYPE_CHECKING:
     from hearts_env.engine.observation import OBSERVATION_VERSION, observation_blocks
     from hearts_env.engine.tokens import TOKENS_VERSION, VOCABULARY_SIZE
     from hearts_env.envs.aec import HeartsEnv
+    from hearts_env.envs.offline import export_minari
     from hearts_env.envs.parallel import HeartsParallelEnv
     from hearts_env.evaluation import evaluate, tournament
+    from hearts_env.evaluation.datasets import write_dataset
     from hearts_env.game import Game
     from hearts_env.policies.base import Policy
     from hearts_env.policies.loading import load_policy
     from hearts_env.policies.sampler import sample_hands
+    from hearts_env.policies.text import TextPolicy
     from hearts_env.prompts import describe
     from hearts_env.records import Record, load_records, save_records
+    from hearts_env.records.datasets import dataset_info, load_dataset
     from hearts_env.replies import read_action
     from hearts_env.tables import Batch, Tables
 
@@ -33,9 +37,13 @@ _LAZY = {
     "Record": "records",
     "TOKENS_VERSION": "engine.tokens",
     "Tables": "tables",
+    "TextPolicy": "policies.text",
     "VOCABULARY_SIZE": "engine.tokens",
+    "dataset_info": "records.datasets",
     "describe": "prompts",
     "evaluate": "evaluation",
+    "export_minari": "envs.offline",
+    "load_dataset": "records.datasets",
     "load_policy": "policies.loading",
     "load_records": "records",
     "observation_blocks": "engine.observation",
@@ -43,6 +51,7 @@ _LAZY = {
     "sample_hands": "policies.sampler",
     "save_records": "records",
     "tournament": "evaluation",
+    "write_dataset": "evaluation.datasets",
 }
 
 __all__ = [
@@ -58,10 +67,14 @@ __all__ = [
     "Record",
     "Rules",
     "Tables",
+    "TextPolicy",
     "card_name",
+    "dataset_info",
     "describe",
     "env",
     "evaluate",
+    "export_minari",
+    "load_dataset",
     "load_policy",
     "load_records",
     "observation_blocks",
@@ -72,6 +85,7 @@ __all__ = [
     "sample_hands",
     "save_records",
     "tournament",
+    "write_dataset",
 ]
 
 register_environments()

@@ -165,7 +165,7 @@ class Game:
         self.history.pop()
         self._open_log()
 
-    def step(self, action: int | str) -> int:
+    def step(self, action: Any) -> int:
         """Act for the seat to move, by id or name. Returns the events of `engine.step`, as bits."""
         if type(action) not in _COMMON_INTEGERS or not 0 <= (action := int(action)) < self._actions:
             action = action_id(action, self._actions)

@@ -26,6 +26,7 @@ from hearts_env.rules import Rules
 VECTOR, TOKENS, TEXT = FORMS = ("vector", "tokens", "text")
 DTYPES = {VECTOR: np.dtype(np.float32), TOKENS: np.dtype(np.int32)}
 
+_INLINED: Any = {"forceinline": True, "_nrt": False}
 _MISFIT = "Give the environment's rules, and do not rescale observations."
 
 
@@ -48,7 +49,7 @@ def encode_by_dtype(view: View, rules: PackedRules, out: np.ndarray) -> None:
     (encode_tokens if out.dtype == DTYPES[TOKENS] else encode)(view, rules, out)
 
 
-@overload(encode_by_dtype, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(encode_by_dtype, jit_options=_INLINED, strict=False)
 def _compile_by_dtype(view: Any, rules: Any, out: Any) -> Any:
     chosen = encode_tokens if out.dtype == types.int32 else encode
     return lambda view, rules, out: chosen(view, rules, out)

@@ -125,7 +125,7 @@ def read_action(reply: str, observation: Any) -> int:
 
     Otherwise it raises IllegalActionError, whose message can be sent back to the model.
     """
-    mask = observation.get("action_mask") if isinstance(observation, Mapping) else observation
+    mask: Any = observation.get("action_mask") if isinstance(observation, Mapping) else observation
     if np.shape(mask) not in [(size,) for size in range(MOON_ADD, len(ACTION_NAMES) + 1)]:
         raise HeartsError("read_action needs one observation with its 'action_mask', or that mask.")
     return chosen_action(reply, np.flatnonzero(mask).tolist())

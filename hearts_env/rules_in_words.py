@@ -34,7 +34,7 @@ def pass_direction(offset: int, players: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
+    return f"{number:,} {noun}" + "s" * (number != 1)
 
 
 def _cards(cards: Iterable[int], joint: str = "and") -> str:

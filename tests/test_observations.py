@@ -15,7 +15,7 @@ from hearts_env.observations import decision_views, observations_from, views_of
 from hearts_env.prompts import MAX_PROMPT_CHARACTERS
 from hearts_env.rules import FIELDS, MAX_SCORE, MAX_TOTAL
 from hearts_env.rules_in_words import rules_in_words
-from tests.support import house_rules, play, position, preset_variants, random_actions
+from tests.support import play, position, preset_variants, random_actions, random_rules
 
 HANDS = "432.432.432.5432 765.765.8765.876 T98.JT98.JT9.JT9 AKQJ.AKQ.AKQ.AKQ"
 
@@ -32,7 +32,7 @@ def moments(rules, seed, observation, steps=150):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_tokens_give_back_every_seats_whole_view(seed):
-    for game in moments(house_rules(seed), seed, "tokens"):
+    for game in moments(random_rules(seed), seed, "tokens"):
         for seat in range(game.rules.players):
             seen = game.observe(seat)
             tokens = seen["observation"]
@@ -116,7 +116,7 @@ def test_the_pettingzoo_environments_keep_to_their_spaces(form):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_text_is_the_same_from_every_form_and_tells_views_apart(seed):
-    rules, views = house_rules(seed), {}
+    rules, views = random_rules(seed), {}
     for games in zip(*(moments(rules, seed, f) for f in ("text", "vector", "tokens")), strict=True):
         for seat in range(rules.players):
             text, view = games[0].observe(seat)["observation"], games[0].views(seat)

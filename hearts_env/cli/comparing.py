@@ -20,6 +20,11 @@ def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> 
         metavar="own|stranger",
         help="under teams: whole pairs of each policy, or pair it with the other (default: own)",
     )
+    add_running_options(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def add_running_options(parser: argparse.ArgumentParser) -> None:
     add_rules_options(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
     parser.add_argument(
@@ -31,7 +36,6 @@ def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> 
         metavar="SECONDS",
         help="for each answer of a cmd: program (default: 30)",
     )
-    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
 

@@ -32,6 +32,9 @@ def add_parser(subparsers: Any) -> None:
     )
     add_comparison_options(parser, "how many seats A has (default: every mixed seating)")
     parser.add_argument("--record", metavar="FILE", help="save every game to a new JSON Lines file")
+    parser.add_argument(
+        "--per-deal", metavar="FILE", help="save a row for each deal and seating to a new CSV file"
+    )
     parser.set_defaults(run=run)
 
 
@@ -39,7 +42,8 @@ def run(options: argparse.Namespace) -> None:
     from hearts_env.evaluation import evaluate
     from hearts_env.evaluation.report import comparison_text
 
-    own = {name: getattr(options, name) for name in ("deals", "matches", "until", "record")}
+    names = "deals", "matches", "until", "record", "per_deal"
+    own = {name: getattr(options, name) for name in names}
     compare_and_report(
         lambda: evaluate(options.a, options.b, **own, **comparison_arguments(options)),
         lambda result: print(json.dumps(result) if options.json else comparison_text(result)),

@@ -71,6 +71,7 @@ def run(options: argparse.Namespace) -> None:
                 print(f"Wrote {options.html}")
                 continue
             title = Text(f"\nMatch {number}" if number > 1 else "Match 1", "bold")
+            title.append(f": {record.label}" if record.label else "")
             print_lines([title, *map(Text, _handovers(record)), *record_lines(record, viewpoint)])
             if reviewer:
                 print_review(record, viewpoint, reviewer)

@@ -6,24 +6,27 @@ import math
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from hearts_env.errors import HeartsError, check_seed, shown, whole_number
+from hearts_env.errors import HeartsError, check_seed, flag, shown, whole_number
+from hearts_env.evaluation.by_deal import Row, csv_lines, table_rows
 from hearts_env.evaluation.duplicate import (
     DEFAULT_DEALS,
     MAX_SAMPLES,
     line_up,
     load_players,
     play_chunks,
+    reply_counts,
 )
 from hearts_env.evaluation.intervals import Mean, Share
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
-from hearts_env.evaluation.recording import record_tables
+from hearts_env.evaluation.recording import record_lines, write_counted
 from hearts_env.evaluation.seatings import OWN, partners_for, seatings_for, with_partners
 from hearts_env.evaluation.tables import TALLY, UNIT, Played
-from hearts_env.records.files import streaming_records
+from hearts_env.records.files import streaming_lines
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 
 RESULT_VERSION = 1
@@ -46,6 +49,7 @@ def evaluate(
     until: float | None = None,
     progress: bool = False,
     record: str | os.PathLike[str] | None = None,
+    per_deal: bool | str | os.PathLike[str] | None = False,
     time_limit: float | None = None,
     **overrides: Any,
 ) -> dict[str, Any]:
@@ -54,6 +58,7 @@ def evaluate(
     Policies are anything that `load_policy` takes. `until` stops once the 95% interval reaches no
     further than that to either side; `deals` or `matches` is then the most to play. Under teams
     each side holds whole pairs, or with `partners="stranger"` each of A's seats is paired with B.
+    `per_deal` asks for a row for each table: in the result if True, or else in that new CSV file.
     The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
     with the finished deals' result as its `partial_result`.
     """
@@ -73,7 +78,12 @@ def evaluate(
     seatings = seatings_for(seats, rules, pairing)
     comparison = Comparison(rules, seatings, unit)
     players: list[Player] = []
-    stream = None
+    stream = table = None
+    rows_file = per_deal if isinstance(per_deal, str | os.PathLike) else None
+    keep_rows = rows_file is None and flag("per_deal, unless it is a path,", per_deal or False)
+    if record is not None and rows_file and Path(record).resolve() == Path(rows_file).resolve():
+        raise HeartsError("The records and the rows by deal need a file each.")
+    rows: list[Row] = []
 
     def result() -> dict[str, Any]:
         figures = comparison.result(players)
@@ -82,6 +92,8 @@ def evaluate(
             figures |= {"until": float(until), "until_reached": comparison.is_within(until)}
         if record is not None:
             figures["records"] = stream.count if stream and stream.saved else 0
+        if keep_rows:
+            figures["per_deal"] = rows
         return figures | {"partial": False}
 
     with (
@@ -90,7 +102,9 @@ def evaluate(
     ):
         players = load_players(stack, (a, b), rules, seed, time_limit)
         if record is not None:
-            stream = stack.enter_context(streaming_records(record))
+            stream = stack.enter_context(streaming_lines(record))
+        if rows_file is not None:
+            table = stack.enter_context(streaming_lines(rows_file))
         lineup = line_up(players[0], players[1], seatings, rules)
         chunks = play_chunks(
             players,
@@ -101,12 +115,19 @@ def evaluate(
             workers,
             expected=min(samples, comparison.likely_samples(until)) if until else None,
             keep_choices=record is not None,
+            keep_tables=keep_rows or table is not None,
         )
         stack.enter_context(contextlib.closing(chunks))
         bar = stack.enter_context(ProgressBar(unit, None if until else samples, progress))
         for part in _counted(chunks, comparison, samples, until, bar):
-            if stream:
-                record_tables(stream, part, lineup, rules, seed)
+            with contextlib.ExitStack() as outputs:  # A failure of one does not stop the other.
+                setting = part, lineup, rules, unit
+                if stream:
+                    outputs.callback(write_counted, stream, record_lines, *setting, seed)
+                if table:
+                    outputs.callback(write_counted, table, csv_lines, *setting)
+                if keep_rows:
+                    rows += table_rows(*setting)
     return result()
 
 
@@ -184,6 +205,7 @@ class Comparison:
             "moons_conceded": totals["conceded"] / deals,
             "seconds_per_decision": player.seconds_per_decision,
         }
+        figures |= reply_counts(player)
         if self.unit == "matches":
             tables = self.mean.count * self.mean.unit
             figures["matches_won"] = totals["wins"] / tables

@@ -2,13 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any
 
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
+from hearts_env.policies.text import TextPolicy
 from hearts_env.rules import Rules
-from hearts_env.threads import map_in_order, thread_count
+from hearts_env.threads import Job, Result, map_in_order, thread_count
 
 DEFAULT_DEALS = 1000
 MAX_SAMPLES = 10**9
@@ -36,10 +37,19 @@ def load_players(
     time_limit: float | None,
 ) -> list[Player]:
     """The policies as players, which are closed with `stack`."""
-    return [
+    players = [
         stack.enter_context(contextlib.closing(Player(policy, rules, seed, time_limit)))
         for policy in policies
     ]
+    for player in players:
+        if isinstance(player.policy, TextPolicy):
+            player.policy.restart_counts()
+    return players
+
+
+def reply_counts(player: Player) -> dict[str, Any]:
+    """What a language model adds to its figures in a result."""
+    return {"replies": player.policy.replies} if isinstance(player.policy, TextPolicy) else {}
 
 
 def play_chunks(
@@ -52,13 +62,13 @@ def play_chunks(
     *,
     expected: int | None = None,
     keep_choices: bool = False,
+    keep_tables: bool = False,
 ) -> Generator[Played, None, None]:
     """The first chunk of deals for each lineup in turn, then the second, and so on.
 
     `expected` is how many deals are likely to be read, if fewer than `samples`. Chunks do not
     depend on `workers`, as a network's arithmetic may round differently in another batch.
     """
-    threads = thread_count(workers, "workers")
     largest = MAX_TABLES // len(lineups[0].seatings)
     smallest = largest // 2 if all(player.prefers_batches for player in players) else 1
     size = min(max(math.ceil((expected or samples) * len(lineups) / CHUNKS), smallest), largest)
@@ -68,7 +78,19 @@ def play_chunks(
     jobs = ((lineup, chunk) for chunk in _chunks(samples, size, gradual) for lineup in lineups)
 
     def play(job: tuple[Lineup, range]) -> Played:
-        return play_tables(job[0], rules, seed, job[1], keep_choices)
+        return play_tables(job[0], rules, seed, job[1], keep_choices, keep_tables)
+
+    return run_jobs(play, jobs, players, workers)
+
+
+def run_jobs(
+    play: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    players: Sequence[Player],
+    workers: int | None,
+) -> Generator[Result, None, None]:
+    """`map(play, jobs)`, on as many threads as the players allow."""
+    threads = thread_count(workers, "workers")
 
     def stop() -> None:
         for player in players:

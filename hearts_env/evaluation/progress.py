@@ -24,8 +24,8 @@ class ProgressBar:
             self._bar = Progress(*columns, TimeRemainingColumn(), console=console, transient=True)
             self._task = self._bar.add_task(f"0 {unit}", total=total)
 
-    def update(self, done: float, total: int) -> None:
-        text = f"{int(done):,} of {total:,} {self._unit}"
+    def update(self, done: float, total: int | None) -> None:
+        text = f"{int(done):,}{f' of {total:,}' if total else ''} {self._unit}"
         if self._bar:
             self._bar.update(self._task, completed=done, total=total, description=text)
         elif self._plain and time.monotonic() >= self._next_line:

@@ -65,6 +65,7 @@ def comparison_text(result: Result) -> str:
         "",
         headline,
         verdict,
+        *(_replies(side) for side in sides if "replies" in side),
     ]
     if result["truncated"]:
         lines.append(f"{result['truncated']:,} tables were cut off, and scored as they stood.")
@@ -97,6 +98,7 @@ def tournament_text(result: Result) -> str:
         crossed.append([f"{rank + 1:>2}", *cells])
     networks = [entry for entry in result["ratings"] if entry["checkpoint"]]
     sources = "".join(f"\n{printable(entry['name'])}{_checkpoint(entry)}" for entry in networks)
+    sources += "".join(f"\n{_replies(entry)}" for entry in result["ratings"] if "replies" in entry)
     return "\n\n".join(
         [
             setting_text(result, "deals") + f"\nRatings are {rating_unit(result)}.",
@@ -136,6 +138,15 @@ def _checkpoint(entry: Result) -> str:
     if not (checkpoint := entry["checkpoint"]):
         return ""
     return f" (checkpoint {printable(checkpoint['name'])}, sha256 {checkpoint['sha256'][:12]})"
+
+
+def _replies(entry: Result) -> str:
+    count, unusable = entry["replies"]["count"], entry["replies"]["unusable"]
+    text = f"{printable(entry['name'])}: {unusable:,} of {count:,} replies were unusable"
+    text += f" ({unusable / max(count, 1):.1%})"
+    if moves := entry["replies"]["fallback_moves"]:
+        text += f", and {printable(entry['replies']['fallback'])} made {moves:,} moves in its place"
+    return text + "."
 
 
 def _duration(seconds: float) -> str:

@@ -18,6 +18,7 @@ from hearts_env.evaluation.duplicate import (
     line_up,
     load_players,
     play_chunks,
+    reply_counts,
 )
 from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.partial import keeping_partial
@@ -132,6 +133,7 @@ class Standings:
                     "ci95": list(self.ratings[index].interval()),
                     "seconds_per_decision": players[index].seconds_per_decision,
                 }
+                | reply_counts(players[index])
                 for index in order
             ],
             "edges": [[cell[0] for cell in row] for row in cells],

@@ -19,6 +19,11 @@ def with_partners(seating: int, rules: Rules) -> int:
     return (seating | seating << rules.sides | seating >> rules.sides) & 2**rules.players - 1
 
 
+def seating_name(seating: int, rules: Rules) -> str:
+    """Who has each seat, from seat 0, as in "ABAB"."""
+    return "".join("BA"[seating >> seat & 1] for seat in range(rules.players))
+
+
 def seatings_for(seats: int | str, rules: Rules, partners: str | None) -> list[int]:
     """Every seating with that many `seats`, or `"all"`, that leaves B a whole side of its own."""
     everyone, scoring_per_seat = 2**rules.players - 1, 2 if partners == STRANGER else 1

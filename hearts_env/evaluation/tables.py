@@ -53,7 +53,8 @@ TALLY = record_dtype(
 _SEATING = record_dtype(
     a_seats=np.int64,  # A bit set. B has the other seats.
     a_side=np.int64,  # The seats that are tallied as A's: its own, and their partners.
-    sample=np.int64,  # The row of the tallies that this table adds to.
+    sample=np.int64,  # Which of the batch's deals or matches this table plays.
+    tally=np.int64,  # The row of the tallies that it adds to.
     noise_key=np.int64,
     decisions=np.int64,
     question=np.int64,  # Where in the batch the table's view went, or NONE.
@@ -80,10 +81,12 @@ class Played(NamedTuple):
     """TALLY [samples, 2 sides]."""
     choices: np.ndarray | None
     """int8 [samples, seatings, decisions]: the unforced actions, padded with NONE, if kept."""
+    by_table: np.ndarray | None = None
+    """TALLY [samples, seatings, 2 sides], if kept."""
 
     def part(self, rows: slice) -> "Played":
-        choices = None if self.choices is None else self.choices[rows]
-        return Played(self.samples[rows], self.tallies[rows], choices)
+        kept = (None if array is None else array[rows] for array in (self.choices, self.by_table))
+        return Played(self.samples[rows], self.tallies[rows], *kept)
 
 
 def dealt_tables(seed: int, samples: range) -> np.ndarray:
@@ -92,7 +95,12 @@ def dealt_tables(seed: int, samples: range) -> np.ndarray:
 
 
 def play_tables(
-    lineup: Lineup, rules: Rules, seed: int, samples: range, keep_choices: bool = False
+    lineup: Lineup,
+    rules: Rules,
+    seed: int,
+    samples: range,
+    keep_choices: bool = False,
+    keep_tables: bool = False,
 ) -> Played:
     packed, width = pack(rules), len(lineup.seatings)
     states = np.repeat(dealt_tables(seed, samples), width)
@@ -101,10 +109,11 @@ def play_tables(
     seatings["a_seats"] = np.tile(lineup.seatings, len(samples))
     seatings["a_side"] = np.tile([with_partners(s, rules) for s in lineup.seatings], len(samples))
     seatings["sample"] = np.arange(size, dtype=np.int64) // width
+    seatings["tally"] = np.arange(size) if keep_tables else seatings["sample"]
     noise_key = key_from_seed(seed, EVALUATION_NOISE)
     _start(states, packed, seatings, np.array(lineup.layouts, np.int64), noise_key, samples.start)
 
-    tallies = np.zeros((len(samples), 2), TALLY)
+    tallies = np.zeros((size if keep_tables else len(samples), 2), TALLY)
     # A's questions fill these from the front, and B's from the back.
     views, noise = np.zeros(size, VIEW), np.empty(size, np.int64)
     answers, actions = np.empty(size, np.int64), np.full(size, NONE, np.int64)
@@ -125,7 +134,10 @@ def play_tables(
         if keep_choices:
             choices.append(actions.astype(np.int8))
     kept = np.array(choices, np.int8).T.reshape(len(samples), width, len(choices))
-    return Played(samples, tallies, kept if keep_choices else None)
+    by_table = tallies.reshape(len(samples), width, 2) if keep_tables else None
+    if by_table is not None:
+        tallies = by_table.view(np.int64).sum(axis=1).view(TALLY)
+    return Played(samples, tallies, kept if keep_choices else None, by_table)
 
 
 @kernel
@@ -169,9 +181,9 @@ def _advance(
         action = forced_action(state) if actions[table] == NONE else actions[table]
         while action != NONE:
             if step(state, rules, action, rewards) & DEAL_SCORED:
-                _tally_deal(state, rules, seating.a_side, tallies[seating.sample])
+                _tally_deal(state, rules, seating.a_side, tallies[seating.tally])
             if state.ending != RUNNING:
-                _tally_match(state, rules, seating.a_side, tallies[seating.sample])
+                _tally_match(state, rules, seating.a_side, tallies[seating.tally])
             action = forced_action(state)
         if state.ending != RUNNING:
             seating.question = NONE

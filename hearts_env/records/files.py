@@ -36,39 +36,41 @@ def save_records(
     indented = len(first) == 1 and target.suffix.lower() != ".jsonl"
     with atomic_write(target) as draft:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
-            file.writelines(_text(record, indented) for record in itertools.chain(first, waiting))
+            file.writelines(
+                record_text(record, indented) for record in itertools.chain(first, waiting)
+            )
             if overwrite:  # Or a crash of the machine could leave neither version.
                 file.flush()
                 os.fsync(file.fileno())
         check_destination(target, overwrite)
 
 
-class RecordStream:
-    """JSON Lines that are written as they come. `count` is how many are whole."""
+class LineStream:
+    """Lines that are written as they come. `count` is how many are whole."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         self._file, self._path = file, path
         self.count = self.size = 0
         self.saved = False
 
-    def write(self, records: Iterable[Record]) -> None:
+    def write(self, lines: Iterable[str]) -> None:
         with naming(self._path):
             self._file.seek(self.size)
-            for record in records:
-                line = unwritten = _text(record, indented=False).encode()
+            for text in lines:
+                line = unwritten = text.encode()
                 while unwritten:
                     unwritten = unwritten[self._file.write(unwritten) :]
                 self.count, self.size = self.count + 1, self.size + len(line)
 
 
 @contextlib.contextmanager
-def streaming_records(path: PathLike) -> Iterator[RecordStream]:
-    """A new file that keeps the whole records written to it, whatever ends the writing."""
+def streaming_lines(path: PathLike) -> Iterator[LineStream]:
+    """A new file that keeps the whole lines written to it, whatever ends the writing."""
     target, failure = Path(path), None
     check_destination(target)
     with contextlib.suppress(_NothingWritten), atomic_write(target) as draft:
         with draft.open("xb", buffering=0) as file:
-            stream = RecordStream(file, target)
+            stream = LineStream(file, target)
             try:
                 yield stream
             except BaseException as error:  # Raised outside, where it is not laid to this file.
@@ -86,7 +88,7 @@ class _NothingWritten(Exception):
     pass
 
 
-def _text(record: Record, indented: bool) -> str:
+def record_text(record: Record, indented: bool = False) -> str:
     if not isinstance(record, Record):
         raise HeartsError(f"{shown(record)} is not a Record.")
     text = json.dumps(record_to_dict(record), ensure_ascii=False, indent=2 if indented else None)

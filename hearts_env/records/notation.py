@@ -24,10 +24,10 @@ from hearts_env.rules import MAX_PASS, Rules, resolve_rules
 
 FORMAT = "hearts-record"
 RECORD_VERSION = 2
-"""The latest. A record without sittings is written as version 1, which every release reads."""
+"""The latest. A record without sittings or a label is written as version 1, which all read."""
 
 _MATCH_KEYS = (
-    *("format", "version", "rules", "names", "sittings", "starting_scores"),
+    *("format", "version", "label", "rules", "names", "sittings", "starting_scores"),
     *("deals", "forfeit", "scores", "shuffle"),
 )
 _SITTING_KEYS = ("step", "names", "coach", "seed")
@@ -47,7 +47,8 @@ def record_to_dict(record: Record) -> dict[str, Any]:
     """The record as JSON data; docs/records.md describes it."""
     written = {
         "format": FORMAT,
-        "version": RECORD_VERSION if record.sittings else 1,
+        "version": RECORD_VERSION if record.sittings or record.label else 1,
+        "label": record.label or None,
         "rules": record.rules.to_dict(),
         "names": record.names and list(record.names),
         "sittings": [_sitting_to_dict(sitting) for sitting in record.sittings] or None,
@@ -117,7 +118,7 @@ def record_from_dict(written: Any) -> Record:
             game.forfeit()
         _check_stored(match, "forfeit", game.turn)
     _check_stored(match, "scores", game.scores)
-    record = Record.from_game(game, match.get("names"))
+    record = Record.from_game(game, match.get("names"), match.get("label"))
     if "sittings" not in match:
         return record
     with located("sittings"):

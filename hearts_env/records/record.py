@@ -38,9 +38,13 @@ class Record:
     shuffle: tuple[int, int] = (0, 1)
     """The game's random stream and the match's number on it. They decide the deals yet to come."""
     sittings: tuple[Sitting, ...] = ()
+    label: str | None = None
+    """What game this is, such as which deal and seating of an evaluation."""
 
     @classmethod
-    def from_game(cls, game: Game, names: Iterable[str] | None = None) -> "Record":
+    def from_game(
+        cls, game: Game, names: Iterable[str] | None = None, label: str | None = None
+    ) -> "Record":
         """The game as it stands. Playing on does not change the record."""
         return cls(
             game.rules,
@@ -48,6 +52,7 @@ class Record:
             None if names is None else seat_names(names, game.rules.players),
             game.forfeited_by,
             game.shuffle,
+            label=None if label is None else _checked_label(label),
         )
 
     def with_sittings(self, sittings: Sequence[Sitting]) -> "Record":
@@ -108,6 +113,14 @@ class Record:
             places.append((scored, misdeals))
             scored, misdeals = (scored, misdeals + 1) if log.points is None else (scored + 1, 0)
         return places
+
+
+def _checked_label(label: str) -> str:
+    if not isinstance(label, str) or len(label) > MAX_NAME_LENGTH:
+        raise HeartsError(
+            f"label must be text of at most {MAX_NAME_LENGTH:,} characters, not {shown(label)}."
+        )
+    return _CONTROLS.sub("\ufffd", label)
 
 
 def seat_names(names: Iterable[str], players: int) -> tuple[str, ...]:
