@@ -158,7 +158,8 @@ def _under_one_rules(given: Any) -> Iterator[Record]:
         if not isinstance(source, Record | str | os.PathLike):
             raise HeartsError(f"{shown(source)} is neither a Record nor a file's name.")
         single = isinstance(source, Record)
-        for number, record in enumerate([source] if single else iter_records(source), 1):
+        records = [source] if isinstance(source, Record) else iter_records(source)
+        for number, record in enumerate(records, 1):
             if record.rules != (rules := rules or record.rules):
                 place = "A record" if single else f"{shown(str(source), 300)}: record {number}"
                 raise HeartsError(
