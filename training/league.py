@@ -30,10 +30,9 @@ class League:
         self._policy, self._hardware = policy, hardware
         self._named = [load_policy(name, rules, seed) for name in settings.named]
         self.snapshots: list[Tensors] = []
-        self._first = copy.deepcopy(policy.state_dict())
 
     def remember(self, update: int) -> None:
-        """Take a snapshot if one is due. The league holds the most recent ones."""
+        """Take a snapshot if one is due. Until the first, the league is the learner itself."""
         if self._settings.league and update % self._settings.snapshot_every == 0:
             self.snapshots.append(copy.deepcopy(self._policy.state_dict()))
             del self.snapshots[: -self._settings.league_size]
@@ -41,11 +40,10 @@ class League:
     def draw(self, tables: int, random: np.random.Generator) -> Seating:
         """Under teams, each pair is of one player. One snapshot serves all, for large batches."""
         settings, rules, opponents = self._settings, self._rules, self._named
-        past = self._first
-        if self.snapshots:
-            past = self.snapshots[random.integers(len(self.snapshots))]
         weights = [settings.self_play, *settings.named.values()]
         if settings.league:
+            pasts = self.snapshots or [self._policy.state_dict()]
+            past = pasts[random.integers(len(pasts))]
             manner = {"scores_shown": True, "sampled": True}
             snapshot = frozen_policy(self._policy, past, rules, self._hardware, **manner)
             opponents = [snapshot, *opponents]

@@ -1,4 +1,4 @@
-"""A torch module as a `hearts_env` policy."""
+"""A policy module as a `hearts_env` policy."""
 
 import copy
 
@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from hearts_env import Policy, Rules
+from hearts_env.policies.network import NetworkPolicy
 
 from .checkpoint import Tensors
 from .device import Hardware, one_thread
 from .features import Features, featurize
-from .model import policy_logits
+from .model import CardPolicy, policy_logits
 from .sampling import best_actions, probabilities, sample
 from .structs import CPU, StructTensor
 
@@ -74,6 +75,9 @@ def frozen_policy(
     module: nn.Module, weights: Tensors, rules: Rules, hardware: Hardware, **manner: bool
 ) -> Policy:
     """A player with the layers of `module` and these weights. `manner` is as for `ModulePolicy`."""
+    if isinstance(module, CardPolicy) and hardware.device == CPU:  # Compiled, it is faster there.
+        arrays = {name: tensor.numpy() for name, tensor in weights.items()}
+        return NetworkPolicy(module.architecture, arrays, rules, **manner)
     module = copy.deepcopy(module).eval()
     module.load_state_dict(weights)
     return ModulePolicy(module, rules, None, hardware=hardware, **manner)

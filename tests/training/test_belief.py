@@ -9,13 +9,13 @@ from hearts_training import update
 from hearts_training.features import belief_features, movers_views
 from hearts_training.losses import IGNORED, belief_labels, belief_loss
 from hearts_training.structs import StructTensor
-from tests.support import house_rules, play_randomly
+from tests.support import play_randomly, random_rules
 from tests.training.tiny import new_learner, played, tiny
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_labels_are_the_true_holders_of_the_cards_hidden_from_the_mover(seed):
-    game, labelled = Game(house_rules(seed, deals=1), seed=seed), 0
+    game, labelled = Game(random_rules(seed, deals=1), seed=seed), 0
     while not game.over:
         state, players = game.states[0], game.rules.players
         wanted = [IGNORED] * 52

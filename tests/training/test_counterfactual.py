@@ -12,7 +12,7 @@ from hearts_training.sampling import Draw, best_actions
 from hearts_training.selfplay import margins, play_on
 from hearts_training.targets import compute_targets, state_values
 from hearts_training.trainer import train
-from tests.support import house_rules
+from tests.support import random_rules
 from tests.training.test_ppo import three_candidates_each
 from tests.training.tiny import LOOKAHEAD, new_learner, played, tiny
 
@@ -51,7 +51,7 @@ def compared(learner, change_moves):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_move_compared_with_itself_gains_nothing(seed, follow_all):
-    rules = house_rules(seed, deals=None).to_dict()
+    rules = random_rules(seed, deals=None).to_dict()
     objective = "win" if seed % 2 else "margin"
     learner = sure_learner({"lookahead.depth": seed}, rules=rules, objective=objective)
     _, rollout, found = compared(learner, lambda made, _: made)
@@ -139,7 +139,7 @@ def test_the_alternative_is_another_move_drawn_by_how_near_it_seems():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
-    rules = house_rules(seed, deals=None).to_dict()
+    rules = random_rules(seed, deals=None).to_dict()
     settings = {"ppo.deals_per_update": 1, "ppo.minibatches": 30}
     metrics = sure_learner(settings, rules=rules, objective="win").update(2, 0.5)
     assert np.isfinite(list(metrics.values())).all()

@@ -22,7 +22,7 @@ from hearts_training.selfplay import LEARNER, advance, fresh_tables, margins
 from hearts_training.structs import CPU, StructTensor
 from hearts_training.targets import lambda_returns
 from hearts_training.trainer import resume, train
-from tests.support import house_rules
+from tests.support import random_rules
 from tests.training.tiny import EVERYTHING, LOOKAHEAD, described, tiny
 
 GPU = choose_hardware().device
@@ -61,7 +61,7 @@ def everything_computed(start, rules, device):
 @pytest.mark.parametrize("seed", range(8))
 def test_kernels_give_the_same_results_on_both_devices(seed):
     torch.manual_seed(seed)
-    rules = house_rules(seed, deals=None)
+    rules = random_rules(seed, deals=None)
     start = fresh_tables(200, pack(rules), GPU).numpy()
     on_both = (everything_computed(start, rules, device) for device in (CPU, GPU))
     for on_cpu, on_gpu in zip(*on_both, strict=True):

@@ -4,14 +4,16 @@ import torch
 
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_UNIT
-from hearts_training.features import Features
+from hearts_env.policies.network import NetworkPolicy
+from hearts_training.features import Features, movers_views
 from hearts_training.minibatches import draw_share
+from hearts_training.policy import ModulePolicy, frozen_policy
 from hearts_training.sampling import log_probabilities, sample
 from hearts_training.selfplay import LEARNER
 from hearts_training.soap import Soap
 from hearts_training.targets import compute_targets, lambda_returns
 from hearts_training.trainer import train
-from tests.support import house_rules
+from tests.support import random_rules
 from tests.training.tiny import new_learner, played, tiny
 
 
@@ -79,6 +81,18 @@ def test_the_league_keeps_its_latest_snapshots_and_plays_them():
     assert (played(ppo)[0].seating.players == 1).any()
 
 
+def test_a_frozen_policy_is_compiled_and_keeps_the_weights_that_it_was_given():
+    learner = new_learner(tiny(precision="float32"))
+    module, rules, hardware = learner.networks.policy, learner.rules, learner.hardware
+    views = movers_views(played(learner)[1].states, learner.packed).numpy()
+    frozen = frozen_policy(module, module.state_dict(), rules, hardware)
+    wanted = ModulePolicy(module, rules).preferences(views)
+    learner.update(4, 0)
+    assert isinstance(frozen, NetworkPolicy)
+    assert frozen.preferences(views) == pytest.approx(wanted, abs=1e-5)
+    assert ModulePolicy(module, rules).preferences(views) != pytest.approx(wanted, abs=1e-5)
+
+
 def three_candidates_each(rows):
     owner, starts = torch.arange(rows).repeat_interleave(3), torch.arange(rows) * 3
     return Features(None, None, owner, torch.tensor([7, 8, 9]).repeat(rows), starts, starts + 3)
@@ -127,7 +141,7 @@ def test_soap_solves_a_badly_conditioned_regression():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
-    rules = house_rules(seed, deals=None).to_dict()
+    rules = random_rules(seed, deals=None).to_dict()
     settings = {"ppo.deals_per_update": 1, "ppo.minibatches": 30}
     ppo = new_learner(tiny(settings, rules=rules, objective="win"))
     assert all(np.isfinite(list(ppo.update(number, 0).values())).all() for number in (1, 2))

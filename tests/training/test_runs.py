@@ -69,7 +69,12 @@ def test_two_processes_cannot_train_one_run(own_run):
 
 
 @pytest.mark.parametrize(
-    ("number", "settings"), [(signal.SIGINT, EVERYTHING), (signal.SIGTERM, LOOKAHEAD)]
+    ("number", "settings"),
+    [
+        (signal.SIGINT, EVERYTHING),
+        (signal.SIGINT, {"opponents.league": 1}),  # Before its first snapshot.
+        (signal.SIGTERM, LOOKAHEAD),
+    ],
 )
 def test_a_signal_saves_and_resuming_ends_with_the_same_weights(
     number, settings, tmp_path, monkeypatch
