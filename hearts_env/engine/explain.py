@@ -24,11 +24,11 @@ def why_illegal(state: State, packed: np.ndarray, action: int) -> str:
     legal = f"Legal: {' '.join(set_names(state.legal))}."
     if not 0 <= action < len(ACTION_NAMES):
         return f"Action {action} is out of range. {legal}"
-    rule = _broken_rule(state, packed[0], action)
+    rule = broken_rule(state, packed[0], action)
     return f"{ACTION_NAMES[action]} (action {action}) is illegal: {rule}. {legal}"
 
 
-def _broken_rule(state: State, rules: PackedRules, action: int) -> str:
+def broken_rule(state: State, rules: PackedRules, action: int) -> str:
     public, hand, card = state.public, state.hands[state.turn], 1 << action
     if public.phase == NAMING_PASS:
         return "the dealer must first name how many cards to pass"

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hearts_env.cards import ACTION_NAMES, from_set
-from hearts_env.engine.batch import MOVER, view_tables
-from hearts_env.engine.state import PHASES, VIEW
+from hearts_env import analysis
+from hearts_env.analysis.options import MAX_SAMPLES, MIN_SAMPLES
+from hearts_env.analysis.report import label
+from hearts_env.cards import ACTION_NAMES
+from hearts_env.engine.batch import MOVER, new_scratch, view_tables
+from hearts_env.engine.state import PASSING, PHASES
 from hearts_env.errors import whole_number
 from hearts_env.evaluation.intervals import t_quantile
 from hearts_env.playing.timeline import Moment, moments_by_deal
@@ -15,19 +18,20 @@ from hearts_env.policies.base import Policy, distinct_actions
 from hearts_env.records import Record
 from hearts_env.render.scene import Viewpoint
 
-DEFAULT_SAMPLES = 64
-MIN_SAMPLES, MAX_SAMPLES = 16, 4096
-
 
 @dataclasses.dataclass(frozen=True)
 class Option:
     action: str
+    """A card or a choice, or the cards of a pass with spaces between them."""
+    label: str
+    """The same, and after slashes any cards that are equal to it."""
     preference: float
-    """How likely the policy is to take this action."""
+    """How likely the policy is to make this move."""
     cost: float
-    """Points lost by the deal's end, against the table's mean, compared with the favourite."""
+    """Points lost against the table's mean, compared with the best option."""
     noise: float
     """Half the width of the cost's 95% interval."""
+    win_chance: float | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,25 +42,21 @@ class Decision:
     seat: int
     taken: Option
     options: list[Option]
-    """Every legal action, the policy's favourite first."""
+    """The best first."""
 
 
 class Reviewer:
-    """Prices each legal action by the search of `policy`, on `samples` deals that fit the view.
+    """Gives hints and reviews by `policy`'s analysis, on `samples` deals or its usual number."""
 
-    Costs are counted from the policy's favourite. Counting from the action that did best in the
-    samples would make a mistake of every stroke of luck.
-    """
+    def __init__(self, policy: Policy, name: str, samples: int | None = None) -> None:
+        self.policy, self.name, self.samples = policy, name, samples
+        if samples is not None:
+            self.samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
+        self._known: dict[tuple[bytes, tuple[int, ...]], analysis.Analysis] = {}
 
-    def __init__(self, policy: Policy, name: str, samples: int = DEFAULT_SAMPLES) -> None:
-        self.policy, self.name = policy, name
-        self.samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
-        self._known: dict[bytes, list[Option]] = {}
-
-    def favourites(self, views: np.ndarray) -> np.ndarray:
-        """The policy's likeliest action in each view, whatever else it is asked with."""
-        each = (self.policy.preferences(views[row : row + 1]) for row in range(len(views)))
-        return np.array([preferences.argmax() for preferences in each], np.int64)
+    def hint(self, view: np.ndarray) -> list[str]:
+        """The best move in one VIEW [1]: an action, or the rest of a pass."""
+        return [ACTION_NAMES[action] for action in self._analysis(view).moves[0].actions]
 
     def review(self, record: Record, seat: int | None = None) -> list[Decision]:
         """The decisions of one seat, or of all, in order. Forced moves are left out."""
@@ -66,50 +66,48 @@ class Reviewer:
 
     def review_deal(self, moments: list[Moment], viewpoint: Viewpoint) -> dict[int, Decision]:
         """The decisions of the seats that `viewpoint` sees, by their place in `moments`."""
-        choices = {
-            place: (states, action)
-            for place, (states, action) in enumerate(moments)
-            if action is not None
-            and viewpoint.sees(states[0].turn)
-            and int(states[0].legal).bit_count() > 1
-        }
-        views = np.zeros(len(choices), VIEW)
-        for row, (states, _) in enumerate(choices.values()):
-            view_tables(states, self.policy.packed, MOVER, views[row : row + 1])
-        for row, view in enumerate(views):
-            if view.tobytes() not in self._known:
-                self._known[view.tobytes()] = self._options(views[row : row + 1])
         decisions = {}
-        for (place, (states, action)), view in zip(choices.items(), views, strict=True):
-            options, public = self._known[view.tobytes()], view.public
-            phase = PHASES[public.phase].replace("_", " ")
-            decisions[place] = Decision(
-                deal=int(public.deals_played) + 1,
-                stage=f"trick {public.tricks_played + 1}" if phase == "play" else phase,
-                seat=int(states[0].turn),
-                taken=next(option for option in options if option.action == ACTION_NAMES[action]),
-                options=options,
-            )
+        for place, (states, action) in enumerate(moments):
+            seat, view = int(states[0].turn), new_scratch()
+            if action is None or not viewpoint.sees(seat):
+                continue
+            view_tables(states, self.policy.packed, MOVER, view)
+            public, passing = view[0].public, view[0].public.phase == PASSING
+            due = public.pass_count if passing else 1
+            move = [later for _, later in moments[place : place + due] if later is not None]
+            choice = int(distinct_actions(view, self.policy.packed)[0]).bit_count() > 1
+            if choice and len(move) == due and not (passing and view[0].passed):
+                phase = PHASES[public.phase].replace("_", " ")
+                stage = f"trick {public.tricks_played + 1}" if phase == "play" else phase
+                decisions[place] = Decision(
+                    int(public.deals_played) + 1, stage, seat, *self._options(view, move)
+                )
         return decisions
 
-    def _options(self, view: np.ndarray) -> list[Option]:
-        policy, preferences = self.policy, self.policy.preferences(view)[0]
-        legal = sorted(from_set(view["legal"][0]), key=lambda action: -preferences[action])
-        distinct = from_set(distinct_actions(view, policy.packed)[0])
-        tried_as = {action: next(move for move in distinct if move >= action) for action in legal}
-        search = policy.start_search(view, 0)
-        search.try_moves(distinct, self.samples)
-        gains, errors = search.estimates(len(preferences), baseline=tried_as[legal[0]])
-        # A point taken is also a point that another side escapes, and a margin counts both.
-        scale = 1 - 1 / int(policy.packed["sides"][0])
-        costs, spreads = 0 - gains * scale, errors * scale * t_quantile(self.samples - 1)
-        return [
-            Option(ACTION_NAMES[a], float(preferences[a]), float(costs[move]), float(spreads[move]))
-            for a, move in tried_as.items()
-        ]
+    def _analysis(self, view: np.ndarray, made: tuple[int, ...] = ()) -> analysis.Analysis:
+        if (key := (view.tobytes(), made)) not in self._known:
+            self._known[key] = analysis.analyse_view(
+                self.policy, view, samples=self.samples, made=made
+            )
+        return self._known[key]
+
+    def _options(self, view: np.ndarray, move: list[int]) -> tuple[Option, list[Option]]:
+        found = self._analysis(view, tuple(move))
+        reach, options = t_quantile(found.samples - 1), []
+        for judged in found.moves:
+            named = judged
+            if judged is found.made:
+                named = dataclasses.replace(judged, action=move[0], actions=tuple(sorted(move)))
+            action = " ".join(ACTION_NAMES[each] for each in named.actions)
+            figures = judged.cost, judged.cost_error * reach, judged.win_chance
+            options.append(Option(action, label(named), judged.probability, *figures))
+        return options[found.moves.index(found.made or found.moves[0])], options
 
 
 def costliest(decisions: Iterable[Decision]) -> list[Decision]:
     """The mistakes, costliest first: decisions whose cost is above zero by more than its noise."""
     mistakes = (d for d in decisions if d.taken.cost > max(d.taken.noise, 0.05))
     return sorted(mistakes, key=lambda decision: -decision.taken.cost)
+
+
+DEFAULT_SAMPLES = None

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.chance import derive, key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.errors import HeartsError, IllegalActionError, check_seed, flag, shown
@@ -103,7 +102,10 @@ class Session:
             due = counted(self.actions_due, "card") if self.game.phase == "pass" else "one move"
             raise IllegalActionError(f"Choose {due}, not {len(actions)}.")
         game, tables = copy.deepcopy(self.game), []
-        for action in actions:
+        legal = (
+            game.legal_actions
+        )  # A card that may not be passed goes last, when no other is left.
+        for action in sorted(actions, key=lambda action: action not in legal):
             if objection := _objection(game, action):
                 raise IllegalActionError(objection)
             tables = take_step(game, action)
@@ -117,12 +119,7 @@ class Session:
         """The move that the coach would make: `actions_due` actions."""
         if self.game.over:
             raise HeartsError("The match is over.")
-        game, advice = copy.deepcopy(self.game), []
-        for _ in range(self.actions_due):
-            action = int(self.coach.favourites(game.views(PERSON))[0])
-            advice.append(ACTION_NAMES[action])
-            game.step(action)
-        return advice
+        return self.coach.hint(self.game.views(PERSON))
 
     @functools.cached_property
     def coach(self) -> Reviewer:

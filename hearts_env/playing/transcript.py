@@ -1,5 +1,6 @@
 """Records, score sheets and reviews as lines of text."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
@@ -89,30 +90,35 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
         f": {counted(len(decisions), 'decision')}, {counted(len(mistakes), 'mistake')}",
     )
     yield Text(
-        f"Costs are points lost against its favourite, ± a 95% interval over {reviewer.samples} "
-        "sampled deals.\nA mistake costs more than its ±. Some sound moves will do so by chance.",
+        "Costs are points lost against the best option, ± a 95% interval over sampled deals.\n"
+        "A mistake costs more than its ±. Some sound moves will do so by chance.",
         "dim",
     )
     if mistakes:
         yield Text("\nCostliest mistakes", "bold")
     for mistake in mistakes:
-        favourite = ACTION_SPANS[mistake.options[0].action]
-        yield Text.assemble(
-            f"  {_cost(mistake.taken)}  ", _title(mistake, names), ", not ", favourite
-        )
+        better = _move_spans(mistake.options[0].action)
+        cost = f"  {_cost(mistake.taken)}  "
+        yield Text.assemble(cost, _title(mistake, names), "; better was ", *better)
     for decision in decisions:
         yield Text.assemble("\n", _title(decision, names), style="bold")
-        for option in decision.options:
+        labels = [Text.assemble(*_move_spans(option.label)) for option in decision.options]
+        width = max(8, *(label.cell_len for label in labels))
+        for option, label in zip(decision.options, labels, strict=True):
             mark = "  > " if option == decision.taken else "    "
-            cost = f"{'favourite':>13}" if option == decision.options[0] else _cost(option)
-            figures = f"{option.preference:4.0%}  {cost}".rstrip()
-            label, style = ACTION_SPANS[option.action]
-            yield Text.assemble(mark, (padded(label, 9), style), figures)
+            cost = f"{'best':>6}{'':7}" if option == decision.options[0] else _cost(option)
+            chance = "" if option.win_chance is None else f"  wins {option.win_chance:.0%}"
+            label.pad_right(width + 1 - label.cell_len)
+            yield Text.assemble(mark, label, f"{option.preference:4.0%}  {cost}{chance}".rstrip())
+
+
+def _move_spans(move: str) -> list[str | tuple[str, str]]:
+    return [ACTION_SPANS.get(part, part) for part in re.split("([ /])", move)]
 
 
 def _title(decision: Decision, names: list[str]) -> Text:
     place = f"Deal {decision.deal}, {decision.stage}: {names[decision.seat]} chose "
-    return Text.assemble(place, ACTION_SPANS[decision.taken.action])
+    return Text.assemble(place, *_move_spans(decision.taken.action))
 
 
 def _cost(option: Option) -> str:

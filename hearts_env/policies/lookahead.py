@@ -10,29 +10,29 @@ from hearts_env.policies.sampler import MAX_SAMPLES, check_noise
 from hearts_env.search.deals import Dealer
 from hearts_env.search.leaves import final_margins
 from hearts_env.search.rollouts import TO_THE_END, play_on
-from hearts_env.search.search import Estimates, Search
+from hearts_env.search.search import Search, mean_and_error
 
 
 def action_estimates(
     policy: Policy, views: np.ndarray, noise: np.ndarray, samples: int
-) -> Estimates:
+) -> tuple[np.ndarray, np.ndarray]:
     """Each action's mean margin at the deal's end, and its standard error: both float [n, A].
 
     All actions of a view are tried on the same `samples` deals, so their differences are far more
     exact than their values. A row's result depends on its view and its `noise` alone.
     """
     samples, noise = whole_number("samples", samples, 1, MAX_SAMPLES), check_noise(noise, views)
-    values, errors = np.empty((2, len(views), policy.rules.action_count))
-    for row, legal in enumerate(views["legal"]):
+    values, errors = np.full((2, len(views), policy.rules.action_count), np.nan)
+    for row, legal in enumerate(map(from_set, views["legal"])):
         search = Search(Dealer(views[row : row + 1], policy.rules, noise[row]), policy)
-        search.try_moves(from_set(legal), samples)
-        values[row], errors[row] = search.estimates(policy.rules.action_count)
-    return Estimates(values, errors)
+        results = search.try_moves([1 << action for action in legal], samples)
+        values[row, legal], errors[row, legal] = mean_and_error(results)
+    return values, errors
 
 
 def action_values(policy: Policy, views: np.ndarray, noise: np.ndarray, samples: int) -> np.ndarray:
     """The values of `action_estimates`, in points; NaN if illegal."""
-    return action_estimates(policy, views, noise, samples).values
+    return action_estimates(policy, views, noise, samples)[0]
 
 
 def mean_margins(
@@ -55,5 +55,5 @@ def play_out(policy: Policy, states: np.ndarray, first_actions: np.ndarray) -> n
     Returns seat 0's margins (float [n]).
     """
     actions = check_legal(action_array(first_actions, len(states)), states, "The caller")
-    play_on(policy, states, actions, TO_THE_END)
+    play_on(policy, states, 1 << actions, TO_THE_END)
     return final_margins(states, policy.packed)

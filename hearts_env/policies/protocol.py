@@ -16,6 +16,7 @@ from hearts_env.cards import (
     to_set,
 )
 from hearts_env.engine.bits import bit
+from hearts_env.engine.contradictions import contradiction
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import clear_plays, legal_actions, note_play, player_of
 from hearts_env.engine.state import OVER, PASSING, PHASES, VIEW, pack
@@ -100,7 +101,7 @@ def answer_line(action: int) -> str:
 
 def parse_answer(line: str | bytes) -> int:
     """The action that a program's line names, legal or not."""
-    answer = _json_object(line).get("action")
+    answer = json_object(line).get("action")
     if answer is None:
         raise HeartsError('It has no "action".')
     return parse_action(answer)
@@ -108,7 +109,7 @@ def parse_answer(line: str | bytes) -> int:
 
 def parse_view(line: str | bytes, rules: Rules) -> tuple[np.ndarray, Rules]:
     """A line as an array of one VIEW, and its rules: `rules` with the line's changes."""
-    given = _json_object(line)
+    given = json_object(line)
     fields = {key if key in _KEYS else one_of("key", key, _KEYS): given[key] for key in given}
     fields = {key: value for key, value in fields.items() if value is not None}
     if missing := [key for key in ("seat", "phase", "hand") if key not in fields]:
@@ -124,14 +125,15 @@ def parse_view(line: str | bytes, rules: Rules) -> tuple[np.ndarray, Rules]:
     _read_legal(fields, rules, views)
     if not _is_decision(views, pack(rules)):
         raise HeartsError(
-            "No deal under these rules leads to this view. Check that it is this seat's turn, "
+            contradiction(views[0], rules)
+            or "No deal under these rules leads to this view. Check that it is this seat's turn, "
             f"that its hand and its plays make {rules.hand_size} cards of the deck, and that "
             "passed and received fit the phase and the pass."
         )
     return views, rules
 
 
-def _json_object(line: str | bytes) -> dict[str, Any]:
+def json_object(line: str | bytes) -> dict[str, Any]:
     if len(line) > MAX_LINE:
         raise HeartsError(f"It is longer than {MAX_LINE:,} bytes.")
     try:
@@ -200,8 +202,9 @@ def _read_plays(plays: list[Any], rules: Rules, seat: int, views: np.ndarray) ->
     fitting = _replay(views, pack(rules), places, np.array(cards, np.int64))
     if fitting < len(cards):
         raise HeartsError(
-            f"plays: seat {seats[fitting]} cannot have played {CARD_NAMES[cards[fitting]]}. It is "
-            "out of turn, or of a suit that this seat had failed to follow."
+            f"plays: seat {seats[fitting]} cannot have played {CARD_NAMES[cards[fitting]]} in "
+            f"trick {fitting // rules.players + 1}. It is out of turn, or of a suit that this seat "
+            "had failed to follow."
         )
     if held := int(views["hand"][0] & views["public"]["voids"][0, 0]):
         raise HeartsError(f"hand: the seat failed to follow suit, yet holds {_set_json(held)}.")

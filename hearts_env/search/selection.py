@@ -1,4 +1,4 @@
-"""Ways to spend a search's budget on finding the best move."""
+"""Ways to spend a search's budget on finding the best action."""
 
 import math
 
@@ -27,7 +27,7 @@ def successive_halving(search: Search, moves: list[int], playouts: int, head_sta
     for rounds_left in range((len(moves) - 1).bit_length(), 0, -1):
         deals = max(1, playouts // rounds_left // len(moves))
         playouts -= deals * len(moves)
-        results = search.try_moves(moves, deals)
+        results = search.try_moves([1 << move for move in moves], deals)
         totals = dict(zip(moves, results.sum(axis=1).tolist(), strict=True))
         if favourite in totals:
             totals[favourite] += head_start * math.sqrt(results.shape[1])
@@ -42,7 +42,9 @@ def race(
     tried = 0
     while len(moves) > 1 and tried < most_deals:
         more = min(max(tried, FIRST_DEALS), most_deals - tried)
-        kept = contenders(search.try_moves(moves.tolist(), more) * unit, priors)
+        kept = contenders(
+            search.try_moves([1 << move for move in moves.tolist()], more) * unit, priors
+        )
         moves, priors, tried = moves[kept], priors[kept], tried + more
     return int(moves[0])
 

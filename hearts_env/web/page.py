@@ -58,7 +58,6 @@ def replay_data(
         "review": reviewer
         and {
             "name": reviewer.name,
-            "samples": reviewer.samples,
             "mistakes": [step_of[id(mistake)] for mistake in costliest(decisions)],
         },
     }

@@ -51,10 +51,7 @@ class TableApi:
             abort(400, 'A move needs "actions": a list of cards, or of one choice.')
         with self._lock:
             self._require_current()
-            # A card that may not be passed goes last, when no other is left.
-            legal = self._session.game.legal_actions
-            ordered = sorted(map(parse_action, actions), key=lambda action: action not in legal)
-            return self._changed(self._session.move(ordered))
+            return self._changed(self._session.move([parse_action(a) for a in actions]))
 
     def next_match(self) -> Json:
         with self._lock:

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from hearts_env import Game, Rules, load_policy
-from hearts_env.cards import CARD_NAMES
+from hearts_env.cards import ACTION_NAMES, CARD_NAMES
 from hearts_env.playing.review import Reviewer, costliest
 from hearts_env.playing.timeline import Moment
+from hearts_env.policies.base import distinct_actions
 from hearts_env.records import Record
 from hearts_env.render.scene import Viewpoint
 from tests.playing.games import moon_game, with_hidden_cards_shuffled
@@ -18,7 +19,7 @@ def reviewer_for(rules, samples=16):
 def test_taking_the_queen_when_one_could_duck_costs_her_thirteen_points():
     hands = ["3C 2S AS 2D", "4C 3S 4S 3H", "2C QS 3D 2H"]
     removed = [card for card in CARD_NAMES if card not in " ".join(hands).split()]
-    rules = Rules(players=3, removed=removed, points={"QS": 13}, moon="off")
+    rules = Rules(players=3, removed=removed, points={"QS": 13}, moon="off", deals=1)
     game = position(hands, "", rules, dealer=0)
     record = Record.from_game(play(game, "2C 3C 4C 3S QS AS"))
     (decision,) = reviewer_for(game.rules).review(record, seat=0)
@@ -46,13 +47,33 @@ def test_hidden_cards_do_not_change_a_review():
 def test_every_real_choice_is_reviewed_with_every_legal_action(seed):
     game = play_randomly(Game(random_rules(seed, deals=1), seed=seed), steps=70)
     record = Record.from_game(game)
-    choices = [record.replay(step).legal_actions for step in range(record.steps)]
-    decisions = reviewer_for(game.rules).review(record)
-    assert [len(d.options) for d in decisions] == [len(c) for c in choices if len(c) > 1]
+    turns = [record.replay(step) for step in range(record.steps)]
+    choices = [
+        {ACTION_NAMES[action] for action in turn.legal_actions}
+        for turn in turns
+        if turn.phase != "pass"
+        and int(distinct_actions(turn.views(turn.turn), turn.packed)[0]).bit_count() > 1
+    ]
+    decisions = [d for d in reviewer_for(game.rules).review(record) if d.stage != "pass"]
+    assert [{a for o in d.options for a in o.label.split("/")} for d in decisions] == choices
     for decision in decisions:
         assert sum(option.preference for option in decision.options) == pytest.approx(1)
         assert decision.options[0].cost == 0
         assert np.isfinite([(option.cost, option.noise) for option in decision.options]).all()
+
+
+def test_a_pass_is_one_decision_however_its_cards_were_picked():
+    reviews = []
+    for order in (1, -1):
+        game = Game(seed=1)
+        for card in game.hand(0)[1::4][::order]:
+            game.step(card)
+        reviews.append(Reviewer(load_policy("champion"), "", 16).review(Record.from_game(game), 0))
+    (decision,), again = reviews
+    assert [decision] == again and decision.taken.cost > 0
+    assert decision.taken.action.split() == [
+        CARD_NAMES[card] for card in Game(seed=1).hand(0)[1::4]
+    ]
 
 
 def test_mistakes_come_costliest_first_and_leave_out_what_is_within_noise():
@@ -67,30 +88,39 @@ def test_mistakes_come_costliest_first_and_leave_out_what_is_within_noise():
 
 def test_the_interval_usually_holds_the_cost_that_many_samples_give():
     game = play_randomly(Game(deals=1, seed=5, pass_cycle=[0]))
-    record = Record.from_game(game)
-    rough, exact = (
-        [option for d in reviewer_for(game.rules, n).review(record) for option in d.options[1:]]
-        for n in (64, 1024)
-    )
-    misses = np.array([abs(a.cost - b.cost) for a, b in zip(rough, exact, strict=True)])
-    noise = np.array([option.noise for option in rough]) + 0.05
-    assert (misses <= noise).mean() > 0.85
-    assert (misses <= noise / 4).mean() < 0.85
+    record, misses, noise = Record.from_game(game), [], []
+    for rough, exact in zip(
+        *(reviewer_for(game.rules, n).review(record) for n in (64, 1024)), strict=True
+    ):
+        costs = {option.action: option.cost for option in exact.options}
+        for option in rough.options[1:]:
+            misses.append(abs(option.cost - costs[option.action] + costs[rough.options[0].action]))
+            noise.append(option.noise + 0.05)
+    assert np.less_equal(misses, noise).mean() > 0.85
+    assert np.less_equal(misses, np.divide(noise, 4)).mean() < 0.85
 
 
 def test_the_choice_of_moon_is_reviewed():
-    game = play(play_randomly(moon_game(moon="choose"), steps=52), "subtract")
+    game = play(play_randomly(moon_game(moon="choose", deals=1), steps=52), "subtract")
     last = reviewer_for(game.rules).review(Record.from_game(game), seat=0)[-1]
     assert (last.stage, last.taken.action, last.taken.cost) == ("moon", "subtract", 0)
 
 
 @pytest.mark.parametrize("name", ["champion", "champion+search:4", "search:20", "random"])
-def test_the_favourite_is_the_most_preferred_option_and_is_the_hint(name):
-    game = play_randomly(Game(deals=1, seed=3))
-    record, reviewer = Record.from_game(game), Reviewer(load_policy(name, deals=1), name, 16)
-    turns = (record.replay(step) for step in range(record.steps))
-    views = [turn.views(0) for turn in turns if turn.turn == 0 and len(turn.legal_actions) > 1]
-    for decision, view in zip(reviewer.review(record, seat=0), views, strict=True):
-        preferences = [option.preference for option in decision.options]
-        assert preferences == sorted(preferences, reverse=True)
-        assert decision.options[0].action == CARD_NAMES[reviewer.favourites(view)[0]]
+def test_the_best_option_is_first_and_is_the_hint(name):
+    game, reviewer = (
+        Game(deals=1, seed=3, pass_cycle=[1]),
+        Reviewer(load_policy(name, deals=1), name, 16),
+    )
+    while not game.over:
+        moves = (
+            reviewer.hint(game.views(0))
+            if game.turn == 0
+            else [ACTION_NAMES[game.legal_actions[0]]]
+        )
+        play(game, " ".join(moves))
+    decisions = reviewer.review(Record.from_game(game), seat=0)
+    assert len(decisions) > 4 and decisions[0].taken.preference > 0
+    for decision in decisions:
+        costs = [option.cost for option in decision.options]
+        assert decision.taken is decision.options[0] and costs == sorted(costs)

@@ -99,6 +99,6 @@ def test_two_windows_on_one_record_cannot_undo_each_others_moves(tmp_path):
     assert load_records(first.path) == [second.record()]
 
 
-@pytest.mark.parametrize("name", ["search:40", "level:3", "openspiel:ismcts", "runs/a+search:9"])
+@pytest.mark.parametrize("name", ["search:40", "search:3", "openspiel:ismcts", "runs/a+search:9"])
 def test_our_own_policies_need_no_leave(name):
     assert code_named_by(name) is None

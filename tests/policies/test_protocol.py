@@ -90,7 +90,7 @@ def test_rules_written_in_full_replace_the_bots_own_optional_ones():
         ({"seat": 4}, "seat must be"),
         ({"seat": 3}, "this seat's turn"),
         ({"hand": None}, "no 'hand'"),
-        ({"hand": VIEW["hand"][:-1]}, "13 cards"),
+        ({"hand": VIEW["hand"][:-1]}, "QS was received, but is neither"),
         ({"hand": ["4C", "4c"]}, "hand: 4C is given twice"),
         ({"recieved": []}, "Did you mean 'received'"),
         ({"phase": "over"}, "phase"),

@@ -2,6 +2,8 @@
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 const signed = (cost) => `${cost <= -0.05 ? "−" : "+"}${Math.abs(cost).toFixed(1)}`;
+// A move is a card, the cards of a pass, or equal cards with slashes between them.
+const chips = (move) => move.split(/([ /])/).map((part, at) => (at % 2 ? part : chip(part)));
 const costText = (option) => `${signed(option.cost)} ± ${option.noise.toFixed(1)}`;
 
 class Replay {
@@ -88,11 +90,15 @@ class Replay {
   show(index) {
     const { scene, decision } = this.steps[index];
     const options = decision?.seat === scene.viewer ? decision.options : [];
-    const liked = options.filter((option) => option.preference >= 0.005);
-    const badges = Object.fromEntries(liked.map((o) => [o.action, percent(o.preference)]));
+    const shares = {};
+    for (const { action, preference } of options) {
+      for (const card of action.split(" ")) shares[card] = (shares[card] ?? 0) + preference;
+    }
+    const liked = Object.entries(shares).filter(([, share]) => share >= 0.005);
+    const badges = Object.fromEntries(liked.map(([card, share]) => [card, percent(share)]));
     drawTable(scene, { badges, arriving: index === this.at + 1 && scene.phase !== "moon" });
     if (trickIsFull(scene)) say(`${trickResult(scene)} · ${scene.status}`);
-    if (decision) markCards("hinted", [decision.taken.action]);
+    if (decision) markCards("hinted", decision.taken.action.split(" "));
     this.at = this.slider.value = index;
     byId("sheet").replaceChildren(scoreSheet(scene, this.sheet));
     if (this.review) this.drawDecision(scene, decision);
@@ -112,18 +118,17 @@ class Replay {
     const rows = decision.options.map((option, rank) => {
       const bar = element("i", "bar");
       bar.style.width = percent(option.preference);
-      const clear = Math.abs(option.cost) > option.noise;
-      const verdict = clear ? (option.cost > 0 ? "costly" : "better") : "";
+      const verdict = option.cost > option.noise ? "costly" : "";
       return element(
         "tr",
         option.action === decision.taken.action ? "chosen" : "",
-        element("td", "", chip(option.action)),
+        element("td", "", ...chips(option.label)),
         element(
           "td",
           "",
           element("span", "meter", bar, element("span", "", percent(option.preference))),
         ),
-        element("td", verdict, rank ? costText(option) : "favourite"),
+        element("td", verdict, rank ? costText(option) : "best"),
       );
     });
     const titles = ["Move", "Preference", "Cost in points"].map((title) =>
@@ -135,14 +140,14 @@ class Replay {
         "p",
         "",
         `Deal ${decision.deal}, ${decision.stage}: ${name} chose `,
-        chip(decision.taken.action),
+        ...chips(decision.taken.action),
       ),
       element("table", "options", element("tr", "", ...titles), ...rows),
     );
   }
 
   drawMistakes() {
-    const { name, samples, mistakes } = this.review;
+    const { name, mistakes } = this.review;
     const items = mistakes.map((index) => {
       const { scene, decision } = this.steps[index];
       const who = scene.seats.every((seat) => seat.hand)
@@ -152,7 +157,13 @@ class Replay {
         "button",
         "mistake",
         element("span", "where", `Deal ${decision.deal}, ${decision.stage}${who}`),
-        element("span", "", chip(decision.taken.action), " not ", chip(decision.options[0].action)),
+        element(
+          "span",
+          "",
+          ...chips(decision.taken.action),
+          ", better ",
+          ...chips(decision.options[0].action),
+        ),
         element("span", "costly", costText(decision.taken)),
       );
       link.dataset.step = index;
@@ -164,7 +175,7 @@ class Replay {
     );
     byId("review-title").textContent = `${name}’s review: costliest first`;
     byId("review-note").textContent =
-      `Costs are points lost against its favourite, ± a 95% interval over ${samples} deals that fit ` +
+      "Costs are points lost against the best option, ± a 95% interval over deals that fit " +
       "what the player knew. A mistake costs more than its ±. Some sound moves will do so by chance.";
     byId("review").hidden = false;
   }

@@ -1,0 +1,75 @@
+"""`hearts advise`: what to play in a position, from what one seat knows."""
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from hearts_env.cli.comparing import POLICY_HELP, running_policies
+from hearts_env.cli.running import add_rules_options, rules_from
+from hearts_env.errors import HeartsError, located, shown
+
+CARD_OPTIONS = {
+    "hand": "your cards: as they are now, or as they were dealt",
+    "plays": "every card played in this deal, in order, up to your turn",
+    "passed": "the cards that you passed",
+    "received": "the cards that you were passed",
+}
+TYPED_OPTIONS = (*CARD_OPTIONS, "scores", "pass_to", "pass_count", "deals_played")
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "advise",
+        help="say what to play in a position",
+        description="Judge every option of the seat to move, from what that seat knows.",
+    )
+    parser.add_argument("view", nargs="?", type=Path, metavar="VIEW.json", help="a protocol view")
+    for name, meaning in CARD_OPTIONS.items():
+        parser.add_argument(f"--{name}", nargs="+", metavar="CARDS", help=meaning)
+    parser.add_argument("--scores", nargs="+", metavar="N", help="the totals, clockwise from yours")
+    parser.add_argument("--pass-to", metavar="SEAT", help="left, right, across, none, or an offset")
+    parser.add_argument("--pass-count", type=int, metavar="N", help="as the dealer named it")
+    parser.add_argument("--deals-played", type=int, metavar="N", help="in a match of fixed length")
+    parser.add_argument("--policy", default="champion", metavar="P", help=POLICY_HELP)
+    add_rules_options(parser)
+    parser.add_argument("--samples", type=int, metavar="N", help="deals to try each option on")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
+    parser.add_argument("--json", action="store_true", help="print the analysis as one JSON object")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from hearts_env.analysis.options import analyse_view, position_view
+    from hearts_env.analysis.report import analysis_data, analysis_text
+    from hearts_env.policies.loading import load_policy
+
+    view, rules = position_view(_position(options), rules_from(options))
+    with running_policies(), load_policy(options.policy, rules, options.seed) as policy:
+        analysis = analyse_view(policy, view, options.seed, samples=options.samples)
+    print(
+        json.dumps(analysis_data(analysis))
+        if options.json
+        else analysis_text(analysis, view, rules)
+    )
+
+
+def _position(options: argparse.Namespace) -> dict[str, Any]:
+    from hearts_env.analysis.typed import typed_position
+    from hearts_env.policies.protocol import MAX_LINE, json_object
+
+    typed = {name: value for name in TYPED_OPTIONS if (value := getattr(options, name)) is not None}
+    if bool(options.view) == bool(typed) or (typed and "hand" not in typed):
+        raise HeartsError("Give either a file with a view, or --hand and what else you know.")
+    if options.view:
+        file = sys.stdin.buffer if str(options.view) == "-" else options.view.open("rb")
+        with file, located(shown(str(options.view), 300)):
+            return json_object(file.read(MAX_LINE + 1))
+    for name in typed.keys() & CARD_OPTIONS:  # People mark off tricks with any of these.
+        typed[name] = re.sub(r"[|/\[\]()]", " ", " ".join(typed[name]))
+    if "scores" in typed:
+        words = re.findall(r"[^\s,;/\[\]]+", " ".join(typed["scores"]))
+        typed["scores"] = [int(w) if re.fullmatch(r"[-+]?\d{1,9}", w) else w for w in words]
+    return typed_position(**typed, rules=rules_from(options))
