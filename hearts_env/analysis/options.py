@@ -209,15 +209,18 @@ def _believed_share(gains: np.ndarray, errors: np.ndarray, probabilities: np.nda
 
 
 def _by_action(moves: Moves, ranked: list[Option]) -> list[Option]:
+    """Each legal action, with the figures of the best move that holds it or one of its equals."""
     options = {}
     for move in ranked:
         runs = [run for run in moves.runs if set(run) & set(move.actions)]
         equals = {action: tuple(run) for run in runs for action in run if action not in options}
         order = sorted(equals, key=lambda a: (a not in move.actions, -moves.preferences[a], -a))
         for action in order:
-            own = {"action": action, "equals": equals[action]}
-            own |= {} if moves.is_pass else {"actions": (action,)}
             options[action] = dataclasses.replace(
-                move, probability=float(moves.preferences[action]), **own
-            )  # type: ignore[arg-type]
+                move,
+                action=action,
+                actions=move.actions if moves.is_pass else (action,),
+                equals=equals[action],
+                probability=float(moves.preferences[action]),
+            )
     return list(options.values())

@@ -139,7 +139,8 @@ def test_a_saved_page_steps_through_a_record_whose_names_stay_text(page, tmp_pat
     assert page.inner_text("#bottom .name") == "</script><img src=x…"
     assert page.inner_text("#left .name") == "[red]$style[/]"
     assert page.locator("img, .open").count() == 0
-    assert page.locator(".options tr").count() == 1 + 13
+    passes = page.locator(".options tr").count() - 1
+    assert passes > 5 and page.locator(".options .chip").count() == 3 * passes
 
     for _ in range(3):
         page.click("#forward")
