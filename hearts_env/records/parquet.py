@@ -83,11 +83,11 @@ def writing_dataset(
             draft = stack.enter_context(new_draft(path.parent))
             file = draft.open("xb")
             stack.callback(_abandon, file)
-            # A seat's tokens mostly repeat its last ones, which zstd sees only in plain encoding.
+            # A seat's tokens mostly repeat its last ones, which shows only in plain encoding.
             writer = pa.parquet.ParquetWriter(
                 file,
                 schema,
-                compression="zstd",
+                compression=_codecs(schema),
                 use_dictionary=["policy"],
                 write_statistics=["deal", "match"],
                 write_batch_size=2**14,
@@ -101,6 +101,12 @@ def writing_dataset(
             file.close()
             check_destination(path)
             draft.replace(path)
+
+
+def _codecs(schema: Any) -> dict[str, str]:
+    """By Parquet's name of each column. The tokens are most of the work, so theirs is quicker."""
+    leaves = (field.name + ".list.element" * field.type.num_fields for field in schema)
+    return {leaf: "lz4" if leaf.startswith("tokens") else "zstd" for leaf in leaves}
 
 
 def _release() -> str:
