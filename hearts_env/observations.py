@@ -10,9 +10,11 @@ from numba.extending import overload
 from hearts_env.engine.batch import decode_decisions
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import (
+    POINTS_SCALE,
     decode,
     encode,
     fill_mask,
+    observation_blocks,
     observation_size,
     read_set,
     scores_alike,
@@ -94,8 +96,30 @@ def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarr
     if (row := decode_all(observations, masks, packed, views)) != NONE:
         if not masks[row].any():
             raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
+        if decode_all is decode_decisions:
+            _check_scoring(observations[row], views[row : row + 1], rules, f"Row {row}")
         raise HeartsError(f"Row {row} is not an observation and mask under {rules!r}. {_MISFIT}")
     return views
+
+
+def _check_scoring(observation: np.ndarray, view: np.ndarray, rules: Rules, row: str) -> None:
+    """Raise if the observation is sound, but its table made something else of the plays."""
+    if not decode(observation, pack(rules)[0], view[0]):
+        return
+    public, blocks = view[0].public, observation_blocks(rules.players)
+    seen, given = observation[blocks["points"]] * POINTS_SCALE, public.points[: rules.players]
+    if (seen != given).any():
+        fault = f"the points {seen.tolist()}, where its tricks score {given.tolist()}"
+        causes = "points or teams"
+    elif observation[blocks["hearts_broken"]] != public.hearts_broken:
+        fault = f"hearts as {'un' * public.hearts_broken}broken, which they would not be"
+        causes = "queen_breaks_hearts"
+    else:
+        return
+    raise HeartsError(
+        f"{row} shows {fault} under {rules!r}. So its table differs in {causes}: give the "
+        "environment's rules, as in load_policy(name, env.rules)."
+    )
 
 
 def views_of(observation: Mapping[str, np.ndarray], rules: Rules) -> np.ndarray:

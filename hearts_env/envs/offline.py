@@ -50,7 +50,7 @@ def export_minari(
 
     settings = {"rules": rules.to_dict(), "seat": seat, "observation": form, "flat": flat}
     spec = dataclasses.replace(gymnasium.spec("hearts_env/Hearts-v0"), kwargs=settings)
-    space = (spaces.flat_observation_space if flat else spaces.observation_space)(rules, form)
+    space = spaces.observation_space(rules, form, flat)
     game = Game(rules, seed=0, observation=form)
     episodes = (_episode(game, steps, seat, flat) for steps in _deals(path))
     with atomic_write(folder) as draft:

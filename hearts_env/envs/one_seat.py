@@ -11,7 +11,6 @@ from hearts_env.engine.batch import copy_records, new_scratch, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut
-from hearts_env.engine.observation import observation_size
 from hearts_env.engine.state import NONE, RUNNING, VIEW, pack
 from hearts_env.envs import seating, spaces
 from hearts_env.envs.opponents import Opponents
@@ -24,6 +23,7 @@ from hearts_env.errors import (
     shown,
     whole_number,
 )
+from hearts_env.observations import DTYPES, VECTOR, array_form, row_size
 from hearts_env.policies.loading import policy_name
 from hearts_env.positions import start_match_with
 from hearts_env.recycling import Recycler
@@ -42,9 +42,9 @@ MASK_WARNING = (
 
 _start_episodes = Shortcut(seating.start_episodes)
 _first_refused = Shortcut(seating.first_refused)
-_step_learners = Shortcut(seating.step_learners)
+_step_learners = {form: Shortcut(seating.step_learners) for form in DTYPES}
 _collect_outcomes = Shortcut(seating.collect_outcomes)
-_observe_learners = Shortcut(seating.observe_learners)
+_observe_learners = {form: Shortcut(seating.observe_learners) for form in DTYPES}
 _fill_masks = Shortcut(seating.fill_masks)
 _INT8, _INT64, _BOOL = map(np.dtype, (np.int8, np.int64, np.bool_))
 
@@ -81,6 +81,7 @@ class OneSeatTables:
         *,
         opponents: Any = "heuristic",
         seat: int | None = None,
+        observation: str = VECTOR,
         flat: bool = False,
         reward: str = "margin",
         dense: bool = False,
@@ -96,17 +97,17 @@ class OneSeatTables:
         self.flat = flat = flag("flat", flat)
         self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
         self.renderer = Renderer(render_mode, flag("show_all", show_all))
-        self.observation_size = observation_size(rules.players)
+        self.form = array_form(observation)
+        self.observation_size = row_size(self.form, rules)
+        self.observation_dtype = DTYPES[self.form]
         self.action_count = rules.action_count
-        self.observation_space = (
-            spaces.flat_observation_space(rules) if flat else spaces.observation_space(rules)
-        )
+        self.observation_space = spaces.observation_space(rules, self.form, flat)
         self.action_space = spaces.action_space(rules)
         self.states = new_tables(tables, key_from_seed(None))
         self.seatings = np.zeros(tables, seating.SEATING)
         self.scratch = new_scratch()
         self._all_rows = np.arange(tables, dtype=np.int64)
-        self._observations = Recycler((tables, self.observation_size), np.float32)
+        self._observations = Recycler((tables, self.observation_size), self.observation_dtype)
         self._seat = NONE if seat is None else whole_number("seat", seat, 0, rules.players - 1)
         self._threads = thread_count(threads)
         self._ready = self._warned = False
@@ -150,24 +151,24 @@ class OneSeatTables:
         opponents = self.opponents
         arguments = (opponents.players, opponents.lineup, self._seat, actions, *outcomes, *sight)
         self._on_threads(
-            _step_learners.call, self._all_rows, arguments, opponents.tables_per_thread
+            _step_learners[self.form].call, self._all_rows, arguments, opponents.tables_per_thread
         )
         if self.opponents.guests:
             self._ask_guests()
             _collect_outcomes.call(self.states, self.seatings, *outcomes)
-            self._on_threads(_observe_learners.call, self._all_rows, sight)
+            self._on_threads(_observe_learners[self.form].call, self._all_rows, sight)
         return sight, *outcomes
 
     def restart(self, rows: np.ndarray, sight: Sight) -> Sight:
         """Start the next episodes at `rows`, and show them in `sight`. Returns what it showed."""
         replaced = Sight._make([part.take(rows, 0) for part in sight])
         self._start(rows)
-        self._on_threads(_observe_learners.call, rows, sight)
+        self._on_threads(_observe_learners[self.form].call, rows, sight)
         return replaced
 
     def observe(self) -> Sight:
         sight = self._new_sight()
-        self._on_threads(_observe_learners.call, self._all_rows, sight)
+        self._on_threads(_observe_learners[self.form].call, self._all_rows, sight)
         return sight
 
     def finished_rows(self) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import inline_kernel, kernel
-from hearts_env.engine.observation import encode, fill_mask
+from hearts_env.engine.observation import fill_mask
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.players import move_at_table
 from hearts_env.engine.prefetch import prefetch_row
@@ -27,6 +27,7 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import forced_action, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
+from hearts_env.observations import encode_by_dtype
 from hearts_env.rules import MAX_SEATS
 
 ILLEGAL = -1
@@ -88,7 +89,7 @@ def _show_learner(
     scores: np.ndarray,
 ) -> None:
     fill_view(state, rules, seating.learner, view)
-    encode(view, rules, observation)
+    encode_by_dtype(view, rules, observation)
     fill_mask(view.legal, mask)
     for seat in range(rules.players):
         scores[seat] = state.public.scores[seat]

@@ -11,11 +11,14 @@ from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
 from hearts_env.envs.one_seat import OneSeatTables, Sight
 from hearts_env.envs.seating import ILLEGAL, step_first_table
 from hearts_env.envs.seeding import reset_tables
-from hearts_env.errors import HeartsError
+from hearts_env.envs.spaces import observation_space
+from hearts_env.errors import HeartsError, one_of
+from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR
+from hearts_env.prompts import describe
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
 from hearts_env.rules import RulesLike
 
-_step_first_table = Shortcut(step_first_table)
+_step_first_table = {form: Shortcut(step_first_table) for form in DTYPES}
 
 
 class HeartsGymEnv(gymnasium.Env):
@@ -26,10 +29,18 @@ class HeartsGymEnv(gymnasium.Env):
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, rules: RulesLike = "standard", **settings: Any) -> None:
-        self._table = OneSeatTables(1, rules, **settings)
+    def __init__(
+        self, rules: RulesLike = "standard", *, observation: str = VECTOR, **settings: Any
+    ) -> None:
+        form = one_of("observation", observation, FORMS)
+        self._as_text = form == TEXT
+        self._table = OneSeatTables(
+            1, rules, observation=TOKENS if self._as_text else form, **settings
+        )
         self.rules = self._table.rules
         self.observation_space = self._table.observation_space
+        if self._as_text:
+            self.observation_space = observation_space(self.rules, TEXT, self._table.flat)
         self.action_space = self._table.action_space
         self.render_mode = self._table.renderer.mode
         self._seat = 0
@@ -50,7 +61,7 @@ class HeartsGymEnv(gymnasium.Env):
             action = action_id(action, table.action_count)
         if not table.opponents.guests:
             # The batched path below would spend several times as long on calls as on Hearts.
-            vector = np.empty(table.observation_size, np.float32)
+            vector = np.empty(table.observation_size, table.observation_dtype)
             mask = np.empty(table.action_count, np.int8)
             scores = np.empty(self.rules.players, np.int64)
             arrays = (
@@ -60,7 +71,8 @@ class HeartsGymEnv(gymnasium.Env):
                 table.scratch,
                 table.opponents.players,
             )
-            ending, reward = _step_first_table.call(*arrays, action, vector, mask, scores)
+            stepper = _step_first_table[table.form]
+            ending, reward = stepper.call(*arrays, action, vector, mask, scores)
             if ending != ILLEGAL:
                 self._playing = ending == RUNNING
                 observation, info = self._present(vector, mask, scores, False)
@@ -93,9 +105,11 @@ class HeartsGymEnv(gymnasium.Env):
         return self._present(vectors[0], masks[0], scores[0], forfeits.item())
 
     def _present(
-        self, vector: np.ndarray, mask: np.ndarray, scores: np.ndarray, forfeit: bool
+        self, vector: Any, mask: np.ndarray, scores: np.ndarray, forfeit: bool
     ) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         info = {"action_mask": mask, "scores": scores, "seat": self._seat, "forfeit": forfeit}
+        if self._as_text:
+            vector = describe({"observation": vector, "action_mask": mask}, self.rules)
         return self._table.in_space(vector, mask), info

@@ -9,14 +9,15 @@ import numpy as np
 
 from hearts_env.actions import action_array
 from hearts_env.cards import ACTION_NAMES, set_names
-from hearts_env.engine.batch import decode_decisions, encode_views
 from hearts_env.engine.chance import derive_range, key_from_seed
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import POINTS_SCALE, decode, observation_blocks, observation_size
 from hearts_env.engine.players import NO_PLAYER
 from hearts_env.engine.ranks import distinct_moves
-from hearts_env.engine.state import NONE, VIEW, pack
+from hearts_env.engine.state import pack
 from hearts_env.errors import HeartsError, IllegalActionError, whole_number
+from hearts_env.observations import arrays_of as arrays_of
+from hearts_env.observations import decision_views as decision_views
+from hearts_env.observations import observations_from as observations_from
 from hearts_env.rules import MATCH_FIELDS, Rules
 from hearts_env.search.deals import Dealer
 from hearts_env.search.search import Search
@@ -125,63 +126,6 @@ def _without_length(rules: Rules) -> dict[str, Any]:
     return {name: value for name, value in rules.to_dict().items() if name not in MATCH_FIELDS}
 
 
-def arrays_of(observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """One observation of the AEC or Gymnasium environment as a batch of one, and its mask."""
-    try:
-        vector, mask = observation["observation"], observation["action_mask"]
-        return np.asarray(vector)[None], np.asarray(mask)[None]
-    except (KeyError, IndexError, TypeError, ValueError):
-        raise HeartsError(
-            "One observation is a dict of the arrays 'observation' and 'action_mask'. "
-            "For a batch of arrays, call policy.act(observations, masks)."
-        ) from None
-
-
-def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarray) -> np.ndarray:
-    """The views (VIEW [n]) behind observations [n, N] and masks [n, A] of seats to move."""
-    try:
-        observations = np.ascontiguousarray(observations, np.float32)
-        masks = np.ascontiguousarray(masks, np.int8)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise HeartsError(f"Observations and masks must be arrays of numbers: {error}") from None
-    rows, size, actions = len(observations), observation_size(rules.players), rules.action_count
-    if observations.shape != (rows, size) or masks.shape != (rows, actions):
-        raise HeartsError(
-            f"{rules!r} needs observations [n, {size}] and masks [n, {actions}], not "
-            f"{list(observations.shape)} and {list(masks.shape)}. Give the environment's rules."
-        )
-    views = np.zeros(rows, VIEW)
-    if (row := decode_decisions(observations, masks, packed, views)) != NONE:
-        if not masks[row].any():
-            raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
-        _check_scoring(observations[row], views[row : row + 1], rules, f"Row {row}")
-        raise HeartsError(
-            f"Row {row} is not an observation and mask under {rules!r}. Give the environment's "
-            "rules, and do not rescale observations."
-        )
-    return views
-
-
-def _check_scoring(observation: np.ndarray, view: np.ndarray, rules: Rules, row: str) -> None:
-    """Raise if the observation is sound, but its table made something else of the plays."""
-    if not decode(observation, pack(rules)[0], view[0]):
-        return
-    public, blocks = view[0].public, observation_blocks(rules.players)
-    seen, given = observation[blocks["points"]] * POINTS_SCALE, public.points[: rules.players]
-    if (seen != given).any():
-        fault = f"the points {seen.tolist()}, where its tricks score {given.tolist()}"
-        causes = "points or teams"
-    elif observation[blocks["hearts_broken"]] != public.hearts_broken:
-        fault = f"hearts as {'un' * public.hearts_broken}broken, which they would not be"
-        causes = "queen_breaks_hearts"
-    else:
-        return
-    raise HeartsError(
-        f"{row} shows {fault} under {rules!r}. So its table differs in {causes}: give the "
-        "environment's rules, as in load_policy(name, env.rules)."
-    )
-
-
 def distinct_actions(views: np.ndarray, packed: np.ndarray) -> np.ndarray:
     """Each view's legal actions as a bit set (int64 [n]), with only the highest of equal cards."""
     moves = np.empty(len(views), np.int64)
@@ -219,11 +163,3 @@ def parse_budget(name: str, budget: int | str, limit: int) -> int:
     digits = budget.strip().replace("_", "") if isinstance(budget, str) else ""
     number = int(digits) if digits.isdecimal() and len(digits) < 20 else budget
     return whole_number(f"The N of {name}", number, 1, limit)
-
-
-def observations_from(views: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
-    """The observations [n, N] and action masks [n, A] of views."""
-    observations = np.empty((len(views), observation_size(rules.players)), np.float32)
-    masks = np.empty((len(views), rules.action_count), np.int8)
-    encode_views(views, pack(rules), observations, masks)
-    return observations, masks

@@ -31,6 +31,9 @@ def test_minari_loads_one_seats_episodes(path, form, flat):
         )
         assert episode.terminations.nonzero()[0].tolist() == [len(episode) - 1]
         assert flat or seen[-1, observation_blocks()["phase"]][-1] == 1
+    env = dataset.recover_environment(eval_env=True)
+    assert env.observation_space == dataset.observation_space
+    assert env.reset(seed=0)[1]["seat"] == 1
 
 
 def test_a_failed_export_leaves_nothing_and_harms_nothing(path):
