@@ -24,6 +24,7 @@ from hearts_env.errors import HeartsError, IllegalActionError, shown
 from hearts_env.rules_in_words import RANK_NAMES
 
 MAX_REPLY_CHARACTERS = 200_000
+MAX_MENTIONS = 5000
 _CONTEXT = 120
 """How many characters on each side of a mention can bear on it."""
 
@@ -70,38 +71,48 @@ _ALTERNATIVES = _pattern(
 )
 
 # What may come just before a mention.
-_NOUN = r"(?:answer|action|move|card|play|choice|pick|decision|pass|lead)"
-_FINAL = _pattern(rf"(?: \bfinal[ _]{_NOUN} ~ (?:is)? ~ [:=]? \s* | \\boxed ) ~ (?:the[ ])? ~ \Z")
+_NOUN = r"(?:answer|action|move|card|play|choice|pick|decision|pass)"
+_FINAL = _pattern(
+    rf"(?: \bfinal (?: [ _]{_NOUN} ~ (?:is)? ~ [:=]? | : ) \s* | \\boxed ) ~ (?:the[ ])? ~ \Z"
+)
 _LABEL = _pattern(
     rf"""(?: (?:\A|[\n.!{{,]) [ #*_`"'-]* (?:(?:my|the|best|chosen|selected)[ _])* {_NOUN} ~ [:=]
     | <{_NOUN}> ) \s* ~ (?:(?:I[ ])?(?:play|pass)[ ])? (?:the[ ])? ~ \Z"""
 )
 _VERB = _pattern(
     rf"""\b(?: play|lead|pass|discard|dump|throw|choose|pick|select|name|go[ ](?:with|for)
+    | recommend|settle[ ]for|(?:best|safest)[ ]option[ ]is
     | (?:follow|duck|win|take[ ]it)(?:[ ]suit)?[ ]with
     | (?:I'm|am)[ ](?:playing|leading|passing|discarding|choosing|picking|going[ ]with)
     | {_NOUN}(?:[ ]here|[ ]to[ ]\w+)?[ ](?:is|would[ ]be|will[ ]be) )
     ~ (?:to[ ]|:)? \s* ~ (?:(?:the|my)[ ])? (?:card[ ])? ~ \Z"""
 )
 _OPENS = _pattern(
-    r"""(?: (?:\A|[\n.!]) [\s#>-]* | \b(?:so|therefore|thus|hence) [:,]? )
+    r"""(?: (?:\A|[\n.!]) [\s#>→-]* | \b(?:so|therefore|thus|hence) [:,]? )
     ~ (?:<|(?:the|playing(?:[ ]the)?)[ ])? ~ \Z"""
 )
 _EMPHASIS = _pattern(r"""[*_`"\[] (?:the[ ])? \Z""")
-_CLAUSE_START = _pattern(r"(?s) .* (?: [.!?;\n] | \b(?:so|but|therefore|thus|hence)\b )")
-_ASIDE = _pattern(r"\A [ ]? (?:since|as|because|to|with|given|I)\b [^,]* , (?=[ ]I\b)")
+_CLAUSE_START = _pattern(
+    r"(?s) .* (?: [.!?;\n] | \b(?:so|(?<!thing[ ])but|therefore|thus|hence)\b )"
+)
+_CONDITION = "if|unless|whether|when|suppose|maybe|perhaps|normally|usually|example|later|next"
+_REASON = _pattern(  # What it denies has no bearing on the choice that follows.
+    rf"""\A (?! .*\b(?:{_CONDITION}|think)\b )
+    (?: .*,(?:[ ]and)? | [ ]?(?:to|since|because|rather[ ]than|instead[ ]of)\b.* ) (?=[ ]I\b)"""
+)
 _DOUBT = _pattern(
-    r"""n't\b | \b(?: not|never|cannot|avoid\w*|refuse|instead[ ]of|rather[ ]than|if|unless|whether
-    | could|might|may|can|maybe|perhaps|either|example|suppose|normally|usually|earlier|previous
-    | later|next|keep\w*|sav(?:e|ing)|hold\w*|bad|worst|wrong|risky|mistake|illegal|alternative\w*
-    | option|another|consider\w*|tempt\w+|played|led
+    rf"""n't\b | \b(?:hand|legal\w*|cards): | \b(?: {_CONDITION}|not|never|cannot|avoid\w*|refuse
+    | instead[ ]of|rather[ ]than|except|anything|could|might|may|can|either|earlier|previous|was
+    | keep\w*|sav(?:e|ing)|hold\w*|bad|worst|wrong|risky|mistake|illegal|alternative\w*
+    | (?<!est[ ])option|another|consider\w*|tempt\w+|played|led
     | (?:they|he|she|\w*left|across|\w*right|opponents?|partner|someone)
       (?:[ ]will|[ ]would|[ ]must|[ ]to|'ll)?[ ](?:play|lead|pass|discard|dump|throw) )\b"""
 )
 
 # What may come just after one.
 _DISMISSED = _pattern(
-    r"""~ (?: \? | ,?[ ]?(?:or|later|next|afterwards|unless)\b
+    r"""~ (?: \? | (?:,|\.\.\.|…)? [ ]? (?:or|but|if|unless|maybe|perhaps|later|next|afterwards)\b
+    | (?:was|were|has|had)\b | ,[ ]which[ ]I\b
     | (?:is|would|looks|seems)
       (?: n't | [ ]not | (?:[ ]be)? (?:[ ]too|[ ]an?|[ ]very)? [ ]
           (?:risky|bad|worse|wrong|dangerous|illegal|mistake) )\b )"""
@@ -161,6 +172,8 @@ def _choices(reply: str, a_legal_action: int) -> tuple[list[int], list[int]]:
     except HeartsError:
         pass
     mentions = _mentions(text, a_legal_action)
+    if len(mentions) > MAX_MENTIONS:
+        return [], sorted({mention.action for mention in mentions})
     # Only what follows a change of mind counts, if anything is named after it.
     changes = _SECOND_THOUGHT.finditer(text, 0, mentions[-1].start if mentions else 0)
     since = max((change.start() for change in changes), default=0)
@@ -206,7 +219,7 @@ def _weight(text: str, mention: _Mention, alone: bool) -> int:
     if _LABEL.search(before):
         return 5
     start = _CLAUSE_START.match(before)
-    if _DOUBT.search(_ASIDE.sub("", before[start.end() if start else 0 :])):
+    if _DOUBT.search(_REASON.sub("", before[start.end() if start else 0 :])):
         return 0
     closes, emphasised = bool(_CLOSES.match(after)), bool(_EMPHASIS.search(before))
     if _VERB.search(before) or _PRAISE.match(after):

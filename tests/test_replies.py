@@ -52,6 +52,11 @@ SIX_OF_DIAMONDS = [
     "Ah, as the ad says: [6D]",
     "The best card to play is the 6D.",
     "I play 6D. Right will play KD.",
+    "The QS hasn't been played, and I can duck, and I choose 6D.",
+    "To avoid winning the trick I'll play 6D",
+    "Instead of AD, I play 6D.",
+    "The safest option is 6D.",
+    "I would love to play KD but I'll settle for the 6D",
 ]
 
 
@@ -74,6 +79,13 @@ def test_a_clear_choice_is_read_however_it_is_written(reply):
         "Don't play the six of diamonds.",
         "I'll keep the **AD**.",
         "Anything except for a 6D",
+        "anything but **6D**",
+        "I play 6D... or maybe not",
+        "I was going to play 6D but I chose the ace",
+        "I'd play 6D if I could",
+        "The **6D** was led.",
+        "Hand: [6D]",
+        "Lead: KD\nI play 6D",
         "I have the 6D.",
         "I could play 6D.",
         "Should I play 6D?",
