@@ -1,8 +1,7 @@
 """Playing to win a match, one deal at a time.
 
-A deal's reward is the change it makes to each seat's chance of winning. That chance comes from
-finishing the match many times with the results of recent deals, which costs far less than playing
-it out, and has far less noise than one match's winner.
+A deal's reward is the change it makes to each seat's chance of winning. That has far less noise
+than one match's winner.
 
 The change is counted against what the seat has at stake in the deal. That leaves its best moves as
 they are, and makes a deal in a match pay much like a single one, so that the networks have only the
@@ -18,9 +17,9 @@ from torch import Tensor
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import deal
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.play import seat_after
-from hearts_env.engine.scoring import deal_points, match_ending, total_after, win_share
-from hearts_env.engine.state import ADD_MOON, PUBLIC, RUNNING, SUBTRACT_MOON, PackedRules, Public
+from hearts_env.engine.scoring import deal_points, total_after, win_share
+from hearts_env.engine.state import ADD_MOON, PUBLIC, SUBTRACT_MOON
+from hearts_env.search.equity import MARGIN_WORTH, add_deal, finish_match, stakes
 
 from .features import seats_of
 from .structs import StructTensor, launch
@@ -28,10 +27,6 @@ from .structs import StructTensor, launch
 HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""
 SIMULATIONS = 1024
-GREATEST_STAKE = 0.27
-"""The chance that a unit of margin brings in the last deal of an open match, as measured."""
-MARGIN_WORTH = 0.006
-"""A unit of margin counts as this much chance, which gives an aim to a seat with none at stake."""
 
 
 class MatchEquity(NamedTuple):
@@ -75,9 +70,7 @@ def match_equity(
     )
     launch(_add_wins, states, packed, results, simulations, scratch, wins, deals)
     chances, deals_left = wins / simulations, (deals[:, None] / simulations).clamp(min=1)
-    # Nearly the slope of a normal distribution at that chance, as if totals were random walks.
-    slope = (4 * chances * (1 - chances)) ** 0.8 / deals_left.sqrt()
-    return MatchEquity(chances, GREATEST_STAKE * slope)
+    return MatchEquity(chances, stakes(chances, deals_left))
 
 
 @kernel
@@ -98,29 +91,6 @@ def _write_results(
 
 
 @kernel
-def _add_deal(public: Public, rules: PackedRules, results: np.ndarray, key: int) -> None:
-    noise = derive(key, public.deals_played)
-    result, turned = below(noise, len(results)), (noise & 0xFFFF) * rules.players >> 16
-    for seat in range(rules.players):
-        points = results[result, seat_after(seat, turned, rules.players)]  # Pairs stay opposite.
-        public.scores[seat] = total_after(public.scores[seat], points, rules)
-    public.deals_played += 1
-
-
-@kernel
-def _finish(
-    start: Public, rules: PackedRules, results: np.ndarray, key: int, public: Public
-) -> None:
-    public.deals_played = start.deals_played
-    for seat in range(rules.players):
-        public.scores[seat] = start.scores[seat]
-    for _ in range(HORIZON):
-        if match_ending(public, rules) != RUNNING:
-            break
-        _add_deal(public, rules, results, key)
-
-
-@kernel
 def _start_mid_match(
     first: int,
     stop: int,
@@ -133,9 +103,9 @@ def _start_mid_match(
     for table in range(first, stop):
         state = states[table]
         key = derive(state.stream, -2)
-        _finish(state.public, rules, results, key, scratch[table])
+        finish_match(state.public, rules, results, key, HORIZON, scratch[table])
         for _ in range(below(derive(key, -2), scratch[table].deals_played)):
-            _add_deal(state.public, rules, results, key)
+            add_deal(state.public, rules, results, key)
         state.public.deal_index = state.public.deals_played % rules.pass_cycle_length
         deal(state, rules)
 
@@ -154,9 +124,9 @@ def _add_wins(
 ) -> None:
     rules = packed[0]
     for table in range(first, stop):
-        key, public = derive(states[table].stream, -3), scratch[table]
+        key, start, public = derive(states[table].stream, -3), states[table].public, scratch[table]
         for simulation in range(simulations):
-            _finish(states[table].public, rules, results, derive(key, simulation), public)
-            deals[table] += public.deals_played - states[table].public.deals_played
+            finish_match(start, rules, results, derive(key, simulation), HORIZON, public)
+            deals[table] += public.deals_played - start.deals_played
             for seat in range(rules.players):
                 wins[table, seat] += win_share(public, rules, seat)

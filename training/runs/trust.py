@@ -29,7 +29,7 @@ def require_trust_for_run(run: Path, config: Config) -> None:
 
 def require_trust_if_stored(path: Path, config: Config) -> None:
     """The same, if `path` is a run's config rather than one that the user wrote."""
-    run = path.parent
+    run = path.resolve().parent
     is_run = (run / CONFIG_FILE).is_file() and (snapshots(run) or (run / METRICS_FILE).exists())
     if is_run and path.is_file() and path.samefile(run / CONFIG_FILE):
         require_trust_for_run(run, config)
