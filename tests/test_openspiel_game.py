@@ -213,3 +213,14 @@ def test_a_match_cannot_be_played_without_recalling_it():
     game = load_game("standard")
     with pytest.raises(HeartsError, match="deals=1"):
         from_openspiel_policy(game, spiel_policy.UniformRandomPolicy(game))
+
+
+def test_a_policy_from_openspiel_answers_at_every_turn_of_a_full_deal():
+    rules = Rules(deals=1, pass_count="dealer", moon="choose", unpassable="QS KS AS")
+    game = load_game(rules)
+    uniform = from_openspiel_policy(game, spiel_policy.UniformRandomPolicy(game), seed=0)
+    match = Game(rules, seed=0, options={"deal_index": 0})
+    while not match.over:
+        probs = uniform.preferences(match.views(match.turn))[0]
+        assert probs[match.legal_actions] == pytest.approx(1 / len(match.legal_actions))
+        match.step(match.legal_actions[0])
