@@ -61,13 +61,15 @@ print(child.exitcode)
     assert run_python("-c", program, OMP_NUM_THREADS="2") == "0"
 
 
-def test_a_review_takes_the_networks_own_move_for_its_favourite(finished_run):
+def test_a_review_gives_the_networks_own_play_the_highest_preference(finished_run):
     game, policy = hearts_env.Game(seed=0, deals=1), load_policy(finished_run)
     while not game.over:
         game.step(policy(game.observe(game.turn)))
     decisions = Reviewer(policy, "tiny", 16).review(hearts_env.Record.from_game(game), seat=0)
-    assert len(decisions) > 5
-    assert all(decision.taken is decision.options[0] for decision in decisions)
+    plays = [decision for decision in decisions if decision.stage != "pass"]
+    assert len(plays) > 4
+    for play in plays:
+        assert play.taken.preference == max(option.preference for option in play.options)
 
 
 def test_search_works_on_any_checkpoint_and_repeats_for_a_seed(finished_run):
