@@ -92,11 +92,12 @@ def decision_views(observations: Any, masks: Any, rules: Rules, packed: np.ndarr
     """The views (VIEW [n]) behind observations [n, N] and masks [n, A] of seats to move."""
     observations, masks = _checked_arrays(observations, masks, rules)
     views = np.zeros(len(masks), VIEW)
-    decode_all = decode_decisions if observations.dtype.kind == "f" else _decode_token_decisions
+    is_vector = observations.shape[1] != TOKEN_COUNT
+    decode_all = decode_decisions if is_vector else _decode_token_decisions
     if (row := decode_all(observations, masks, packed, views)) != NONE:
         if not masks[row].any():
             raise HeartsError(f"Row {row} has no legal action: that seat is not to move.")
-        if decode_all is decode_decisions:
+        if is_vector:
             _check_scoring(observations[row], views[row : row + 1], rules, f"Row {row}")
         raise HeartsError(f"Row {row} is not an observation and mask under {rules!r}. {_MISFIT}")
     return views
@@ -151,15 +152,21 @@ def arrays_of(observation: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.nda
         ) from None
 
 
+def _convertible(given: np.ndarray, form: str) -> np.ndarray:
+    if given.size and isinstance(given.flat[0], str):
+        raise TypeError("text cannot be read back. Take observation='vector' or 'tokens'.")
+    if form == VECTOR:
+        return given
+    return np.where((given >= 0) & (given < 2**31) & (given == given.round()), given, -1)
+
+
 def _checked_arrays(observations: Any, masks: Any, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
     """Both as kernels take them. The width tells the form, as libraries turn tokens into floats."""
     try:
         given = np.asarray(observations)
-        if given.dtype.kind == "U":
-            raise TypeError("text cannot be read back. Take observation='vector' or 'tokens'.")
-        form = TOKENS if given.shape[-1:] == (TOKEN_COUNT,) else VECTOR
-        if form == TOKENS and given.dtype != DTYPES[TOKENS]:
-            given = np.where((given >= 0) & (given < 2**31) & (given == given.round()), given, -1)
+        form = TOKENS if given.shape[1:] == (TOKEN_COUNT,) else VECTOR
+        if given.dtype is not DTYPES[form]:
+            given = _convertible(given, form)
         observations = np.ascontiguousarray(given, DTYPES[form])
         masks = np.ascontiguousarray(masks, np.int8)
     except (TypeError, ValueError, OverflowError) as error:
