@@ -1,17 +1,20 @@
 """What is done with one game: copying, rendering and records."""
 
 import copy
+import functools
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import hearts_env
 from benchmarks import peers
 from benchmarks.timing import Figure, Stopwatch, repeated
 
-RECORDS = 200
+RECORDS, BATCH = 200, 1024
 
 
 def _env_after(steps: int, **settings: Any) -> hearts_env.HeartsEnv:
@@ -30,6 +33,10 @@ def _openspiel_after(steps: int) -> Any:
     return state
 
 
+def _branch(tables: hearts_env.Tables, rows: np.ndarray, moves: np.ndarray, observe: bool) -> None:
+    tables.select(rows).step(moves, observe)
+
+
 def figures(watch: Stopwatch) -> Iterator[Figure]:
     def figure(
         name: str, call: Callable[[], object], unit: str, peer: Figure | None = None, units: int = 1
@@ -38,7 +45,17 @@ def figures(watch: Stopwatch) -> Iterator[Figure]:
 
     env, theirs = _env_after(30, render_mode="ansi"), _openspiel_after(30)
     clone = figure("OpenSpiel's `clone`", theirs.clone, "copies/s")
-    yield figure("`deepcopy` of a `Game`", lambda: copy.deepcopy(env.game), "copies/s", clone)
+    game, their_move = env.game, theirs.legal_actions()[0]
+    move = game.legal_actions[0]
+    yield figure("`Game.clone`", game.clone, "copies/s", clone)
+    stepped = figure("OpenSpiel's", lambda: theirs.clone().apply_action(their_move), "steps/s")
+    yield figure("`Game.clone` and `step`", lambda: game.clone().step(move), "steps/s", stepped)
+    rows, moves = np.zeros(BATCH, np.int64), np.full(BATCH, move)
+    tables = hearts_env.Tables.from_games([game], threads=1)
+    for name, observe in (("with", True), ("without", False)):
+        branch = functools.partial(_branch, tables, rows, moves, observe)
+        title = f"`select` and `step` of {BATCH:,} tables, {name} observations"
+        yield figure(title, branch, "steps/s", stepped, BATCH)
     yield figure("`deepcopy` of the AEC environment", lambda: copy.deepcopy(env), "copies/s", clone)
     pickled = figure("OpenSpiel's", lambda: pickle.loads(pickle.dumps(theirs)), "copies/s")
     yield figure(

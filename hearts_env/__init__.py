@@ -9,6 +9,7 @@ from hearts_env.errors import HeartsError, IllegalActionError
 from hearts_env.rules import Rules
 
 if TYPE_CHECKING:
+    from hearts_env.analysis import analyse, sample_games
     from hearts_env.engine.observation import OBSERVATION_VERSION, observation_blocks
     from hearts_env.engine.tokens import TOKENS_VERSION, VOCABULARY_SIZE
     from hearts_env.envs.aec import HeartsEnv
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from hearts_env.envs.parallel import HeartsParallelEnv
     from hearts_env.evaluation import evaluate, tournament
     from hearts_env.evaluation.datasets import write_dataset
+    from hearts_env.evaluation.exact import exploitability
     from hearts_env.game import Game
     from hearts_env.policies.base import Policy
     from hearts_env.policies.loading import load_policy
@@ -41,6 +43,9 @@ _LAZY = {
     "VOCABULARY_SIZE": "engine.tokens",
     "dataset_info": "records.datasets",
     "describe": "prompts",
+    "analyse": "analysis",
+    "exploitability": "evaluation.exact",
+    "sample_games": "analysis",
     "evaluate": "evaluation",
     "export_minari": "envs.offline",
     "load_dataset": "records.datasets",
@@ -68,11 +73,13 @@ __all__ = [
     "Rules",
     "Tables",
     "TextPolicy",
+    "analyse",
     "card_name",
     "dataset_info",
     "describe",
     "env",
     "evaluate",
+    "exploitability",
     "export_minari",
     "load_dataset",
     "load_policy",
@@ -82,6 +89,7 @@ __all__ = [
     "parse_card",
     "parse_cards",
     "read_action",
+    "sample_games",
     "sample_hands",
     "save_records",
     "tournament",

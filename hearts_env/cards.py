@@ -1,5 +1,6 @@
 """Card and action ids, sets of them as bits, and their names as people type them."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -65,6 +66,9 @@ def parse_cards(cards: str | Iterable[str | int]) -> list[int]:
     """Distinct cards, in the order given: a list, `"QS, 2c 10h"`, or a PBN hand (`"Q.AK..32"`)."""
     cards = as_python(cards)
     if isinstance(cards, str):
+        as_written: list[Any] = list(map(_IDS.get, cards.split()))  # As records have them.
+        if None not in as_written and len(set(as_written)) == len(as_written):
+            return as_written
         spaced = cards.replace(",", " ").replace(";", " ")
         cards = _split_pbn(cards) if "." in cards else spaced.split()
     elif not isinstance(cards, Iterable) or isinstance(cards, dict | bytes):
@@ -114,13 +118,19 @@ def to_set(cards: Iterable[int]) -> int:
 
 def from_set(cards: int) -> list[int]:
     """The ids in a bit set, lowest first."""
-    members = []
-    remaining = int(cards)
-    while remaining:
-        members.append(top := remaining.bit_length() - 1)
-        remaining ^= 1 << top
-    members.reverse()
-    return members
+    cards = int(cards)  # By suit, since those sets are few enough to remember.
+    return [
+        *_members(cards & ONE_SUIT),
+        *_members(cards & ONE_SUIT << 13),
+        *_members(cards & ONE_SUIT << 26),
+        *_members(cards & ONE_SUIT << 39),
+        *_members(cards >> 52 << 52),
+    ]
+
+
+@functools.cache
+def _members(cards: int) -> tuple[int, ...]:
+    return tuple(card for card in range(cards.bit_length()) if cards >> card & 1)
 
 
 def set_names(cards: int) -> list[str]:

@@ -3,16 +3,25 @@
 import dataclasses
 from collections.abc import Mapping
 from itertools import takewhile
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from hearts_env.actions import action_id
 from hearts_env.cards import from_set
-from hearts_env.engine.batch import copy_records, new_scratch, new_tables, view_tables
+from hearts_env.engine.batch import copy_records, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut, kernel
+from hearts_env.engine.memory import (
+    MEMORY,
+    REWARDS_AT,
+    VIEW_AT,
+    read_ending,
+    read_legal,
+    read_phase,
+    record_in,
+)
 from hearts_env.engine.observation import fill_mask
 from hearts_env.engine.state import (
     NONE,
@@ -20,6 +29,7 @@ from hearts_env.engine.state import (
     RUNNING,
     STATE,
     TRUNCATED,
+    VIEW,
     State,
     pack,
     snapshot,
@@ -30,11 +40,11 @@ from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_num
 from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR, encode_by_dtype, row_size
 from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
 from hearts_env.prompts import view_text
-from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.rules import MAX_SEATS, RulesLike, resolve_rules
 
 _INT8 = np.dtype(np.int8)
 _COMMON_INTEGERS = frozenset({int, np.int64, np.int32})
-_REBUILT = ("packed", "_scratch")
+_AS_BYTE = [bytes([action]) for action in range(256)]
 
 
 @dataclasses.dataclass
@@ -59,15 +69,15 @@ class DealLog:
 
 
 @kernel
-def _try_step(states: np.ndarray, packed: np.ndarray, action: int, rewards: np.ndarray) -> int:
+def _try_step(memory: bytearray, packed: np.ndarray, action: int) -> int:
     """`8 * events + turn` after the step, in one number to keep the call cheap; NONE if illegal."""
-    state = states[0]
-    if not is_legal(state, action):
+    table = record_in(memory)
+    if not is_legal(table.state, action):
         return NONE
-    for seat in range(len(rewards)):
-        rewards[seat] = 0
-    events = step(state, packed[0], action, rewards)
-    return 8 * events + state.turn
+    for seat in range(MAX_SEATS):
+        table.rewards[seat] = 0
+    events = step(table.state, packed[0], action, table.rewards)
+    return 8 * events + table.state.turn
 
 
 _try_one_step = Shortcut(_try_step)
@@ -75,14 +85,12 @@ _try_one_step = Shortcut(_try_step)
 
 @Shortcut
 @kernel
-def _try_steps(
-    states: np.ndarray, packed: np.ndarray, actions: bytes, rewards: np.ndarray
-) -> tuple[int, int]:
+def _try_steps(memory: bytearray, packed: np.ndarray, actions: bytes) -> tuple[int, int]:
     """Step until the deal ends or an action is illegal: how many were taken, and the outcome."""
     taken = outcome = 0
     for place in range(len(actions)):
         action: Any = np.int64(actions[place])
-        tried = _try_step(states, packed, action, rewards)
+        tried = _try_step(memory, packed, action)
         if tried == NONE:
             break
         taken, outcome = place + 1, tried
@@ -91,18 +99,21 @@ def _try_steps(
     return taken, outcome
 
 
+@Shortcut
+@kernel
+def _look(memory: bytearray, packed: np.ndarray, seat: int) -> None:
+    table = record_in(memory)
+    fill_view(table.state, packed[0], seat, table.seen)
+
+
 @kernel
 def _observe(
-    states: np.ndarray,
-    packed: np.ndarray,
-    seat: int,
-    scratch: np.ndarray,
-    observation: np.ndarray,
-    mask: np.ndarray,
+    memory: bytearray, packed: np.ndarray, seat: int, observation: np.ndarray, mask: np.ndarray
 ) -> None:
-    fill_view(states[0], packed[0], seat, scratch[0])
-    encode_by_dtype(scratch[0], packed[0], observation)
-    fill_mask(scratch[0].legal, mask)
+    table = record_in(memory)
+    fill_view(table.state, packed[0], seat, table.seen)
+    encode_by_dtype(table.seen, packed[0], observation)
+    fill_mask(table.seen.legal, mask)
 
 
 _OBSERVERS = {form: (Shortcut(_observe), dtype) for form, dtype in DTYPES.items()}
@@ -111,6 +122,11 @@ _OBSERVERS[TEXT] = _OBSERVERS[TOKENS]
 
 class Game:
     """A match in progress. It starts dealt; `seed` and `options` are as for `reset`."""
+
+    __slots__ = (
+        *("rules", "reward", "dense", "packed", "observation", "_sizes", "_actions"),
+        *("_memory", "turn", "arranged", "forfeited_by", "_logs", "_logs_shared", "_unlogged"),
+    )
 
     def __init__(
         self,
@@ -127,14 +143,15 @@ class Game:
         self.reward, self.dense = reward, dense
         self.packed = pack(self.rules, reward, dense)
         self.states = new_tables(1, key_from_seed(seed))
-        self.rewards = np.zeros(self.rules.players)
-        """What the last step paid each seat."""
-        self.history: list[DealLog] = []
+        self._logs: list[DealLog] = []
+        self._logs_shared = False
+        """With a clone. Then they are copied before they are next read or written."""
+        self._unlogged = b""
+        """The latest actions, which the last log has yet to get."""
         self.arranged: Mapping[tuple[int, int], list[int]] = {}
         """Hands that replace later shuffles, by deals scored and misdeals since."""
         self.forfeited_by: int | None = None
         self.turn = 0
-        self._scratch = new_scratch()
         self.observation = one_of("observation", observation, FORMS)
         self._sizes = {form: row_size(form, self.rules) for form in FORMS}
         self._actions = self.rules.action_count
@@ -148,8 +165,8 @@ class Game:
         states = copy_records(self.states) if seed is None else new_tables(1, key_from_seed(seed))
         start_match_with(states, self.rules, self.packed, options)
         self.states = states
-        self.rewards[:] = 0
-        self.history, self.arranged, self.forfeited_by = [], {}, None
+        self._logs, self._logs_shared, self._unlogged = [], False, b""
+        self.arranged, self.forfeited_by = {}, None
         self._open_log()
 
     def set_hands(self, hands: Any) -> None:
@@ -169,10 +186,10 @@ class Game:
         """Act for the seat to move, by id or name. Returns the events of `engine.step`, as bits."""
         if type(action) not in _COMMON_INTEGERS or not 0 <= (action := int(action)) < self._actions:
             action = action_id(action, self._actions)
-        outcome = _try_one_step.call(self.states, self.packed, action, self.rewards)
+        outcome = _try_one_step.call(self._memory, self.packed, action)
         if outcome == NONE:
             raise IllegalActionError(why_illegal(self.state, self.packed, action))
-        self.history[-1].actions.append(action)
+        self._unlogged += _AS_BYTE[action]
         self.turn = outcome & 7
         if events := outcome >> 3:
             self._log(events)
@@ -181,10 +198,10 @@ class Game:
     def step_through(self, actions: bytes) -> None:
         """`step` with each action in turn, at less cost. Those before an illegal one stay taken."""
         while actions:
-            taken, outcome = _try_steps.call(self.states, self.packed, actions, self.rewards)
+            taken, outcome = _try_steps.call(self._memory, self.packed, actions)
             if not taken:
                 self.step(actions[0])  # For its error.
-            self.history[-1].actions += actions[:taken]
+            self._unlogged += actions[:taken]
             self.turn, actions = outcome & 7, actions[taken:]
             if events := outcome >> 3:
                 self._log(events)
@@ -204,17 +221,65 @@ class Game:
         observer, dtype = _OBSERVERS[form := self.observation]
         observation: Any = np.empty(self._sizes[form], dtype)
         mask = np.empty(self._actions, _INT8)
-        observer.call(self.states, self.packed, seat, self._scratch, observation, mask)
+        observer.call(self._memory, self.packed, seat, observation, mask)
         if form == TEXT:
-            observation = view_text(self._scratch, self.rules)
+            observation = view_text(np.frombuffer(self._memory, VIEW, 1, VIEW_AT), self.rules)
         return {"observation": observation, "action_mask": mask}
 
     def views(self, seat: int) -> np.ndarray:
         """The seat's view, as a fresh array of one VIEW."""
-        views = new_scratch()
-        seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        view_tables(self.states, self.packed, seat, views)
-        return views
+        return np.frombuffer(bytearray(self.key(seat)), VIEW)
+
+    def key(self, seat: int | None = None) -> bytes:
+        """A seat's view, by default the mover's: equal in two games just when it knows the same."""
+        if seat is None:
+            seat = self.turn
+        elif type(seat) is not int or not 0 <= seat < self.rules.players:
+            seat = whole_number("seat", seat, 0, self.rules.players - 1)
+        _look.call(self._memory, self.packed, seat)
+        return bytes(self._memory[VIEW_AT:])
+
+    def clone(self) -> Self:
+        """A copy that plays on by itself, with the same history and the same deals to come."""
+        twin = object.__new__(type(self))  # Field by field is twice as quick as any loop or dict.
+        twin.rules, twin.reward, twin.dense = self.rules, self.reward, self.dense
+        twin.packed, twin.observation = self.packed, self.observation
+        twin._sizes, twin._actions = self._sizes, self._actions
+        twin._memory, twin.turn = self._memory.copy(), self.turn
+        twin.arranged, twin.forfeited_by = self.arranged, self.forfeited_by
+        twin._logs, twin._unlogged = self._logs, self._unlogged
+        twin._logs_shared = self._logs_shared = True
+        return twin
+
+    def moved_to(self, states: np.ndarray, log: DealLog) -> Self:
+        """A game of the same rules at another table (STATE [1]), which that log leads to."""
+        twin = self.clone()
+        twin.states, twin.turn = states, states["turn"].item()
+        twin._logs, twin._unlogged, twin.arranged, twin.forfeited_by = [log], b"", {}, None
+        return twin
+
+    @property
+    def history(self) -> list[DealLog]:
+        if self._logs_shared:  # Finished deals never change, so clones go on sharing their logs.
+            self._logs, self._logs_shared = [*self._logs[:-1], self._logs[-1].copy()], False
+        if self._unlogged:
+            self._logs[-1].actions += self._unlogged
+            self._unlogged = b""
+        return self._logs
+
+    @property
+    def rewards(self) -> np.ndarray:
+        """What the last step paid each seat."""
+        return np.frombuffer(self._memory, np.float64, self.rules.players, REWARDS_AT)
+
+    @property
+    def states(self) -> np.ndarray:
+        """`state` as an array of one STATE."""
+        return np.frombuffer(self._memory, STATE, 1)
+
+    @states.setter
+    def states(self, states: np.ndarray) -> None:
+        self._memory = bytearray(states.tobytes().ljust(MEMORY.itemsize, b"\0"))
 
     @property
     def state(self) -> State:
@@ -232,15 +297,15 @@ class Game:
 
     @property
     def phase(self) -> str:
-        return PHASES[self.states["public"]["phase"].item()]
+        return PHASES[read_phase(self._memory)[0]]
 
     @property
     def over(self) -> bool:
-        return self.states["ending"].item() != RUNNING
+        return read_ending(self._memory)[0] != RUNNING
 
     @property
     def truncated(self) -> bool:
-        return self.states["ending"].item() == TRUNCATED
+        return read_ending(self._memory)[0] == TRUNCATED
 
     @property
     def scores(self) -> list[int]:
@@ -248,34 +313,23 @@ class Game:
 
     @property
     def legal_actions(self) -> list[int]:
-        return from_set(self.states["legal"][0])
+        return from_set(read_legal(self._memory)[0])
 
     def hand(self, seat: int) -> list[int]:
         return from_set(self.states["hands"][0, seat])
 
     def __getstate__(self) -> dict[str, Any]:
+        twin = self.clone()
         # A record array would bring its whole layout along, which takes longer than all the rest.
-        fields = {name: value for name, value in vars(self).items() if name not in _REBUILT}
-        return fields | {"states": self.states.tobytes(), "rewards": self.rewards.tobytes()}
+        return {name: getattr(twin, name) for name in Game.__slots__ if name != "packed"}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields)
+        for name, value in fields.items():
+            setattr(self, name, value)
         self.packed = pack(self.rules, self.reward, self.dense)
-        self._part_from_original()
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
-        twin = object.__new__(type(self))
-        twin.__dict__ = vars(self).copy()
-        twin._part_from_original()
-        return twin
-
-    def _part_from_original(self) -> None:
-        """Replace all that play changes, whether arrays or their bytes, with copies of its own."""
-        self.states = copy_records(self.states, STATE)
-        self.rewards = np.frombuffer(self.rewards).copy()
-        self._scratch = new_scratch()
-        # Finished deals never change, so copies may share their logs.
-        self.history = [*self.history[:-1], self.history[-1].copy()]
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.clone()
 
     def _log(self, events: int) -> None:
         if events & DEAL_SCORED:

@@ -1,6 +1,7 @@
 """Many tables stepped by one kernel call, for self-play."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,10 +21,11 @@ from hearts_env.engine.full_state import full_states
 from hearts_env.engine.jit import Shortcut, kernel
 from hearts_env.engine.observation import fill_mask
 from hearts_env.engine.prefetch import prefetch_row
-from hearts_env.engine.state import NONE, RUNNING, TERMINATED, TRUNCATED, pack
+from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, pack
 from hearts_env.engine.step import step
 from hearts_env.engine.view import fill_view
-from hearts_env.errors import HeartsError, IllegalActionError, flag, whole_number
+from hearts_env.errors import HeartsError, IllegalActionError, flag, shown, whole_number
+from hearts_env.game import Game
 from hearts_env.observations import DTYPES, VECTOR, array_form, encode_by_dtype, row_size
 from hearts_env.recycling import Recycler
 from hearts_env.rules import RulesLike, resolve_rules
@@ -78,10 +80,11 @@ def _step_all(
         if state.ending != RUNNING:
             start_match(state, rules)
         seats[table] = state.turn
-        fill_view(state, rules, state.turn, view)
-        prefetch_row(observations, table + 1)
-        encode_by_dtype(view, rules, observations[table])
-        fill_mask(view.legal, masks[table])
+        if len(observations):
+            fill_view(state, rules, state.turn, view)
+            prefetch_row(observations, table + 1)
+            encode_by_dtype(view, rules, observations[table])
+        fill_mask(state.legal, masks[table])
 
 
 _first_illegal = Shortcut(first_illegal)
@@ -129,11 +132,44 @@ class Tables:
         self.action_count = self.rules.action_count
         self.packed = pack(self.rules, reward, dense)
         self.states = new_tables(tables, key_from_seed(seed))
-        self._threads = max(1, min(thread_count(threads), tables // TABLES_PER_THREAD))
-        self._scratch = new_scratch()
-        self._observations = Recycler((tables, self.observation_size), DTYPES[self.observation])
-        self._reused = self._new_batch() if flag("reuse_arrays", reuse_arrays) else None
+        self._most_threads = thread_count(threads)
+        self._make_room(flag("reuse_arrays", reuse_arrays))
         self._started = False
+
+    @classmethod
+    def from_games(cls, games: Iterable[Game], **settings: Any) -> Self:
+        """A table for each game in progress, with their rules and reward. They stay as they are."""
+        games = list(games) if isinstance(games, Iterable) else []
+        if not games or not all(isinstance(game, Game) for game in games):
+            raise HeartsError("from_games needs a list of one Game or more.")
+        first = games[0]
+        for row, game in enumerate(games):
+            if game.over:
+                raise HeartsError(f"Game {row} is over.")
+            if (game.rules, game.reward, game.dense) != (first.rules, first.reward, first.dense):
+                raise HeartsError(f"Game {row} differs from game 0 in its rules or its reward.")
+        tables = cls(len(games), first.rules, reward=first.reward, dense=first.dense, **settings)
+        if tables.rules != first.rules:
+            raise HeartsError("from_games plays under the games' own rules.")
+        tables.states = copy_records(b"".join([game.states for game in games]), STATE)
+        tables._started = True
+        return tables
+
+    def select(self, rows: Any) -> Self:
+        """New tables that are copies of `rows`: numbers, which may repeat, or a mask."""
+        states, rows = self._live_states(), np.asarray(rows)
+        if rows.dtype == _BOOL and rows.shape == states.shape:
+            rows = rows.nonzero()[0]
+        known = rows.ndim == 1 and rows.dtype.kind in "iu" and 0 < len(rows) <= MAX_TABLES
+        if not known or rows.min() < 0 or rows.max() >= len(states):
+            raise HeartsError(
+                f"select needs 1 to {MAX_TABLES:,} rows from 0 to {len(states) - 1}, "
+                f"not {shown(rows)}."
+            )
+        chosen = object.__new__(type(self))
+        chosen.__dict__ = vars(self) | {"states": states.take(rows)}
+        chosen._make_room(reuse_arrays=self._reused is not None)
+        return chosen
 
     def __len__(self) -> int:
         return len(self.states)
@@ -144,20 +180,30 @@ class Tables:
             self.states = new_tables(len(self), key_from_seed(seed))
         start_matches(self.states, self.packed)
         self._started = True
+        return self.current()
+
+    def current(self) -> Batch:
+        """The tables as they stand, with no rewards."""
         batch = self._reused or self._new_batch()
-        _observe_all(self.states, self.packed, MOVER, self._scratch, *batch[:2])
+        _observe_all(self._live_states(), self.packed, MOVER, self._scratch, *batch[:2])
         batch.seat[:] = self.states["turn"]
         batch.rewards[:] = batch.terminated[:] = batch.truncated[:] = 0
         return batch
 
-    def step(self, actions: Any) -> Batch:
-        """Take one action at each table. If any is illegal, no table changes."""
+    def step(self, actions: Any, observe: bool = True) -> Batch:
+        """Take one action at each table. If any is illegal, no table changes.
+
+        Without `observe`, which is most of a step's time, the batch's `observation` is empty.
+        """
         states = self._live_states()
         actions = action_array(actions, len(states))
         if (table := _first_illegal.call(states, actions)) != NONE:
             reason = why_illegal(states[table], self.packed, int(actions[table]))
             raise IllegalActionError(f"Table {table}: {reason}")
-        batch = self._reused or self._new_batch()
+        if observe is True or flag("observe", observe):
+            batch = self._reused or self._new_batch()
+        else:
+            batch = self._new_batch(np.empty((0, self.observation_size), DTYPES[self.observation]))
         if self._threads == 1:
             _STEPPERS[self.observation].call(states, self.packed, actions, self._scratch, *batch)
             return batch
@@ -186,15 +232,22 @@ class Tables:
         if self._reused:
             self._reused = self._new_batch()
 
+    def _make_room(self, reuse_arrays: bool) -> None:
+        tables = len(self.states)
+        self._threads = max(1, min(self._most_threads, tables // TABLES_PER_THREAD))
+        self._scratch = new_scratch()
+        self._observations = Recycler((tables, self.observation_size), DTYPES[self.observation])
+        self._reused = self._new_batch() if reuse_arrays else None
+
     def _live_states(self) -> np.ndarray:
         if not self._started:
             raise HeartsError("Call reset() first.")
         return self.states
 
-    def _new_batch(self) -> Batch:
+    def _new_batch(self, observations: np.ndarray | None = None) -> Batch:
         tables = len(self.states)
         arrays = (
-            self._observations.empty(),
+            self._observations.empty() if observations is None else observations,
             np.empty((tables, self.action_count), _INT8),
             np.empty(tables, _INT64),
             np.empty((tables, self.rules.players), _FLOAT32),

@@ -19,17 +19,20 @@ from hearts_env.records import Record
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
 from hearts_env.rules import RulesLike
 
-# What a copy of the environment may share, and what holds only immutable values.
-_SHARED = {"rules", "observation_spaces", "state_space", "_seats"}
-_FLAT = {
+# A copy of the environment needs a shallow copy of each flat field, and can share most others.
+_FLAT = (
     "agents",
     "possible_agents",
     "rewards",
     "_cumulative_rewards",
     "terminations",
     "truncations",
+)
+_OWN = {
+    *(*_FLAT, "game", "_renderer", "infos", "rules", "observation_spaces", "state_space", "_seats"),
+    *("illegal", "render_mode", "agent_selection", "_skip_agent_selection"),
+    *("_started", "_playing", "_rewards_standing", "_awaiting_step"),
 }
-_IMMUTABLE = {str, bool, type(None)}
 _INFO_KEYS = {"scores", "forfeit"}
 
 
@@ -231,13 +234,14 @@ class HeartsEnv(AECEnv):
     def __deepcopy__(self, memo: dict[int, Any]) -> "HeartsEnv":
         twin = memo[id(self)] = object.__new__(type(self))
         fields = twin.__dict__ = vars(self).copy()
-        for name, value in vars(self).items():
-            if name in _FLAT:
-                fields[name] = value.copy()
-            elif name == "infos":
-                fields[name] = {agent: _copied(info, memo) for agent, info in value.items()}
-            elif type(value) not in _IMMUTABLE and name not in _SHARED:
-                fields[name] = copy.deepcopy(value, memo)
+        for name in _FLAT if self._started else ("agents", "possible_agents"):
+            fields[name] = fields[name].copy()
+        fields["game"] = memo[id(self.game)] = memo.get(id(self.game)) or self.game.clone()
+        fields["_renderer"] = self._renderer.__deepcopy__(memo)
+        if self._started:
+            fields["infos"] = {agent: _copied(info, memo) for agent, info in self.infos.items()}
+        for name in fields.keys() - _OWN:  # Such as the action spaces, or what a user has added.
+            fields[name] = copy.deepcopy(fields[name], memo)
         return twin
 
     def render(self) -> str | np.ndarray | None:

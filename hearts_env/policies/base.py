@@ -97,6 +97,10 @@ class Policy(abc.ABC):
         views = self.views_from(observations, masks)
         return self.choose(views, self.next_noise(len(views)))
 
+    def probabilities(self, observations: Any, masks: Any) -> np.ndarray:
+        """`preferences` [n, A], for the arguments of `act`."""
+        return self.preferences(self.views_from(observations, masks))
+
     def views_from(self, observations: Any, masks: Any) -> np.ndarray:
         return decision_views(observations, masks, self.rules, self.packed)
 

@@ -1,12 +1,15 @@
 """Trained networks as policies: alone, and with search."""
 
 import functools
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from hearts_env.engine.players import new_player
-from hearts_env.engine.state import PLAYING
+from hearts_env.engine.state import PLAYING, STATE
 from hearts_env.errors import HeartsError, flag
+from hearts_env.game import Game
 from hearts_env.nn.catalogue import identity
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.forward import best_move, fill_holder_logits, fill_logits
@@ -22,9 +25,10 @@ from hearts_env.policies.base import Policy, parse_budget
 from hearts_env.policies.compiled import CompiledPolicy
 from hearts_env.rules import Rules
 from hearts_env.search.deals import Dealer
-from hearts_env.search.leaves import judged_margins
+from hearts_env.search.leaves import judged_margins, seat_margins
 from hearts_env.search.search import Search
 from hearts_env.search.selection import race
+from hearts_env.tables import Tables
 
 DEFAULT_SAMPLES = 128
 MAX_SAMPLES = 16_384
@@ -42,7 +46,7 @@ class Guide:
 
     def __init__(self, checkpoint: Checkpoint, weights: Weights) -> None:
         self._belief = belief_network(checkpoint.architecture, under_prefix("belief", weights))
-        self._critic = critic_network(checkpoint.architecture, under_prefix("critic", weights))
+        self.critic = critic_network(checkpoint.architecture, under_prefix("critic", weights))
 
     def start_search(self, policy: Policy, view: np.ndarray, noise: int) -> Search:
         odds, depth, rules = None, PASS_DEPTH, _single_deal(policy.rules)
@@ -50,7 +54,7 @@ class Guide:
             logits = np.empty((1, (rules.players - 1) * 52))
             fill_holder_logits(self._belief.packed, view, policy.packed, logits)
             odds, depth = softmax(logits.reshape(-1, 52), axis=0) + LEAST_ODDS, PLAY_DEPTH
-        value = functools.partial(judged_margins, self._critic)
+        value = functools.partial(judged_margins, self.critic)
         return Search(Dealer(view, rules, noise, odds), policy.seated_at(rules), value, depth)
 
 
@@ -94,6 +98,19 @@ class NetworkPolicy(CompiledPolicy):
 
     def preferences(self, views: np.ndarray) -> np.ndarray:
         return softmax(self.logits(views), axis=1)
+
+    def values(self, tables: Tables | Iterable[Game]) -> np.ndarray:
+        """Each seat's margin at the deal's end, as the critic expects it. It sees every hand.
+
+        float [n, players], in points. That of a finished game is its last deal's.
+        """
+        if self.guide is None:
+            raise HeartsError("This network has no critic.")
+        given: list[Any] = [tables] if isinstance(tables, Tables) else list(tables)
+        for rules in {each.rules for each in given}:
+            self.seated_at(rules)  # For its error.
+        states = np.frombuffer(bytearray().join([each.states for each in given]), STATE)
+        return seat_margins(states, self.packed, self.guide.critic)
 
     def start_search(self, view: np.ndarray, noise: int) -> Search:
         if self.guide is None:

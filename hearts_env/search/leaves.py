@@ -13,27 +13,32 @@ from hearts_env.nn.matrix import local_array
 from hearts_env.nn.network import Network
 
 
-def final_margins(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
-    """As scored, or from the points taken so far where the deal is not over: float [n]."""
-    margins = np.empty(len(states))
+def seat_margins(
+    states: np.ndarray, packed: np.ndarray, critic: Network | None = None
+) -> np.ndarray:
+    """float [n, players]: as scored, or the points so far and what `critic` expects of the rest."""
+    margins = np.empty((len(states), packed["players"].item()))
     _write_margins(states, packed, margins)
+    if critic is not None:
+        _add_judgements(critic.packed, states, packed, new_scratch(), margins)
     return margins
+
+
+def final_margins(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
+    return seat_margins(states, packed)[:, 0]
 
 
 def judged_margins(critic: Network, states: np.ndarray, packed: np.ndarray) -> np.ndarray:
-    """With what the critic expects of the rest of each deal."""
-    margins = final_margins(states, packed)
-    _add_judgements(critic.packed, states, packed, new_scratch(), margins)
-    return margins
+    return seat_margins(states, packed, critic)[:, 0]
 
 
 @kernel
 def _write_margins(states: np.ndarray, packed: np.ndarray, margins: np.ndarray) -> None:
     for row in range(len(states)):
         state = states[row]
-        margins[row] = margin(
-            state.public.points if state.legal else state.last_points, packed[0], 0
-        )
+        points = state.public.points if state.legal else state.last_points
+        for seat in range(margins.shape[1]):
+            margins[row, seat] = margin(points, packed[0], seat)
 
 
 @kernel
@@ -50,5 +55,5 @@ def _add_judgements(
         if state.legal:
             judge(critics[0], state, rules, scratch[0], by_slot)
             for slot in range(rules.players):
-                if seat_after(state.turn, seat_in_slot(slot, rules.players), rules.players) == 0:
-                    margins[row] += by_slot[slot] * POINTS_PER_UNIT / point_unit(rules)
+                seat = seat_after(state.turn, seat_in_slot(slot, rules.players), rules.players)
+                margins[row, seat] += by_slot[slot] * POINTS_PER_UNIT / point_unit(rules)
