@@ -8,7 +8,18 @@ from pathlib import Path
 # One core means one thread in the numerical libraries too, which read this as they load.
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from benchmarks import environments, games, peers, policies, report, startup, training
+from benchmarks import (
+    analysis,
+    datasets,
+    environments,
+    exact,
+    games,
+    peers,
+    policies,
+    report,
+    startup,
+    training,
+)
 from benchmarks.timing import Stopwatch
 from hearts_env.cli.running import run_command
 from hearts_env.errors import one_of
@@ -22,6 +33,9 @@ SECTIONS = {
     "games": games.figures,
     "policies": policies.policies,
     "evaluation": policies.evaluation,
+    "analysis": analysis.figures,
+    "exact": exact.figures,
+    "datasets": datasets.figures,
     "training": training.figures,
     "startup": startup.figures,
 }

@@ -4,7 +4,6 @@ The champion plays fresh matches against itself, and some of its decisions are a
 """
 
 import argparse
-import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,13 +27,13 @@ def positions(policy: hearts_env.Policy, matches: int, seed: int) -> Iterator[he
         choices = []
         while not game.over:
             if len(game.legal_actions) > 1 and game.phase == "play":
-                choices.append(copy.deepcopy(game))
+                choices.append(game.clone())
             game.step(policy(game.observe(game.turn)))
         yield from (choices[i] for i in random.choice(len(choices), POSITIONS_PER_MATCH, False))
 
 
 def win_share(policy: hearts_env.Policy, start: hearts_env.Game, action: int, deals: int) -> float:
-    game = copy.deepcopy(start)
+    game = start.clone()
     game.shuffle = (deals, 1)
     game.step(action)
     while not game.over:

@@ -44,6 +44,8 @@ def self_play(watch: Stopwatch) -> Iterator[Figure]:
     yield dataclasses.replace(aec, peer=peers.through_shimmy(watch))
     for size in SIZES:
         yield Figure(f"`Tables({size:_})`", watch.rate(_tables(size)), "steps/s", yardstick)
+    rate = watch.rate(_tables(1024, observation="tokens"))
+    yield Figure("`Tables(1_024)`, with tokens", rate, "steps/s", yardstick)
     yield Figure("State of one table", hearts_env.Tables(1).states.nbytes, "bytes")
     rate = watch.rate(loops.engine_loop())
     yield Figure("Random deals in the engine", rate, "deals/s", peers.compiled_playouts(watch))

@@ -11,7 +11,7 @@ from hearts_env.cards import ACTION_NAMES, CARD_NAMES
 from hearts_env.engine.contradictions import seat_name
 from hearts_env.engine.state import PLAYING
 from hearts_env.evaluation.intervals import t_quantile
-from hearts_env.evaluation.report import _table as text_table
+from hearts_env.evaluation.report import text_table
 from hearts_env.rules import Rules
 
 

@@ -6,7 +6,7 @@ Those modules import the engine only inside `run`, so that `--help` answers at o
 import argparse
 from collections.abc import Sequence
 
-from hearts_env.cli import bot, dataset, evaluate, play, replay, tournament
+from hearts_env.cli import advise, bot, dataset, evaluate, play, replay, tournament
 from hearts_env.cli.running import add_trust_option, run_command
 
 
@@ -15,7 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="hearts", description="Evaluate, play and replay games of Hearts."
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (evaluate, tournament, play, replay, dataset, bot):
+    for command in (evaluate, tournament, play, replay, advise, dataset, bot):
         command.add_parser(subparsers)
     for subparser in subparsers.choices.values():
         add_trust_option(subparser)

@@ -61,7 +61,7 @@ def comparison_text(result: Result) -> str:
         f"B: {b}{_checkpoint(sides[1])}",
         setting_text(result, unit),
         "",
-        _table(rows),
+        text_table(rows),
         "",
         headline,
         verdict,
@@ -102,9 +102,9 @@ def tournament_text(result: Result) -> str:
     return "\n\n".join(
         [
             setting_text(result, "deals") + f"\nRatings are {rating_unit(result)}.",
-            _table(ratings),
+            text_table(ratings),
             f"The edge of each row {relation} each column, with its 95% interval:",
-            _table(crossed) + (sources and f"\n{sources}"),
+            text_table(crossed) + (sources and f"\n{sources}"),
         ]
     )
 
@@ -154,7 +154,7 @@ def _duration(seconds: float) -> str:
     return f"{seconds * scale:.2f} {unit}"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def text_table(rows: Sequence[Sequence[str]]) -> str:
     """The first column to the left, the others to the right. Nothing is wrapped or cut short."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
