@@ -49,7 +49,7 @@ def multiply(address: int, inputs: int, outputs: int, given: np.ndarray, out: np
         used += np.uint64(given[row] != 0)
     factors[used] = 1
     for ahead in range(np.uint64(1 + _AHEAD)):
-        rows[used + ahead] = inputs  # The bias.
+        rows[used + np.uint64(ahead)] = inputs  # The bias.
     stride, first = 4 * PANEL * (inputs + 1), 0
     while outputs - first > PANEL:
         _sum_two_panels(address, stride, rows, factors, np.int64(used) + 1, out[first:])

@@ -34,7 +34,9 @@ def add_deal(public: Public, rules: PackedRules, results: np.ndarray, key: int) 
     result, turned = below(noise, len(results)), (noise & 0xFFFF) * rules.players >> 16
     for seat in range(rules.players):
         points = results[result, seat_after(seat, turned, rules.players)]  # Pairs stay opposite.
-        public.scores[seat] = total_after(public.scores[seat], points, rules)
+        if rules.rebate_count:  # Asking in any case would double the time of a simulation.
+            points = total_after(public.scores[seat], points, rules) - public.scores[seat]
+        public.scores[seat] += points
     public.deals_played += 1
 
 

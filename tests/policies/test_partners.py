@@ -1,4 +1,4 @@
-"""`heuristic` and `shooter` play for the pair."""
+"""`heuristic`, `shooter` and `search` play for the pair."""
 
 import numpy as np
 import pytest
@@ -43,6 +43,10 @@ def margins_over_loners(name, rules, deals, seed):
 def test_a_pair_beats_copies_that_ignore_their_partners(name, players, deals, edge):
     rules = Rules.preset("partnership", players=players)
     assert lower_bound(margins_over_loners(name, rules, deals, seed=3)) > edge
+
+
+def test_a_searching_pair_beats_copies_that_ignore_their_partners():
+    assert lower_bound(margins_over_loners("search:60", Rules.preset("partnership"), 150, 3)) > 0
 
 
 @BOTS
