@@ -112,6 +112,8 @@ class Tables:
     `threads` defaults to all cores. With `reuse_arrays`, each call overwrites the last batch.
     """
 
+    _reused: Batch | None
+
     def __init__(
         self,
         tables: int,
@@ -151,7 +153,7 @@ class Tables:
         tables = cls(len(games), first.rules, reward=first.reward, dense=first.dense, **settings)
         if tables.rules != first.rules:
             raise HeartsError("from_games plays under the games' own rules.")
-        tables.states = copy_records(b"".join([game.states for game in games]), STATE)
+        tables.states = copy_records(b"".join([game.states.tobytes() for game in games]), STATE)
         tables._started = True
         return tables
 

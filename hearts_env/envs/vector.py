@@ -95,7 +95,8 @@ class HeartsVectorEnv(VectorEnv):
         return tuple(self._tables.render(row) for row in range(self.num_envs))
 
     def close_extras(self, **unused: Any) -> None:
-        self._tables.close()
+        if hasattr(self, "_tables"):  # Gymnasium 1.2 also closes one whose arguments were refused.
+            self._tables.close()
 
     def _rows_of(self, chosen: np.ndarray) -> np.ndarray:
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:

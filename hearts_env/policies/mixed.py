@@ -28,10 +28,10 @@ class MixedPolicy(Policy):
         **overrides: Any,
     ) -> None:
         super().__init__(resolve_rules(rules, **overrides), seed)
-        self.probabilities = probabilities
+        self._probabilities = probabilities
 
     def preferences(self, views: np.ndarray) -> np.ndarray:
-        given = self.probabilities(*observations_from(views, self.rules))
+        given = self._probabilities(*observations_from(views, self.rules))
         return _checked(given, views, self.rules)
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -109,7 +109,7 @@ class NetworkPolicy(CompiledPolicy):
         given: list[Any] = [tables] if isinstance(tables, Tables) else list(tables)
         for rules in {each.rules for each in given}:
             self.seated_at(rules)  # For its error.
-        states = np.frombuffer(bytearray().join([each.states for each in given]), STATE)
+        states = np.frombuffer(bytearray().join([each.states.tobytes() for each in given]), STATE)
         return seat_margins(states, self.packed, self.guide.critic)
 
     def start_search(self, view: np.ndarray, noise: int) -> Search:
