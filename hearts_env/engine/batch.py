@@ -11,9 +11,8 @@ from hearts_env.engine.chance import derive_range
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.observation import decode, encode, fill_mask, read_set, scores_alike
-from hearts_env.engine.prefetch import prefetch_row
-from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, VIEW
-from hearts_env.engine.step import is_legal, step
+from hearts_env.engine.state import NONE, STATE, VIEW
+from hearts_env.engine.step import is_legal
 from hearts_env.engine.view import fill_view, is_decision
 
 MOVER = NONE
@@ -73,50 +72,10 @@ def observe_tables(
 
 
 @kernel
-def step_tables(
-    states: np.ndarray,
-    packed: np.ndarray,
-    actions: np.ndarray,
-    scratch: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
-    seats: np.ndarray,
-    rewards: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
-) -> None:
-    """Step each table, start a new match where one ends, and observe for the seats to move."""
-    rules, view = packed[0], scratch[0]
-    for table in range(len(states)):
-        state = states[table]
-        for seat in range(rules.players):
-            rewards[table, seat] = 0
-        step(state, rules, actions[table], rewards[table])
-        terminated[table] = state.ending == TERMINATED
-        truncated[table] = state.ending == TRUNCATED
-        if state.ending != RUNNING:
-            start_match(state, rules)
-        seats[table] = state.turn
-        fill_view(state, rules, state.turn, view)
-        prefetch_row(observations, table + 1)
-        encode(view, rules, observations[table])
-        fill_mask(view.legal, masks[table])
-
-
-@kernel
 def view_tables(states: np.ndarray, packed: np.ndarray, seat: int, views: np.ndarray) -> None:
     for table in range(len(states)):
         state = states[table]
         fill_view(state, packed[0], state.turn if seat == MOVER else seat, views[table])
-
-
-@kernel
-def encode_views(
-    views: np.ndarray, packed: np.ndarray, observations: np.ndarray, masks: np.ndarray
-) -> None:
-    for row in range(len(views)):
-        encode(views[row], packed[0], observations[row])
-        fill_mask(views[row].legal, masks[row])
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 
 from hearts_env.actions import action_array, action_id
 from hearts_env.errors import HeartsError, located, shown
-from hearts_env.policies.base import Policy, check_legal, observations_from
+from hearts_env.observations import DTYPES, VECTOR, observations_from
+from hearts_env.policies.base import Policy, check_legal
 from hearts_env.rules import Rules
 
 
@@ -24,11 +25,13 @@ class UserPolicy(Policy):
             )
         super().__init__(rules, seed)
         self.player, self.name = player, name
+        form = getattr(player, "observation", None)  # It may be a user's own, for something else.
+        self._form = form if isinstance(form, str) and form in DTYPES else VECTOR
         self.prefers_batches = hasattr(player, "act")
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         with located(f"Policy {shown(self.name)}"):
-            actions = self._ask(*observations_from(views, self.rules))
+            actions = self._ask(*observations_from(views, self.rules, self._form))
         return check_legal(actions, views, f"Policy {shown(self.name)}")
 
     def _ask(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -72,3 +72,18 @@ def test_text_is_for_one_table_and_not_for_policies():
         gymnasium.make_vec(NAME, 2, observation="text")
     with pytest.raises(HeartsError, match="text cannot be read back"):
         load_policy("random")(gymnasium.make(NAME, observation="text").reset()[0])
+
+
+@pytest.mark.parametrize(("asked", "width"), [("tokens", 64), (np.zeros(3), 524)])
+def test_a_users_policy_is_given_tokens_if_it_asks(asked, width):
+    widths = set()
+
+    class Model:
+        observation = asked
+
+        def act(self, observations, masks):
+            widths.add(observations.shape[1])
+            return masks.argmax(axis=1)
+
+    hearts_env.evaluate(Model(), "random", deals=1)
+    assert widths == {width}
