@@ -11,7 +11,7 @@ import numpy as np
 import hearts_env
 
 RULES = hearts_env.Rules(deals=1)
-WAVES, WIDTH = 10, 16
+WAVES, WIDTH = 8, 16
 """Each wave sends that many sampled games down the tree, and values their leaves in one batch."""
 EXPLORATION = 12.0
 """In points of margin."""

@@ -88,7 +88,7 @@ _VERB = _pattern(
     ~ (?:to[ ]|:)? \s* ~ (?:(?:the|my)[ ])? (?:card[ ])? ~ \Z"""
 )
 _OPENS = _pattern(
-    r"""(?: (?:\A|[\n.!]) [\s#>→-]* | \b(?:so|therefore|thus|hence) [:,]? )
+    r"""(?: (?:\A|[\n.!]) [\s#>→-]* | \b(?:so|therefore|thus|hence) [:,]? | \bI[ ]think )
     ~ (?:<|(?:the|playing(?:[ ]the)?)[ ])? ~ \Z"""
 )
 _EMPHASIS = _pattern(r"""[*_`"\[] (?:the[ ])? \Z""")

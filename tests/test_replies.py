@@ -16,6 +16,7 @@ def observation(legal="6D TD KD AD AS"):
 
 
 SIX_OF_DIAMONDS = [
+    "I think 6D",
     *("6D", " 6d.\r\n", "D6", "6 D", "6♦", "♦6", "6♦\ufe0f", "[6D]", "[[6D]]", "(6D)", "**6D**"),
     *("`6D`", '"6D"', "\u201c6D\u201d", "<6D>", "__6D__", "```\n6D\n```", "<b>6D</b>", "- 6D"),
     *("six of diamonds", "The Six of Diamonds.", "6 of diamonds", "6 of ♦", "6D (six of diamonds)"),
