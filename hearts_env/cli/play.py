@@ -30,7 +30,8 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--opponents",
         nargs="+",
         metavar="POLICY",
-        help="one policy, or one per other seat from your left (default: champion)",
+        help="one policy, or one per other seat from your left "
+        "(default: champion if available, else search)",
     )
     parser.add_argument(
         "--coach",
@@ -74,11 +75,14 @@ def _session(options: argparse.Namespace) -> Iterator["Session"]:
     # Every move is saved as it is made. This lets outside programs be closed as well.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _resumed(options) if options.resume else _new(options) as session:
+        first_path = session.path
         try:
             yield session
         finally:
             path = path_word(session.path)
             print(f"\nSaved. To see the game again: {pasteable('hearts', 'replay', path)}")
+            if session.path != first_path:  # The page may have seated others, whom it records.
+                options.opponents = options.coach = None
             if not session.game.over:
                 print(f"To play on: {_resume_command(options, path)}")
 
@@ -126,7 +130,7 @@ def _seated(
     from hearts_env.playing.session import Session
 
     given = {name: value for name in _TABLE_OPTIONS if (value := vars(options)[name]) is not None}
-    table: dict[str, Any] = {"opponents": ["champion"]} | stored | given
+    table: dict[str, Any] = stored | given
     return Session(game, **table, path=options.record, show_all=options.show_all, **resuming)
 
 

@@ -1,10 +1,9 @@
 """`hearts replay`: a record trick by trick, with a review if asked, as text or as a page."""
 
 import argparse
-import bisect
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +27,10 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--seat", type=int, default=0, help="whose view to take (default: 0)")
     parser.add_argument("--show-all", action="store_true", help="show and review every seat")
     parser.add_argument(
-        "--samples", type=int, metavar="N", help="deals sampled per decision (default: 64)"
+        "--samples",
+        type=int,
+        metavar="N",
+        help="deals sampled per decision, from 16 (default: 32 to 512, more as the deal goes on)",
     )
     parser.set_defaults(run=run)
 
@@ -45,16 +47,17 @@ def only_record(path: str, otherwise: str) -> "Record":
 def run(options: argparse.Namespace) -> None:
     from rich.text import Text
 
-    from hearts_env.playing.review import DEFAULT_SAMPLES, Reviewer
-    from hearts_env.playing.terminal import deals_with_progress, print_lines, print_review
+    from hearts_env.playing.account import deal_accounts
+    from hearts_env.playing.review import Reviewer
+    from hearts_env.playing.terminal import print_lines, print_review, with_progress
     from hearts_env.playing.transcript import record_lines
     from hearts_env.policies.loading import load_policy
     from hearts_env.render.scene import Viewpoint
-    from hearts_env.web.page import replay_data, table_page
+    from hearts_env.web.data import replay_data
+    from hearts_env.web.page import table_page
 
     if options.html:
         check_destination(options.html)
-    samples = DEFAULT_SAMPLES if options.samples is None else options.samples
     reviewers = {}
     with contextlib.ExitStack() as open_policies:
         for number, record in _chosen_records(options):
@@ -63,31 +66,19 @@ def run(options: argparse.Namespace) -> None:
             viewpoint = Viewpoint(rules, seat, record.names, options.show_all)
             if options.review and rules not in reviewers:
                 policy = open_policies.enter_context(load_policy(options.review, rules, seed=0))
-                reviewers[rules] = Reviewer(policy, options.review, samples)
+                reviewers[rules] = Reviewer(policy, options.review, options.samples)
             reviewer = reviewers.get(rules)
             if options.html:
-                data = replay_data(record, deals_with_progress(record), viewpoint, reviewer)
+                deals = with_progress(deal_accounts(record, viewpoint), len(record.deals))
+                data = replay_data(record, deals, viewpoint, reviewer)
                 write_file(options.html, table_page(data).encode())
                 print(f"Wrote {options.html}")
                 continue
             title = Text(f"\nMatch {number}" if number > 1 else "Match 1", "bold")
             title.append(f": {record.label}" if record.label else "")
-            print_lines([title, *map(Text, _handovers(record)), *record_lines(record, viewpoint)])
+            print_lines([title, *record_lines(record, viewpoint)])
             if reviewer:
                 print_review(record, viewpoint, reviewer)
-
-
-def _handovers(record: "Record") -> Iterator[str]:
-    if not record.sittings:
-        return
-    ends = list(itertools.accumulate((len(log.actions) for log in record.deals), initial=0))
-    places = record.places()
-    for before, after in itertools.pairwise(record.sittings):
-        log = bisect.bisect_right(ends, after.step, hi=len(places)) - 1
-        moment = f"after {after.step - ends[log]} moves of deal {places[log][0] + 1}"
-        for seat, (old, new) in enumerate(zip(before.names, after.names, strict=True)):
-            if old != new:
-                yield f"Seat {seat}: {new} took over from {old} {moment}"
 
 
 def _chosen_records(options: argparse.Namespace) -> Iterable[tuple[int, "Record"]]:

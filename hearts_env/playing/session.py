@@ -1,8 +1,7 @@
 """A person's match against policies: the one object behind the terminal and the browser."""
 
-import contextlib
 import copy
-import functools
+import dataclasses
 import itertools
 import time
 from collections.abc import Sequence
@@ -12,16 +11,17 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_env.engine.chance import derive, key_from_seed
-from hearts_env.engine.explain import why_illegal
-from hearts_env.errors import HeartsError, IllegalActionError, check_seed, flag, shown
+from hearts_env.engine.explain import objection
+from hearts_env.errors import HeartsError, IllegalActionError, flag, shown
 from hearts_env.game import Game
+from hearts_env.playing.lineup import Lineup
 from hearts_env.playing.resuming import sittings_after
 from hearts_env.playing.review import Reviewer
-from hearts_env.playing.timeline import take_step
-from hearts_env.policies.base import POLICY_NOISE, Policy
-from hearts_env.policies.loading import load_policy, policy_name
-from hearts_env.records import Record, Sitting, load_records, save_records
-from hearts_env.render.scene import Scene, Viewpoint, counted
+from hearts_env.playing.timeline import is_settled, take_step
+from hearts_env.policies.base import POLICY_NOISE
+from hearts_env.records import Record, load_records, save_records
+from hearts_env.render.scene import YOU, Scene, Viewpoint, counted
+from hearts_env.rules import Rules
 
 PERSON = 0
 """The person's seat. The first dealer is drawn, so no seat is better than another."""
@@ -30,56 +30,49 @@ PERSON = 0
 class Session:
     """Between calls the person is to move, or the match is over, and the record is on disk.
 
-    `opponents` is one policy, or one per other seat. The record goes to `path`, or to a new file
-    in the current folder. `coach` gives hints and reviews. `resumed` is the record that `game`
-    replays, whose players keep the credit for their moves. With `in_place`, `path` is its file.
+    `opponents` and `coach` are as for a `Lineup`. The record goes to `path`, or to a new file
+    in the current folder. `resumed` is the record that `game` replays, whose players keep the
+    credit for their moves. With `in_place`, `path` is its file.
     """
 
     game: Game
     path: Path
-    _sittings: Sequence[Sitting]
+    lineup: Lineup
+    _record: Record
     _saved: bytes
+    _moves: list[int]
+    """The steps at which the person has moved since sitting down."""
 
     def __init__(
         self,
         game: Game,
-        opponents: Sequence[Any],
+        opponents: Sequence[Any] | None = None,
         *,
         coach: Any = None,
-        name: str = "You",
+        name: str = YOU,
         path: Path | None = None,
         seed: int | None = None,
         show_all: bool = False,
         resumed: Record | None = None,
         in_place: bool = False,
     ) -> None:
-        others = game.rules.players - 1
-        if len(opponents) not in (1, others):
-            raise HeartsError(f"opponents: give one policy or {others}, not {len(opponents)}.")
-        seated = list(opponents) * (others // len(opponents))
-        self.names = [name, *map(policy_name, seated)]
-        self.viewpoint = Viewpoint(game.rules, PERSON, self.names, flag("show_all", show_all))
-        self._seed, self._key = seed, key_from_seed(seed, POLICY_NOISE)
-        self._loaded: dict[Any, Policy] = {}
-        self._coach = coach
-        self._sitting = Sitting(
-            0,
-            tuple(self.names),
-            None if coach is None else policy_name(coach),
-            None if seed is None else check_seed(seed),
-        )
-        with contextlib.ExitStack() as self._open_policies:
-            self._opponents = [self._load(policy) for policy in seated]
-            if coach is not None:
-                self._load(coach)
-            self._begin(game, path, resumed, flag("in_place", in_place))
-            self._open_policies = self._open_policies.pop_all()
+        self._show_all, self._key = flag("show_all", show_all), key_from_seed(seed, POLICY_NOISE)
+        in_place, path = flag("in_place", in_place), path or _unused_path(Path())
+        self._begin(game, Lineup(game.rules, name, opponents, coach, seed), path, resumed, in_place)
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.game.rules, PERSON, self.lineup.sitting.names, self._show_all)
+
+    @property
+    def coach(self) -> Reviewer:
+        return self.lineup.coach
 
     def scene(self) -> Scene:
         return self.viewpoint.scene(self.game.states)
 
     def record(self) -> Record:
-        return Record.from_game(self.game).with_sittings(self._sittings)
+        return self._record
 
     @property
     def actions_due(self) -> int:
@@ -88,6 +81,14 @@ class Session:
             return 1
         view = self.game.views(PERSON)[0]
         return int(view.public.pass_count) - int(view.passed).bit_count()
+
+    @property
+    def can_take_back(self) -> bool:
+        return bool(self._moves)
+
+    @property
+    def can_skip(self) -> bool:
+        return is_settled(self.game.states, self.game.rules)
 
     def objection(self, action: int) -> str | None:
         """The rule that the action would break, if any."""
@@ -102,18 +103,32 @@ class Session:
             due = counted(self.actions_due, "card") if self.game.phase == "pass" else "one move"
             raise IllegalActionError(f"Choose {due}, not {len(actions)}.")
         game, tables = copy.deepcopy(self.game), []
-        legal = (
-            game.legal_actions
-        )  # A card that may not be passed goes last, when no other is left.
+        legal = game.legal_actions
+        # A card that may not be passed goes last, when no other is left.
         for action in sorted(actions, key=lambda action: action not in legal):
-            if objection := _objection(game, action):
-                raise IllegalActionError(objection)
+            if refusal := _objection(game, action):
+                raise IllegalActionError(refusal)
             tables = take_step(game, action)
-        tables += self._replies(game)
-        if self.path.exists() and self.path.read_bytes() != self._saved:
-            raise _changed(self.path)
-        self._save(game, self._sittings, self.path, overwrite=True)
-        return [self.viewpoint.scene(t) for t in tables if self.viewpoint.can_follow(t)]
+        return self._moved(game, tables + self._replies(game, self.lineup))
+
+    def skip(self) -> list[Scene]:
+        """Play out a deal that `can_skip`, and return the scenes from its end on."""
+        if not self.can_skip:
+            raise HeartsError("The cards that are left can still change the score.")
+        game, deal = copy.deepcopy(self.game), len(self.game.history)
+        while game.phase == "play" and len(game.history) == deal:
+            tables = take_step(game, game.legal_actions[0]) + self._replies(game, self.lineup)
+        last_card = [t["public"]["play_count"].item() for t in tables].index(len(game.rules.deck))
+        return self._moved(game, tables[last_card:])
+
+    def take_back(self) -> None:
+        """Return to before the person's last move. The record says so, as cards have been seen."""
+        if not self._moves:
+            raise HeartsError("You have no move to take back.")
+        step = self._moves[-1]
+        take_backs = (*(min(earlier, step) for earlier in self._record.take_backs), step)
+        self._update(self._record.replay(step), take_backs)
+        self._moves.pop()
 
     def hint(self) -> list[str]:
         """The move that the coach would make: `actions_due` actions."""
@@ -121,57 +136,67 @@ class Session:
             raise HeartsError("The match is over.")
         return self.coach.hint(self.game.views(PERSON))
 
-    @functools.cached_property
-    def coach(self) -> Reviewer:
-        """By default the champion, or the heuristic where the champion cannot be had."""
-        if self._coach is not None:
-            return Reviewer(self._load(self._coach), policy_name(self._coach))
-        try:
-            return Reviewer(self._load("champion"), "champion")
-        except HeartsError:
-            return Reviewer(self._load("heuristic"), "heuristic")
-
-    def next_match(self) -> None:
-        """Deal a new match, with a record of its own beside the last."""
-        if not self.game.over:
-            raise HeartsError("This match is not over yet.")
-        game = copy.deepcopy(self.game)
+    def next_match(self, rules: Rules | None = None, opponent: str | None = None) -> None:
+        """Deal a new match, by default like the last, with a record of its own beside it."""
+        game = Game(rules or self.game.rules, seed=0)
+        game.shuffle = self.game.shuffle
         game.reset()
-        self._begin(game, _unused_path(self.path.parent))
+        last = self.lineup
+        self._begin(game, last.following(game.rules, opponent), _unused_path(self.path.parent))
+        last.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._open_policies.close()
-
-    def _load(self, policy: Any) -> Policy:
-        if policy not in self._loaded:
-            loaded = load_policy(policy, self.viewpoint.rules, self._seed)
-            self._loaded[policy] = self._open_policies.enter_context(loaded)
-        return self._loaded[policy]
+        self.lineup.close()
 
     def _begin(
-        self, game: Game, path: Path | None, resumed: Record | None = None, in_place: bool = False
+        self,
+        game: Game,
+        lineup: Lineup,
+        path: Path,
+        resumed: Record | None = None,
+        in_place: bool = False,
     ) -> None:
-        sittings = sittings_after(resumed, self._sitting) if resumed else (self._sitting,)
-        path = path or _unused_path(Path())
-        self._replies(game)
-        if in_place and load_records(path) != [resumed]:
-            raise _changed(path)
-        self._save(game, sittings, path, overwrite=in_place)
+        try:
+            sittings = sittings_after(resumed, lineup.sitting) if resumed else (lineup.sitting,)
+            self._replies(game, lineup)
+            if in_place and load_records(path) != [resumed]:
+                raise _changed(path)
+            record = Record.from_game(game).with_sittings(sittings)
+            self._save(game, record, resumed.take_backs if resumed else (), path, in_place)
+        except BaseException:
+            lineup.close()
+            raise
+        self.lineup, self._moves = lineup, []
 
-    def _save(self, game: Game, sittings: Sequence[Sitting], path: Path, overwrite: bool) -> None:
-        save_records(path, Record.from_game(game).with_sittings(sittings), overwrite=overwrite)
-        self.game, self.path, self._sittings, self._saved = game, path, sittings, path.read_bytes()
+    def _moved(self, game: Game, tables: list[np.ndarray]) -> list[Scene]:
+        step, viewpoint = self._record.steps, self.viewpoint
+        self._update(game, self._record.take_backs)
+        self._moves.append(step)
+        return [viewpoint.scene(table) for table in tables if viewpoint.can_follow(table)]
 
-    def _replies(self, game: Game) -> list[np.ndarray]:
+    def _update(self, game: Game, take_backs: tuple[int, ...]) -> None:
+        if self.path.exists() and self.path.read_bytes() != self._saved:
+            raise _changed(self.path)
+        record = Record.from_game(game).with_sittings(self._record.sittings)
+        self._save(game, record, take_backs, self.path, overwrite=True)
+
+    def _save(
+        self, game: Game, record: Record, take_backs: tuple[int, ...], path: Path, overwrite: bool
+    ) -> None:
+        record = dataclasses.replace(record, take_backs=take_backs)
+        save_records(path, record, overwrite=overwrite)
+        self.game, self.path, self._record, self._saved = game, path, record, path.read_bytes()
+
+    def _replies(self, game: Game, lineup: Lineup) -> list[np.ndarray]:
         tables = []
         while not game.over and game.turn != PERSON:
             # Noise by the move's number, so that hints and refused moves never change a reply.
             move = len(game.history) << 8 | len(game.history[-1].actions)
             noise = np.array([derive(derive(self._key, game.shuffle[1]), move)], np.int64)
-            action = self._opponents[game.turn - 1].choose(game.views(game.turn), noise)
+            action = lineup.opponents[game.turn - 1].choose(game.views(game.turn), noise)
             tables += take_step(game, int(action[0]))
         return tables
 
@@ -184,10 +209,7 @@ def _changed(path: Path) -> HeartsError:
 
 
 def _objection(game: Game, action: int) -> str | None:
-    if action in game.legal_actions:
-        return None
-    # The action's id is for programmers.
-    return why_illegal(game.state, game.packed, action).replace(f" (action {action})", "")
+    return None if action in game.legal_actions else objection(game.state, game.packed[0], action)
 
 
 def _unused_path(folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -9,17 +10,22 @@ from rich.text import Text
 
 from hearts_env.cards import parse_action, parse_cards
 from hearts_env.errors import HeartsError
+from hearts_env.playing.account import deal_result
 from hearts_env.playing.review import Reviewer
 from hearts_env.playing.session import Session
-from hearts_env.playing.timeline import Moment, moments_by_deal
-from hearts_env.playing.transcript import result_text, review_lines, sheet_lines
+from hearts_env.playing.timeline import moments_by_deal
+from hearts_env.playing.transcript import review_lines, sheet_lines
+from hearts_env.playing.variants import describe_rules
 from hearts_env.records import Record
 from hearts_env.render.scene import Scene, Viewpoint, counted, display_names
 from hearts_env.render.text import actions_text, scene_text, trick_text
 
+Deal = TypeVar("Deal")
+
 HELP = (
     "Type cards as qs, SQ, 10h, TH or Q♠. Where only some are legal, those are in [brackets],\n"
-    "and Enter plays a card that is forced. Also: hint, score, table, help, quit."
+    "and Enter plays a card that is forced.\n"
+    "Also: hint, undo, skip, score, rules, table, help, quit."
 )
 
 
@@ -31,21 +37,16 @@ def print_lines(lines: Iterable[Text]) -> None:
         print("\n".join(line.plain for line in lines))
 
 
-def deals_with_progress(record: Record) -> Iterable[list[Moment]]:
-    """`moments_by_deal`, with a progress bar if standard error is a terminal."""
+def with_progress(deals: Iterable[Deal], total: int) -> Iterable[Deal]:
+    """The deals, with a progress bar if standard error is a terminal."""
     console = Console(stderr=True)
-    return track(
-        moments_by_deal(record),
-        "Reviewing",
-        total=len(record.deals),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+    hidden = not console.is_terminal
+    return track(deals, "Reviewing", total=total, console=console, transient=True, disable=hidden)
 
 
 def print_review(record: Record, viewpoint: Viewpoint, reviewer: Reviewer) -> None:
-    deals = (reviewer.review_deal(moments, viewpoint) for moments in deals_with_progress(record))
+    tracked = with_progress(moments_by_deal(record), len(record.deals))
+    deals = (reviewer.review_deal(moments, viewpoint) for moments in tracked)
     decisions = [decision for deal in deals for decision in deal.values()]
     names = display_names(viewpoint.names, record.rules.players)
     print_lines([Text(), *review_lines(decisions, reviewer, names)])
@@ -53,7 +54,9 @@ def print_review(record: Record, viewpoint: Viewpoint, reviewer: Reviewer) -> No
 
 def play_in_terminal(session: Session) -> None:
     """Until the match ends, the person quits or the input runs out."""
-    print_lines([Text(HELP, "dim")])
+    rules = describe_rules(session.game.rules)
+    greeting = f"{rules.name}: {rules.goal}. {session.lineup.description}"
+    print_lines([Text(greeting), Text(HELP, "dim")])
     with contextlib.suppress(EOFError):
         while not session.game.over:
             if not _take_turn(session):
@@ -69,6 +72,8 @@ def _take_turn(session: Session) -> bool:
     """Ask until a move is made. False if the person quits."""
     scene = session.scene()
     print_lines([Text(), Text.assemble(*scene_text(scene))])
+    if session.can_skip:
+        print_lines([Text("No card can change the score now: skip plays out the deal.", "dim")])
     while True:
         line = input(_prompt(scene, session.actions_due)).lstrip("\ufeff").strip()
         try:
@@ -77,6 +82,14 @@ def _take_turn(session: Session) -> bool:
                     return False
                 case "hint" | "h" | "?":
                     print_lines([Text.assemble("Hint: ", *actions_text(session.hint()))])
+                case "undo":
+                    session.take_back()
+                    return True
+                case "skip":
+                    _report(session, session.skip())
+                    return True
+                case "rules":
+                    print_lines(map(Text, describe_rules(session.game.rules).topics.values()))
                 case "score" | "scores":
                     print_lines(sheet_lines(session.game.history, scene))
                 case "table":
@@ -111,5 +124,5 @@ def _report(session: Session, scenes: list[Scene]) -> None:
     for scene in scenes:
         if scene.finished and scene.last_trick:
             last_trick = Text.assemble("\nLast trick: ", *trick_text(scene, scene.last_trick))
-            print_lines([last_trick, result_text(scene), Text()])
+            print_lines([last_trick, Text(deal_result(scene), "bold"), Text()])
             print_lines(sheet_lines(session.game.history, scene))

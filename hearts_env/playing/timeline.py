@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_env.engine.batch import copy_records
+from hearts_env.engine.scoring import moon_shooter
+from hearts_env.engine.state import NONE, PHASES, PLAYING, pack, snapshot
 from hearts_env.engine.step import DEAL_SCORED, DEALT, apply_action
 from hearts_env.game import DealLog, Game
 from hearts_env.records import Record
+from hearts_env.rules import Rules
 
 
 class Moment(NamedTuple):
@@ -41,6 +44,26 @@ def moments_by_deal(record: Record) -> Iterator[list[Moment]]:
         elif log is record.deals[-1]:
             moments.append(Moment(record.replay().states, None))
         yield moments
+
+
+def stage(states: np.ndarray) -> str:
+    """Where a seat is to move: such as `pass` or `trick 4`."""
+    public = snapshot(states).public
+    if public.phase == PLAYING:
+        return f"trick {public.tricks_played + 1}"
+    return PHASES[public.phase].replace("_", " ")
+
+
+def is_settled(states: np.ndarray, rules: Rules) -> bool:
+    """Whether cards are left to play, and everyone can see that none can change the score."""
+    public = snapshot(states).public
+    piles = public.taken[: rules.sides]
+    left = [card for card in rules.deck if not any(pile >> card & 1 for pile in piles)]
+    if public.phase != PLAYING or any(rules.points[card] for card in left):
+        return False
+    if moon_shooter(states["public"][0], pack(rules)[0]) != NONE:
+        return not rules.sun or sum(map(bool, piles)) > 1
+    return not rules.no_tricks_bonus or all(piles)
 
 
 def score_sheet(deals: Iterable[DealLog]) -> list[dict[str, list[int]]]:

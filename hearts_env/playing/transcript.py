@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from hearts_env.cards import ACTION_NAMES
 from hearts_env.game import DealLog
+from hearts_env.playing.account import DealAccount, Phrase, deal_accounts, ending, exchange
 from hearts_env.playing.review import Decision, Option, Reviewer, costliest
-from hearts_env.playing.timeline import Moment, moments_by_deal, score_sheet
+from hearts_env.playing.timeline import score_sheet
+from hearts_env.playing.verdict import comparison, reason
 from hearts_env.records import Record
 from hearts_env.render.scene import Scene, Viewpoint, counted
 from hearts_env.render.text import (
     ACTION_SPANS,
-    exchange_text,
+    Span,
+    actions_text,
     hand_text,
     name_width,
     padded,
@@ -25,44 +27,33 @@ from hearts_env.render.text import (
 def record_lines(record: Record, viewpoint: Viewpoint) -> Iterator[Text]:
     """The record trick by trick, with the hands and passes that `viewpoint` sees."""
     yield Text(repr(record.rules), "dim")
-    for log, moments in zip(record.deals, moments_by_deal(record), strict=True):
+    for deal in deal_accounts(record, viewpoint):
         yield Text()
-        yield from _deal_lines(moments, viewpoint)
-        if log.points is None and moments[-1].action is not None:
-            yield Text("  Misdeal: a hand held only penalty cards after the pass")
-    end = viewpoint.scene(moments[-1].states)
+        yield from _deal_lines(deal)
     yield Text()
-    yield from sheet_lines(record.deals, end)
-    if record.forfeit is not None:
-        yield Text(f"Match forfeited by {end.seats[record.forfeit].name}", "bold")
-    else:
-        yield Text(end.status if end.phase == "over" else f"Unfinished: {end.status}", "bold")
+    yield from sheet_lines(record.deals, deal.end)
+    yield Text(ending(record, deal), "bold")
 
 
-def _deal_lines(moments: list[Moment], viewpoint: Viewpoint) -> Iterator[Text]:
-    start, end = viewpoint.scene(moments[0].states), viewpoint.scene(moments[-1].states)
-    width = name_width(start)
-    yield Text(f"{start.heading} · dealt by {start.seats[start.dealer].name}", "bold")
-    for before, after in zip(start.seats, end.seats, strict=True):
-        if before.hand is not None:
-            yield Text.assemble("  ", padded(before.name, width), "  ", *hand_text(before.hand))
-        if after.passed:
-            yield Text.assemble(" " * (width + 4), *exchange_text(after))
-    for number, trick in enumerate(viewpoint.tricks(moments[-1].states), 1):
-        yield Text.assemble(f"  {number:2}. ", *trick_text(end, trick))
-    if end.finished:
-        yield Text("  ") + result_text(end)
-    for states, action in moments[-2:]:
-        if action is not None and ACTION_NAMES[action] in ("add", "subtract"):
-            name = end.seats[states[0].turn].name
-            yield Text(f"  {name} chose to {ACTION_NAMES[action]} the moon")
+def _deal_lines(deal: DealAccount) -> Iterator[Text]:
+    width = name_width(deal.start)
+    yield Text(deal.heading, "bold")
+    for number, seat in enumerate(deal.start.seats):
+        if seat.hand is not None:
+            yield Text.assemble("  ", padded(seat.name, width), "  ", *hand_text(seat.hand))
+        if passed := exchange(deal.end, number):
+            yield Text.assemble(" " * (width + 4), *_phrase_spans(passed))
+    for number, trick in enumerate(deal.tricks, 1):
+        yield Text.assemble(f"  {number:2}. ", *trick_text(deal.end, trick))
+    for note in deal.notes:
+        yield Text(f"  {note}")
+    if deal.result:
+        yield Text(f"  {deal.result}", "bold")
 
 
-def result_text(scene: Scene) -> Text:
-    moon = scene.moon and f"{scene.moon}! "
-    sides = zip(scene.sides, scene.seats, strict=False)
-    points = ", ".join(f"{name} {seat.points}" for name, seat in sides)
-    return Text(". ".join([f"{moon}Points: {points}", *scene.rebates]), "bold")
+def _phrase_spans(phrase: Phrase) -> Iterator[Span]:
+    for part in phrase:
+        yield from [(part, "")] if isinstance(part, str) else actions_text(part)
 
 
 def sheet_lines(deals: Sequence[DealLog], scene: Scene) -> Iterator[Text]:
@@ -97,9 +88,9 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
     if mistakes:
         yield Text("\nCostliest mistakes", "bold")
     for mistake in mistakes:
-        better = _move_spans(mistake.options[0].action)
-        cost = f"  {_cost(mistake.taken)}  "
-        yield Text.assemble(cost, _title(mistake, names), "; better was ", *better)
+        told = _phrase_spans(comparison(mistake, names[mistake.seat]))
+        yield Text.assemble(f"  {_cost(mistake.taken)}  {_place(mistake)}: ", *told)
+        yield Text.assemble(" " * 17, *_phrase_spans(reason(mistake, reviewer.policy.rules)))
     for decision in decisions:
         yield Text.assemble("\n", _title(decision, names), style="bold")
         labels = [Text.assemble(*_move_spans(option.label)) for option in decision.options]
@@ -117,8 +108,12 @@ def _move_spans(move: str) -> list[str | tuple[str, str]]:
 
 
 def _title(decision: Decision, names: list[str]) -> Text:
-    place = f"Deal {decision.deal}, {decision.stage}: {names[decision.seat]} chose "
-    return Text.assemble(place, *_move_spans(decision.taken.action))
+    chose = f"{_place(decision)}: {names[decision.seat]} chose "
+    return Text.assemble(chose, *_move_spans(decision.taken.action))
+
+
+def _place(decision: Decision) -> str:
+    return f"Deal {decision.deal}, {decision.stage}"
 
 
 def _cost(option: Option) -> str:

@@ -24,11 +24,11 @@ from hearts_env.rules import MAX_PASS, Rules, resolve_rules
 
 FORMAT = "hearts-record"
 RECORD_VERSION = 2
-"""The latest. A record without sittings or a label is written as version 1, which all read."""
+"""The latest. A record that needs nothing of it is written as version 1, which all read."""
 
 _MATCH_KEYS = (
-    *("format", "version", "label", "rules", "names", "sittings", "starting_scores"),
-    *("deals", "forfeit", "scores", "shuffle"),
+    *("format", "version", "label", "rules", "names", "sittings", "take_backs"),
+    *("starting_scores", "deals", "forfeit", "scores", "shuffle"),
 )
 _SITTING_KEYS = ("step", "names", "coach", "seed")
 _DEAL_KEYS = (
@@ -47,11 +47,12 @@ def record_to_dict(record: Record) -> dict[str, Any]:
     """The record as JSON data; docs/records.md describes it."""
     written = {
         "format": FORMAT,
-        "version": RECORD_VERSION if record.sittings or record.label else 1,
+        "version": RECORD_VERSION if record.sittings or record.label or record.take_backs else 1,
         "label": record.label or None,
         "rules": record.rules.to_dict(),
         "names": record.names and list(record.names),
         "sittings": [_sitting_to_dict(sitting) for sitting in record.sittings] or None,
+        "take_backs": list(record.take_backs) or None,
         "starting_scores": list(record.deals[0].scores),
         "deals": [
             _deal_to_dict(log, record.rules, followed=log is not record.deals[-1])
@@ -119,17 +120,26 @@ def record_from_dict(written: Any) -> Record:
         _check_stored(match, "forfeit", game.turn)
     _check_stored(match, "scores", game.scores)
     record = Record.from_game(game, match.get("names"), match.get("label"))
-    if "sittings" not in match:
-        return record
-    with located("sittings"):
-        return dataclasses.replace(record, sittings=_sittings(match["sittings"], record))
+    if "sittings" in match:
+        with located("sittings"):
+            record = dataclasses.replace(record, sittings=_sittings(match["sittings"], record))
+    if "take_backs" in match:
+        with located("take_backs"):
+            last = record.steps
+            steps = (whole_number("a step", step, 0, last) for step in _listed(match["take_backs"]))
+            record = dataclasses.replace(record, take_backs=tuple(sorted(steps)))
+    return record
+
+
+def _listed(written: Any) -> list[Any]:
+    if not isinstance(written, list):
+        raise HeartsError(f"A list is needed, not {shown(written)}.")
+    return written
 
 
 def _sittings(written: Any, record: Record) -> tuple[Sitting, ...]:
-    if not isinstance(written, list):
-        raise HeartsError(f"A list is needed, not {shown(written)}.")
     sittings, step, last_step = [], 0, record.steps
-    for fields in (_fields(entry, _SITTING_KEYS) for entry in written):
+    for fields in (_fields(entry, _SITTING_KEYS) for entry in _listed(written)):
         step = whole_number("step", fields.get("step", 0), step, last_step)
         names = seat_names(fields.get("names", ()), record.rules.players)
         if not isinstance(fields.get("coach", ""), str):

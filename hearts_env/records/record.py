@@ -40,6 +40,8 @@ class Record:
     sittings: tuple[Sitting, ...] = ()
     label: str | None = None
     """What game this is, such as which deal and seating of an evaluation."""
+    take_backs: tuple[int, ...] = ()
+    """For each move that a person took back, the step that play returned to, in order."""
 
     @classmethod
     def from_game(

@@ -37,6 +37,8 @@ from hearts_env.errors import flag
 from hearts_env.rules import MAX_SEATS, Rules
 
 MAX_NAME = 20
+YOU = "You"
+"""The name that is spoken to, not of."""
 _UNNAMED = [f"Seat {seat}" for seat in range(MAX_SEATS)]
 _SUIT_ORDER = (CLUBS, DIAMONDS, SPADES, HEARTS)  # Black and red by turns, as players sort a hand.
 _PLACES = [*(_SUIT_ORDER.index(card // 13) for card in range(52)), *[4] * len(ACTION_NAMES[52:])]
@@ -85,6 +87,8 @@ class Scene:
     """Whether this deal has been scored."""
     dealer: int
     pass_count: int
+    pass_offset: int
+    """How many seats to the left the pass goes."""
     pass_direction: str | None
     turn: int | None
     legal: list[str]
@@ -98,6 +102,8 @@ class Scene:
     shooter: int | None
     moon: str
     """Who shot it, in words; or empty."""
+    moon_scoring: str
+    """What that did to the totals, in words; or empty."""
     rebates: list[str]
     """Those that the finished deal earned, in words."""
     winners: list[int]
@@ -136,6 +142,7 @@ class Viewpoint:
         looking_back = look_back and public.deals_played and not tricks
         sides = [" & ".join(names[side :: rules.sides]) for side in range(rules.sides)]
         shooter = state.last_shooter if finished and state.last_shooter != NONE else None
+        moon, moon_scoring = ("", "") if shooter is None else self._moon(states, shooter, sides)
         scene = Scene(
             viewer=self.seat,
             seats=self._seats(state, names, views, finished),
@@ -145,6 +152,7 @@ class Viewpoint:
             finished=finished,
             dealer=public.dealer,
             pass_count=public.pass_count,
+            pass_offset=public.pass_offset,
             pass_direction=_direction(public.pass_offset, rules.players),
             turn=turn,
             legal=_sorted_names(views[turn].legal) if turn in views else [],
@@ -152,7 +160,8 @@ class Viewpoint:
             last_trick=last_trick,
             closing_trick=self._closing_trick(state) if looking_back else None,
             shooter=shooter,
-            moon="" if shooter is None else self._moon(states, shooter, sides),
+            moon=moon,
+            moon_scoring=moon_scoring,
             rebates=self._rebates(states, sides) if finished and rules.rebates else [],
             winners=self._winners(states) if finished and phase == "over" else [],
             heading="",
@@ -179,25 +188,31 @@ class Viewpoint:
         # A shooter who forfeits instead of choosing leaves every trick played and none scored.
         return moon_shooter(states["public"][0], pack(self.rules)[0]) == state.last_shooter
 
-    def _moon(self, states: np.ndarray, shooter: int, sides: list[str]) -> str:
+    def _moon(self, states: np.ndarray, shooter: int, sides: list[str]) -> tuple[str, str]:
         worth = moon_worth(states["public"][0], pack(self.rules)[0], shooter)
         doubled = ", with every trick, for double" if worth > self.rules.penalty_total else ""
-        return f"Moon shot by {sides[shooter % len(sides)]}{doubled}"
+        added = self._before_rebates(states)[0] == ADD_MOON
+        scoring = "added to every other total" if added else "taken off the shooter's total"
+        side = sides[shooter % len(sides)]
+        return f"{side} shot the moon{doubled}", f"{counted(worth, 'point')} {scoring}"
 
     def _rebates(self, states: np.ndarray, sides: list[str]) -> list[str]:
+        totals = zip(sides, self._before_rebates(states)[1], states[0].public.scores, strict=False)
+        return [
+            f"Rebate for {side}: {old} becomes {new}" for side, old, new in totals if old != new
+        ]
+
+    def _before_rebates(self, states: np.ndarray) -> tuple[int, list[int]]:
+        """How any moon was scored, and each side's total as the finished deal left it."""
         state, rules = states[0], pack(self.rules)[0]
-        public, seats = state.public, range(len(sides))
+        public, seats = state.public, range(self.rules.sides)
         before, after = (public.scores - state.last_points).tolist(), public.scores.tolist()
         # The table does not say how a shooter chose to score a moon, but the totals do.
         for moon in (ADD_MOON, SUBTRACT_MOON) if self.rules.moon == "choose" else (rules.moon,):
             points = [deal_points(public, rules, seat, state.last_shooter, moon) for seat in seats]
             if all(total_after(before[seat], points[seat], rules) == after[seat] for seat in seats):
                 break
-        return [
-            f"Rebate for {sides[seat]}: {reached} becomes {after[seat]}"
-            for seat in seats
-            if (reached := before[seat] + points[seat]) != after[seat]
-        ]
+        return moon, [before[seat] + points[seat] for seat in seats]
 
     def _winners(self, states: np.ndarray) -> list[int]:
         public, rules = states["public"][0], pack(self.rules)[0]
@@ -301,7 +316,7 @@ def _direction(offset: int, players: int) -> str | None:
     if 2 * offset == players:
         return "across"
     side, places = ("left", offset) if 2 * offset < players else ("right", players - offset)
-    return f"to the {side}" if places == 1 else f"two to the {side}"
+    return f"to the {side}" if places == 1 else f"two seats to the {side}"
 
 
 def _heading(scene: Scene, state: State) -> str:
@@ -316,16 +331,18 @@ def _heading(scene: Scene, state: State) -> str:
 
 def _status(scene: Scene) -> str:
     if scene.phase == "over":
-        winners = ", ".join(name for side, name in enumerate(scene.sides) if side in scene.winners)
-        return f"Match won by {winners}" if winners else "The match was stopped"
+        winners = [name for side, name in enumerate(scene.sides) if side in scene.winners]
+        result = "won the match" if len(winners) == 1 else "share the win"
+        return f"{' and '.join(winners)} {result}" if winners else "The match was stopped"
     if scene.phase == "scored":
         return " · ".join([scene.moon or "The deal is scored", *scene.rebates])
     if scene.turn is None:
         return "Waiting for the opening lead"
     task = {
-        "pass_count": "name how many cards to pass",
+        "pass_count": "choose how many cards everyone passes",
         "pass": f"pass {counted(scene.pass_count, 'card')} {scene.pass_direction}",
         "play": "play" if scene.trick and scene.trick.winner is None else "lead",
-        "moon": "add or subtract the moon",
+        "moon": "choose how the moon is scored",
     }[scene.phase]
-    return f"{scene.seats[scene.turn].name} to {task}"
+    name = scene.seats[scene.turn].name
+    return f"{'Your turn' if name == YOU else name} to {task}"

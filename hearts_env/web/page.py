@@ -1,22 +1,18 @@
 """The one self-contained page that shows both a live table and a replay."""
 
 import base64
-import dataclasses
 import hashlib
 import json
 import string
-from collections.abc import Iterable
 from importlib import resources
 from typing import Any
 
-from hearts_env.playing.review import Reviewer, costliest
-from hearts_env.playing.timeline import Moment, score_sheet
-from hearts_env.records import Record
-from hearts_env.render.scene import Viewpoint
-
 # Joined in this order into one script, so that a later file may use the names of an earlier one.
-_SCRIPTS = ("cards.js", "table.js", "replay.js", "live.js", "main.js")
-_STYLES = ("table.css", "cards.css", "panels.css", "devices.css")
+_SCRIPTS = (
+    *("cards.js", "input.js", "table.js", "panels.js", "review.js", "replay.js"),
+    *("requests.js", "dialogs.js", "playback.js", "live.js", "main.js"),
+)
+_STYLES = ("table.css", "cards.css", "panels.css", "review.css", "devices.css")
 
 
 def table_page(replay: dict[str, Any] | None = None) -> str:
@@ -31,36 +27,6 @@ def table_page(replay: dict[str, Any] | None = None) -> str:
     return string.Template(_static("table.html")).substitute(
         content_policy=content_policy, style=style, script=script, replay=data
     )
-
-
-def replay_data(
-    record: Record,
-    deals: Iterable[list[Moment]],
-    viewpoint: Viewpoint,
-    reviewer: Reviewer | None = None,
-) -> dict[str, Any]:
-    """Some or all of a record's deals as JSON data: a step for each moment that can be followed."""
-    steps: list[dict[str, Any]] = []
-    decisions, step_of = [], {}
-    for moments in deals:
-        reviewed = reviewer.review_deal(moments, viewpoint) if reviewer else {}
-        for place, (states, action) in enumerate(moments):
-            if action is not None and not viewpoint.can_follow(states):
-                continue
-            steps.append({"scene": dataclasses.asdict(viewpoint.scene(states))})
-            if decision := reviewed.get(place):
-                steps[-1]["decision"] = dataclasses.asdict(decision)
-                decisions.append(decision)
-                step_of[id(decision)] = len(steps) - 1
-    return {
-        "steps": steps,
-        "sheet": score_sheet(record.deals),
-        "review": reviewer
-        and {
-            "name": reviewer.name,
-            "mistakes": [step_of[id(mistake)] for mistake in costliest(decisions)],
-        },
-    }
 
 
 def _static(name: str) -> str:

@@ -1,24 +1,26 @@
 """The server behind `hearts play --web`. It relays a session's scenes and knows no rules."""
 
-import dataclasses
 import logging
 import re
 import secrets
 import socket
 import threading
 import webbrowser
-from typing import Any
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
 from hearts_env.cards import parse_action, parse_card
-from hearts_env.errors import HeartsError, whole_number
+from hearts_env.errors import HeartsError, one_of, whole_number
+from hearts_env.playing.account import deal_accounts
+from hearts_env.playing.lineup import LEVELS, levels_for
 from hearts_env.playing.session import PERSON, Session
-from hearts_env.playing.timeline import moments_by_deal, score_sheet
+from hearts_env.playing.variants import describe_rules
 from hearts_env.render.scene import Scene
-from hearts_env.web.page import replay_data, table_page
+from hearts_env.rules import PRESETS, Rules
+from hearts_env.web.data import Json, match_data, replay_data, scene_data
+from hearts_env.web.page import table_page
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 1024
@@ -30,8 +32,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-Json = dict[str, Any]
-
 
 class TableApi:
     """The routes. Requests take turns, and one that changes the game must name its `version`."""
@@ -40,6 +40,7 @@ class TableApi:
         self._session = session
         self._lock = threading.Lock()
         self._version = secrets.token_hex(8)
+        self._reviewed, self._to_review = 0, 1
 
     def state(self) -> Json:
         with self._lock:
@@ -53,10 +54,40 @@ class TableApi:
             self._require_current()
             return self._changed(self._session.move([parse_action(a) for a in actions]))
 
-    def next_match(self) -> Json:
+    def skip(self) -> Json:
         with self._lock:
             self._require_current()
-            self._session.next_match()
+            return self._changed(self._session.skip())
+
+    def take_back(self) -> Json:
+        with self._lock:
+            self._require_current()
+            self._session.take_back()
+            return self._changed([self._session.scene()])
+
+    def choices(self) -> Json:
+        """What `next_match` takes. A variant or level of "" is the present one."""
+        with self._lock:
+            present, level = self._session.game.rules, self._session.lineup.level
+        presets = {name: Rules.preset(name) for name in PRESETS}
+        variants = {"": present} | {k: rules for k, rules in presets.items() if rules != present}
+        return {
+            "variants": [
+                {"value": value, "levels": levels_for(rules), **vars(describe_rules(rules))}
+                for value, rules in variants.items()
+            ],
+            "levels": list(LEVELS.items()),
+            "level": level or "",
+        }
+
+    def next_match(self) -> Json:
+        # The page's words are only ever keys of our own tables, so it can name no other policy.
+        variant, level = _body().get("variant"), _body().get("level")
+        rules = Rules.preset(variant) if variant else None
+        opponent = LEVELS[one_of("level", level, LEVELS)] if level else None
+        with self._lock:
+            self._require_current()
+            self._session.next_match(rules, opponent)
             return self._changed([self._session.scene()])
 
     def hint(self) -> Json:
@@ -69,13 +100,24 @@ class TableApi:
         session, chosen = self._session, _body().get("deal")
         with self._lock:
             record = session.record()
-            deals = zip(record.deals, moments_by_deal(record), strict=True)
-            scored = [moments for log, moments in deals if log.points is not None]
+            viewpoint = session.viewpoint
+            scored = [deal for deal in deal_accounts(record, viewpoint) if deal.end.finished]
             if not scored:
                 abort(409, "No deal has been scored yet.")
             if chosen is not None:
                 scored = [scored[whole_number("deal", chosen, 1, len(scored)) - 1]]
-            return replay_data(record, scored, session.viewpoint, session.coach)
+            self._to_review = sum(len(deal.moments) for deal in scored)
+            try:
+                return replay_data(record, scored, viewpoint, session.coach, self._advance)
+            finally:
+                self._reviewed = 0
+
+    def progress(self) -> Json:
+        """How much of the review is done. It does not wait its turn, as the review holds it."""
+        return {"done": self._reviewed / self._to_review}
+
+    def _advance(self) -> None:
+        self._reviewed += 1
 
     def _require_current(self) -> None:
         version = _body().get("version")
@@ -95,8 +137,11 @@ class TableApi:
             hand = []  # Too few cards may be passed to fill the pass, so any other may join them.
         return {
             "version": self._version,
-            "scenes": [dataclasses.asdict(scene) for scene in scenes],
-            "sheet": score_sheet(session.game.history),
+            "scenes": [scene_data(scene, session.game.rules) for scene in scenes],
+            **match_data(session.record()),
+            "players": session.lineup.description,
+            "can_take_back": session.can_take_back,
+            "can_skip": session.can_skip,
             "due": session.actions_due,
             "objections": {card: session.objection(parse_card(card)) for card in hand},
             "record": session.path.name,
@@ -112,8 +157,9 @@ def create_app(session: Session) -> Flask:
     app.register_error_handler(OSError, lambda error: ({"error": str(error)}, 500))
     app.register_error_handler(HTTPException, lambda e: ({"error": e.description}, e.code))
     app.get("/")(table_page)
-    app.get("/api/state")(api.state)
-    for route in (api.move, api.next_match, api.hint, api.review):
+    for route in (api.state, api.choices, api.progress):
+        app.get(f"/api/{route.__name__}")(route)
+    for route in (api.move, api.skip, api.take_back, api.next_match, api.hint, api.review):
         app.post(f"/api/{route.__name__}")(route)
     return app
 

@@ -38,8 +38,8 @@ def hearts(tmp_path, monkeypatch, capsys):
 def test_a_match_is_played_with_cards_typed_any_usual_way_and_then_reviewed(hearts):
     save_records("start.json", Record.from_game(moon_game(moon="choose", deals=1)))
     status, output = hearts(*PLAY, "--resume", "start.json", typed=[*CLUBS, "qs", "Subtract", "y"])
-    assert status == 0 and "illegal" not in output
-    for expected in ("Choose one of: add, subtract", "Match won by You", "Review by heuristic"):
+    assert status == 0 and "cannot" not in output
+    for expected in ("Choose one of: add, subtract", "You won the match", "Review by heuristic"):
         assert expected in output
     assert load_records("game.json")[0].scores == [-26, 0, 0, 0]
     assert load_records("start.json")[0].steps == 0
@@ -49,10 +49,33 @@ def test_a_wrong_card_gets_the_rule_it_broke_and_another_try(hearts):
     save_records("start.json", Record.from_game(moon_game()))
     typed = ["AC", "QS", "\x1b[2J", "hint", "2C", "quit", "3C"]
     _, output = hearts(*PLAY, "--resume", "start.json", typed=typed)
-    for expected in ("[2♣]", "must be led with 2C", "not in the hand", "not a card", "Hint: 2♣"):
+    for expected in ("[2♣]", "2♣ leads the first", "do not hold it", "not a card", "Hint: 2♣"):
         assert expected in output
     assert "\x1b" not in output
     assert load_records("game.json")[0].steps == 4
+
+
+def test_a_move_is_taken_back_and_the_replay_says_so(hearts):
+    save_records("start.json", Record.from_game(moon_game()))
+    _, output = hearts(*PLAY, "--resume", "start.json", typed=["undo", "2C", "3C", "undo", "skip"])
+    assert "no move to take back" in output and "can still change the score" in output
+    assert "Trick 2: a move was taken back" in hearts("replay", "game.json")[1]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "--rules omnibus --set players=5",
+        "--set pass_count=dealer",
+        "--set moon=choose",
+        "--rules partnership",
+    ],
+)
+def test_any_rules_start_with_default_players_who_are_named(hearts, rules):
+    status, output = hearts("play", "--record", "game.json", *rules.split(), typed=["rules"])
+    (sitting,) = load_records("game.json")[0].sittings
+    assert status == 0 and "Follow suit" in output
+    assert f"({sitting.names[1]})" in output and f"Coach: {sitting.coach}." in output
 
 
 def test_the_dealer_names_the_pass_and_passes_in_one_line(hearts):
@@ -106,7 +129,8 @@ def test_a_resumed_game_keeps_its_table(hearts, sitting):
     _, output = hearts("play", "--resume", "start.json", "--record", "game.json", typed=["3C"])
     (record,) = load_records("game.json")
     assert (record.steps, record.names) == (8, names)
-    assert record.sittings == (Sitting(0, names, **sitting),)
+    kept = Sitting(0, names, **sitting)
+    assert record.sittings == ((kept,) if sitting else (kept, Sitting(4, names, "champion")))
     assert "start.json stays at the position" in output
 
 
@@ -124,7 +148,7 @@ def test_old_moves_stay_with_those_who_made_them(hearts, names, credited):
     hearts("play", "--resume", "game.json", "--record", "game.json", typed=["4C"])
     (record,) = load_records("game.json")
     assert record.names == credited and [sitting.step for sitting in record.sittings] == [0, 4]
-    assert "after 4 moves of deal 1" in hearts("replay", "game.json")[1]
+    assert re.search("Trick 2: .* took over seat", hearts("replay", "game.json")[1])
 
 
 def test_a_recorded_name_that_is_no_policy_is_not_replaced_in_silence(hearts):

@@ -38,7 +38,7 @@ def test_a_record_is_printed_trick_by_trick_as_one_seat_saw_it(replay):
         "",
         "Deal     Ann     Bo     Cy     Di",
         "Total      0      0      0      0",
-        "Unfinished: Ann to play",
+        "Unfinished: the record stops at deal 1, trick 3",
     ]
     assert "K♦" in replay([game], "--show-all")[1]
     assert "K♦" in replay([game], "--seat", "2")[1]
@@ -60,7 +60,7 @@ def test_a_moon_its_choice_and_a_forfeit_are_told(replay):
     game = play(play_randomly(moon_game(moon="choose"), steps=52), "subtract")
     game.forfeit()
     _, output = replay([game])
-    for told in ("Moon shot by Seat 0! Points: Seat 0 -26", "chose to subtract", "forfeited by"):
+    for told in ("Seat 0 shot the moon: 26 points taken off", "Seat 0 -26", "forfeited the match"):
         assert told in output
 
 

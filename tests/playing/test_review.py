@@ -1,10 +1,13 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 from hearts_env import Game, Rules, load_policy
 from hearts_env.cards import ACTION_NAMES, CARD_NAMES
-from hearts_env.playing.review import Reviewer, costliest
-from hearts_env.playing.timeline import Moment
+from hearts_env.playing.review import Decision, Option, Reviewer, costliest
+from hearts_env.playing.timeline import Moment, is_settled
+from hearts_env.playing.verdict import comparison, price, reason
 from hearts_env.policies.base import distinct_actions
 from hearts_env.records import Record
 from hearts_env.render.scene import Viewpoint
@@ -30,6 +33,29 @@ def test_taking_the_queen_when_one_could_duck_costs_her_thirteen_points():
     assert (decision.taken.action, decision.taken.preference) == ("AS", 0)
     assert (decision.taken.cost, decision.taken.noise) == pytest.approx((13, 0))
     assert costliest([decision]) == [decision]
+    assert comparison(decision, "You") == ["You played ", ["AS"], ". Better was ", ["2S"], "."]
+    why = " ends in taking the queen of spades 100% of the time, against 0% with "
+    assert reason(decision, rules) == [["AS"], why, ["2S"], "."]
+    assert price(decision) == "It costs 13.0 points on average, give or take 0.0."
+
+
+@pytest.mark.parametrize(
+    ("taken", "best", "first", "words"),
+    [
+        ({"concedes_moon": 0.3, "takes_queen": 0.4}, {}, "KS", "opponent shoot the moon 30%"),
+        ({"concedes_moon": 0.1, "takes_queen": 0.4}, {}, "KS", "queen of spades 40%"),
+        ({}, {"makes_moon": 0.5, "takes_queen": 0.5}, "TS", "shooting the moon 50%"),
+        ({"makes_moon": 0.5, "takes_queen": 0.5}, {}, "TS", "rest of the deal"),
+        ({"takes_trick": 0.9}, {}, "KS", "better lost"),
+        ({}, {"takes_trick": 0.9}, "TS", "worth winning"),
+        ({"takes_queen": 0.04, "takes_trick": 0.1}, {}, "TS", "rest of the deal"),
+    ],
+)
+def test_the_reason_is_the_difference_worth_most_points(taken, best, first, words):
+    plain = Option("TS", "TS", 0.5, 0, 0, None, 0, 0, 0, 0)
+    options = [dataclasses.replace(plain, **best), dataclasses.replace(plain, action="KS", **taken)]
+    told = reason(Decision(1, "trick 2", 0, options[1], options), Rules())
+    assert words in str(told) and next(part for part in told if isinstance(part, list)) == [first]
 
 
 def test_hidden_cards_do_not_change_a_review():
@@ -52,6 +78,7 @@ def test_every_real_choice_is_reviewed_with_every_legal_action(seed):
         {ACTION_NAMES[action] for action in turn.legal_actions}
         for turn in turns
         if turn.phase != "pass"
+        and not is_settled(turn.states, game.rules)
         and int(distinct_actions(turn.views(turn.turn), turn.packed)[0]).bit_count() > 1
     ]
     decisions = [d for d in reviewer_for(game.rules).review(record) if d.stage != "pass"]

@@ -39,7 +39,14 @@ def test_version_2_reads_and_writes_as_it_always_did():
     record = record_from_dict(written := changed(fixture=LATEST))
     assert record.names == ("Ann", "random / heuristic", "shooter")
     assert record.sittings[1] == Sitting(9, ("Ann", "heuristic", "shooter"), "search", 7)
+    assert record.take_backs == (4, 4, 12)
     assert record_to_dict(record) == written
+
+
+@pytest.mark.parametrize("steps", [3, [27], [-1], ["4"]])
+def test_a_take_back_must_be_at_a_step_of_the_record(steps):
+    with pytest.raises(HeartsError, match="take_backs: "):
+        record_from_dict(changed(("take_backs",), steps, LATEST))
 
 
 def test_only_the_hands_and_the_moves_are_needed():

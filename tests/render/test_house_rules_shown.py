@@ -35,8 +35,9 @@ def test_a_trick_lies_with_the_partner_who_won_it_and_its_points_with_both():
 
 def test_a_score_sheet_has_a_column_for_each_pair():
     lines = told(small_position(*SHARED_MOON, "partnership", deals=1, **FREE))
-    assert "Moon shot by Ann & Cy! Points: Ann & Cy 0, Bo & Di 17" in lines
-    assert lines[-4:] == ["Deal Ann & Cy Bo & Di", "1 0 17", "Total 0 17", "Match won by Ann & Cy"]
+    moon = "Ann & Cy shot the moon: 17 points added to every other total"
+    assert f"{moon}. Points: Ann & Cy 0, Bo & Di 17" in lines
+    assert lines[-4:] == ["Deal Ann & Cy Bo & Di", "1 0 17", "Total 0 17", "Ann & Cy won the match"]
 
 
 def test_text_and_pictures_name_the_pairs():
@@ -48,16 +49,24 @@ def test_text_and_pictures_name_the_pairs():
 
 
 @pytest.mark.parametrize(
-    ("choice", "result"),
+    ("choice", "scoring", "points"),
     [
-        ("add", "Ann 0, Bo 2, Cy 52, Di 52. Rebate for Bo: 100 becomes 50"),
-        ("subtract", "Ann -102, Bo 0, Cy 0, Di 0. Rebate for Ann: 50 becomes 0"),
+        (
+            "add",
+            "added to every other total. Rebate for Bo: 100 becomes 50",
+            "0, Bo 2, Cy 52, Di 52",
+        ),
+        (
+            "subtract",
+            "taken off the shooter's total. Rebate for Ann: 50 becomes 0",
+            "-102, Bo 0, Cy 0, Di 0",
+        ),
     ],
 )
-def test_a_sun_and_a_rebate_are_told(choice, result):
+def test_a_sun_and_a_rebate_are_told(choice, scoring, points):
     game = moon(sun=True, moon="choose", rebates="50:0,100:50", scores=[102, 48, 0, 0], deals=1)
-    sun = "Moon shot by Ann, with every trick, for double!"
-    assert f"{sun} Points: {result}" in told(play(game, choice))
+    sun = "Ann shot the moon, with every trick, for double: 52 points"
+    assert f"{sun} {scoring}. Points: Ann {points}" in told(play(game, choice))
 
 
 def test_text_is_not_taken_for_leave_to_show_every_hand():

@@ -59,8 +59,8 @@ def test_a_full_trick_stays_with_its_winner_until_the_next_lead():
         (4, 1, "to the left"),
         (4, 2, "across"),
         (4, 0, None),
-        (5, 2, "two to the left"),
-        (6, -2, "two to the right"),
+        (5, 2, "two seats to the left"),
+        (6, -2, "two seats to the right"),
         (6, 3, "across"),
     ],
 )

@@ -5,7 +5,10 @@ import threading
 import pytest
 from werkzeug.serving import make_server
 
+from hearts_env.cli.main import main
+from hearts_env.records import save_records
 from hearts_env.web.server import create_app
+from tests.web.pages import settle
 
 # The browser has no business on any network but loopback.
 FLAGS = [
@@ -34,9 +37,15 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def device():
+    """Options of the browser's window. A module or a test may give others."""
+    return {}
+
+
+@pytest.fixture
+def page(browser, device):
     """A page that fails its test on any console error, or any request to another machine."""
-    page, faults = browser.new_page(reduced_motion="reduce"), []
+    page, faults = browser.new_page(reduced_motion="reduce", **device), []
     page.set_default_timeout(120_000)  # The first move may have to compile.
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", faults.append)
@@ -49,18 +58,40 @@ def page(browser):
 
 
 @pytest.fixture
-def sit_down(page):
-    """Serves a session and opens its table, with no pauses."""
+def serve():
+    """Serves a session, and gives its address."""
     servers = []
 
-    def open_table(session):
+    def start(session):
         servers.append(make_server("127.0.0.1", 0, create_app(session), threaded=True))
-        threading.Thread(target=servers[-1].serve_forever, daemon=True).start()
-        page.goto(f"http://127.0.0.1:{servers[-1].server_port}/")
-        page.select_option("#pace", "0")
-        page.wait_for_selector("#table[aria-busy=false]")
-        return session
+        threading.Thread(target=servers[-1].serve_forever, args=[0.02], daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}/"
 
-    yield open_table
+    yield start
     for server in servers:
         server.shutdown()
+
+
+@pytest.fixture
+def sit_down(page, serve):
+    """Opens a session's table, with no pauses."""
+
+    def open_table(session):
+        page.add_init_script("localStorage.setItem('hearts-pace', '0')")
+        page.goto(serve(session))
+        settle(page)
+        return session
+
+    return open_table
+
+
+@pytest.fixture
+def open_record(page, tmp_path):
+    """Opens the page that `hearts replay --html` makes of a record."""
+
+    def open_page(record, *options):
+        save_records(source := tmp_path / "record.json", record)
+        assert main(["replay", str(source), "--html", str(tmp_path / "record.html"), *options]) == 0
+        page.goto((tmp_path / "record.html").as_uri())
+
+    return open_page

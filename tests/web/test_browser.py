@@ -1,39 +1,9 @@
-import pytest
+import threading
 
-from hearts_env import Game
-from hearts_env.cards import ACTION_NAMES, CARD_NAMES
-from hearts_env.cli.main import main
-from hearts_env.records import Record, load_records, save_records
-from tests.playing.games import HOSTILE_NAMES, any_move, moon_game, session_for
-from tests.support import play_randomly
-
-
-def settle(page):
-    page.wait_for_selector("#table[aria-busy=false], dialog[open]")
-
-
-def click(page, selector):
-    # Near the left edge, as the next card of a fan covers the middle. Dimmed cards take clicks too.
-    page.locator(selector).first.click(position={"x": 12, "y": 20}, force="illegal" in selector)
-    settle(page)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settle(page)
-
-
-def cards_in(page, selector):
-    return page.eval_on_selector_all(selector, "faces => faces.map(face => face.dataset.card)")
-
-
-def totals(page, sheet="#sheet"):
-    return [int(total) for total in page.locator(f"{sheet} tfoot td").all_inner_texts()]
-
-
-def names(actions):
-    return {ACTION_NAMES[action] for action in actions}
+from hearts_env import Game, Rules
+from hearts_env.records import load_records
+from tests.playing.games import any_move, moon_game, session_for
+from tests.web.pages import cards_in, click, names, played_badly, press, settle, totals
 
 
 def test_a_whole_deal_is_played_by_clicking_with_a_reload_and_then_reviewed(
@@ -46,14 +16,18 @@ def test_a_whole_deal_is_played_by_clicking_with_a_reload_and_then_reviewed(
         click(page, f"#hand [data-card='{card}']")
     click(page, "#pass")
     assert session.scene().seats[0].passed == picks
+    assert page.locator("#exchange .chip").count() == 6
+    assert "to heuristic 1, got" in page.inner_text("#exchange")
 
     steps = session.record().steps
     click(page, "#hand .illegal")
-    assert "no penalty card may be played on the first trick" in page.inner_text("#status")
+    assert "no points on the first trick" in page.inner_text("#status")
     assert session.record().steps == steps
 
     for trick in range(13):
         if trick == 6:
+            players = [session.scene().seats[s].name for s, _ in session.scene().last_trick.plays]
+            assert page.locator("#last-trick .play > :last-child").all_inner_texts() == players
             before = page.locator("#table").aria_snapshot()
             page.reload()
             settle(page)
@@ -63,9 +37,9 @@ def test_a_whole_deal_is_played_by_clicking_with_a_reload_and_then_reviewed(
     assert totals(page, "#result") == session.game.scores == load_records(session.path)[0].scores
 
     page.click("#look-back")
-    page.click(".mistake")
-    assert page.locator(".chosen .costly").count() == 1
+    page.wait_for_selector("#verdict.mistake")
     page.click("#close-review")
+    page.wait_for_selector("#hint")
     assert set(cards_in(page, "#hand .card")) == names(session.game.hand(0))
 
 
@@ -88,11 +62,103 @@ def test_a_finished_trick_stays_until_its_pause_has_passed(page, sit_down, tmp_p
 def test_the_keyboard_names_a_pass_takes_a_hint_and_passes(page, sit_down, tmp_path):
     game = Game(pass_count="dealer", seed=0, options={"dealer": 0})
     session = sit_down(session_for(game, tmp_path))
-    press(page, "ArrowRight", "Enter", "h")
-    assert set(cards_in(page, ".hinted")) == set(session.hint())
-    hand = cards_in(page, "#hand .card")
+    press(page, "ArrowRight", "ArrowRight", "Enter", "h")
+    assert set(cards_in(page, "[data-label=hint]")) == set(session.hint())
+    hand, (focused,) = cards_in(page, "#hand .card"), cards_in(page, "#hand :focus")
+    assert focused in session.hint()
     press(page, "Enter", "ArrowLeft", "Space", "p")
-    assert session.scene().seats[0].passed == [hand[0], hand[-1]]
+    assert set(session.scene().seats[0].passed) == {focused, hand[hand.index(focused) - 1]}
+
+
+def test_a_double_click_or_a_held_key_plays_one_card_and_space_no_unringed_one(
+    page, sit_down, tmp_path
+):
+    session = sit_down(played_badly(session_for(moon_game(), tmp_path), 1))
+    box = page.locator("#hand [data-card='8C']").bounding_box()
+    for count in (1, 2):
+        page.mouse.move(box["x"] + 12, box["y"] + 40)
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        settle(page)
+    press(page, "Space")
+    assert len(session.game.hand(0)) == 11
+    press(page, "ArrowLeft")
+    for _ in range(3):
+        page.keyboard.down("Enter")
+        settle(page)
+    assert len(session.game.hand(0)) == 10 and "AC" not in names(session.game.hand(0))
+
+
+def test_picks_outlast_a_reload_and_a_review_which_escape_and_back_close(page, sit_down, tmp_path):
+    sit_down(played_badly(session_for(Game(seed=5), tmp_path), 14))
+    click(page, "#hand .card")
+    picks = cards_in(page, ".picked")
+    for leave in (lambda: page.keyboard.press("Escape"), page.go_back):
+        page.click("[title='Review deal 1']")
+        page.wait_for_selector("#close-review")
+        heading = page.inner_text("#heading")
+        page.reload()
+        page.wait_for_selector("#close-review")
+        assert page.inner_text("#heading") == heading
+        leave()
+        page.wait_for_selector("#hint")
+        assert len(picks) == 1 and cards_in(page, ".picked") == picks
+
+
+def test_waiting_for_an_opponent_a_hint_or_a_review_shows(page, sit_down, tmp_path):
+    gate = threading.Event()
+
+    def slow(observation):
+        gate.wait()
+        return int(observation["action_mask"].argmax())
+
+    session = session_for(moon_game(), tmp_path, opponent=slow)
+    gate.set()
+    sit_down(played_badly(session, 12))
+    analyse = session.coach._analysis
+    session.coach._analysis = lambda *arguments: gate.wait() and analyse(*arguments)
+    for control, sign in (("#hint", "coach is thinking"), ("#hand .card", "others are thinking")):
+        gate.clear()
+        page.click(control)
+        assert sign in page.inner_text("#status:has(.dots)")
+        gate.set()
+        settle(page)
+
+    def halfway(moments, viewpoint, advance):
+        for _ in moments[::2]:
+            advance()
+        return gate.wait() and {}
+
+    gate.clear()
+    session.coach.review_deal = halfway
+    page.click("#look-back")
+    page.wait_for_selector("#status progress[value^='0.5']")
+    gate.set()
+    page.wait_for_selector("#close-review")
+
+
+def test_a_move_is_taken_back_and_a_settled_deal_is_skipped(page, sit_down, tmp_path):
+    session = sit_down(session_for(moon_game(points="AS:1", moon="off"), tmp_path))
+    assert page.is_disabled("#take-back") and not page.locator("#skip").count()
+    click(page, "#hand .card")
+    click(page, "#take-back")
+    assert len(cards_in(page, "#hand .card")) == 13 and "noted" in page.inner_text("#status")
+    assert load_records(session.path)[0].take_backs == (0,)
+    while not page.locator("#skip").count():
+        click(page, "#hand .card")
+    assert len(session.game.hand(0)) > 1
+    click(page, "#skip")
+    assert totals(page, "#result") == [1, 0, 0, 0]
+
+
+def test_the_rules_are_told_and_a_bonus_card_is_no_penalty(page, sit_down, tmp_path):
+    session = session_for(moon_game(points="QS:13,JD:-10", target=50), tmp_path)
+    while "JD" not in session.scene().seats[0].taken:
+        session.move(any_move(session))
+    sit_down(session)
+    assert page.inner_text("#variant") == "Omnibus Hearts, house rules: to 50, lowest score wins"
+    assert "the jack of diamonds -10" in page.inner_text("#rules")
+    assert page.locator(".taken .bonus").get_attribute("aria-label") == "jack of diamonds"
 
 
 def test_the_shooter_chooses_the_moon_and_a_new_match_follows(page, sit_down, tmp_path):
@@ -102,11 +168,17 @@ def test_the_shooter_chooses_the_moon_and_a_new_match_follows(page, sit_down, tm
     sit_down(session)
     click(page, "#hand .card")
     click(page, "#choose-subtract")
-    assert page.inner_text("#result-title") == "Moon shot by You! Match won by You"
+    assert page.inner_text("#result-title") == "You won the match"
+    assert "You shot the moon: 26 points taken off" in page.inner_text("#result-sheet")
     assert totals(page, "#result") == [-26, 0, 0, 0]
-    page.click("#proceed")
-    click(page, "#new-match")
-    assert totals(page) == [0, 0, 0, 0] and len(list(tmp_path.iterdir())) == 2
+    page.click("#again")
+    page.select_option("#setup-variant", "black_maria")
+    page.select_option("#setup-level", "beginner")
+    page.click("#deal")
+    page.wait_for_selector("#variant:has-text('Black Maria')")
+    assert totals(page) == [0, 0, 0] and len(list(tmp_path.iterdir())) == 2
+    assert "beginner (random)" in page.inner_text("#match")
+    assert session.game.rules == Rules.preset("black_maria")
 
 
 def test_a_stale_page_says_so_and_catches_up(page, sit_down, tmp_path):
@@ -119,39 +191,6 @@ def test_a_stale_page_says_so_and_catches_up(page, sit_down, tmp_path):
     assert "409" in page.faults.pop()
 
 
-@pytest.mark.parametrize(("players", "teams"), [(3, False), (6, False), (6, True)])
-def test_the_table_fits_a_phone(players, teams, page, sit_down, tmp_path):
-    page.set_viewport_size({"width": 360, "height": 640})
-    sit_down(session_for(Game(players=players, teams=teams, seed=0), tmp_path))
-    page.evaluate("scrollTo(0, 0)")
-    for part in page.locator("#table .card, .plate, #table .control").all():
-        box = part.bounding_box()
-        assert 0 <= box["x"] <= 360 - box["width"] and 0 <= box["y"] <= 640 - box["height"]
-        assert box["width"] >= 32
-
-
-def test_a_saved_page_steps_through_a_record_whose_names_stay_text(page, tmp_path):
-    game = play_randomly(Game(deals=2, seed=0))
-    record, out = Record.from_game(game, HOSTILE_NAMES), tmp_path / "game.html"
-    save_records(tmp_path / "game.json", record)
-    main(["replay", str(tmp_path / "game.json"), "--review", "heuristic", "--html", str(out)])
-    page.goto(out.as_uri())
-    assert page.inner_text("#bottom .name") == "</script><img src=x…"
-    assert page.inner_text("#left .name") == "[red]$style[/]"
-    assert page.locator("img, .open").count() == 0
-    passes = page.locator(".options tr").count() - 1
-    assert passes > 5 and page.locator(".options .chip").count() == 3 * passes
-
-    for _ in range(3):
-        page.click("#forward")
-    for action in record.deals[0].actions[12:]:
-        page.keyboard.press("ArrowRight")
-        assert cards_in(page, "#trick .card")[-1] == CARD_NAMES[action]
-    assert totals(page) == record.deals[0].points
-    page.keyboard.press("End")
-    assert totals(page) == game.scores
-
-
 def test_partners_are_named_and_a_pairs_sun_and_rebate_are_scored(page, sit_down, tmp_path):
     game = moon_game(teams=True, sun=True, rebates="52:10", deals=1)
     session = session_for(game, tmp_path)
@@ -160,7 +199,8 @@ def test_partners_are_named_and_a_pairs_sun_and_rebate_are_scored(page, sit_down
     sit_down(session)
     assert page.inner_text("#top .partner") == "You"
     click(page, "#hand .card")
-    assert "with every trick, for double! Match won by You & " in page.inner_text("#result-title")
+    assert page.inner_text("#result-title") == "You & heuristic 2 won the match"
+    assert "with every trick, for double: 52 points added" in page.inner_text("#result-sheet")
     assert "52 becomes 10" in page.inner_text("#result-sheet")
     assert totals(page, "#result") == [0, 10]
 
@@ -169,7 +209,7 @@ def test_an_unpassable_card_is_dimmed_and_refused(page, sit_down, tmp_path):
     sit_down(session_for(moon_game(pass_cycle=(1,), unpassable="AC"), tmp_path))
     assert cards_in(page, "#hand .illegal") == ["AC"]
     click(page, "#hand .illegal")
-    assert "may not be passed" in page.inner_text("#status")
+    assert "You cannot pass A♣" in page.inner_text("#status")
 
 
 def test_an_unpassable_card_fills_a_pass_in_whatever_order_it_is_picked(page, sit_down, tmp_path):

@@ -4,7 +4,9 @@ import pytest
 
 from hearts_env import Game
 from hearts_env.cards import ACTION_NAMES, set_names
+from hearts_env.playing.lineup import LEVELS
 from hearts_env.playing.timeline import moments_by_deal
+from hearts_env.records import load_records
 from hearts_env.web.page import table_page
 from hearts_env.web.server import create_app, listen
 from tests.playing.games import cards_known, cards_named, moon_game, session_for
@@ -62,7 +64,9 @@ def test_a_review_tells_nothing_of_the_deal_in_play(tmp_path):
     state = client.get("/api/state").json
     while not state["sheet"]:
         state = send_any_move(client, session, state["version"])
-    steps = client.post("/api/review", json={}).json["steps"]
+    review = client.post("/api/review", json={}).json
+    steps = review["steps"]
+    assert (len(review["accounts"]), review["ending"]) == (1, None)
     assert {step["scene"]["deal"] for step in steps} == {1}
     assert cards_named(steps[0]) == set(set_names(session.game.history[0].hands[0]))
     assert client.post("/api/review", json={"deal": 2}).status_code == 400
@@ -103,8 +107,8 @@ def test_a_foreign_host_or_origin_is_refused(client, headers):
         ({"actions": [0.0]}, 400, "not a card"),
         ({"actions": [["2C"]]}, 400, "not a card"),
         ({"actions": ["2C", "3C"]}, 400, "Choose one move, not 2"),
-        ({"actions": ["3C"]}, 400, "must be led with 2C"),
-        ({"actions": ["add"]}, 400, "a card must be played"),
+        ({"actions": ["3C"]}, 400, "You cannot play 3♣: 2♣ leads the first trick."),
+        ({"actions": ["add"]}, 400, "Choose a card."),
         ({"actions": ["2C"] * 999}, 413, "limit"),
     ],
 )
@@ -128,10 +132,27 @@ def test_a_move_is_taken_only_as_json_and_only_once(client):
     assert [client.post("/api/move", json=move).status_code for _ in range(2)] == [200, 409]
 
 
-def test_a_match_in_play_is_not_replaced(client):
-    version = client.get("/api/state").json["version"]
-    response = client.post("/api/next_match", json={"version": version})
-    assert response.status_code == 400 and "not over" in response.json["error"]
+def test_every_variant_starts_at_every_level_offered_and_the_old_match_is_kept(client, tmp_path):
+    old, choices = load_records(tmp_path / "game.json"), client.get("/api/choices").json
+    state = client.get("/api/state").json
+    for variant in choices["variants"]:
+        for level in variant["levels"]:
+            asked = {"version": state["version"], "variant": variant["value"], "level": level}
+            state = client.post("/api/next_match", json=asked).json
+            assert state["rules"]["name"] == variant["name"]
+            assert set(load_records(tmp_path / state["record"])[0].names[1:]) == {LEVELS[level]}
+    assert len(choices["variants"]) > 5 and load_records(tmp_path / "game.json") == old
+
+
+@pytest.mark.parametrize("field", ["level", "variant"])
+@pytest.mark.parametrize(
+    "value", ["random", "cmd:true", "os:getcwd", ".", ["casual"], {"deals": 1}, 1]
+)
+def test_the_page_can_name_no_policy_path_or_program(client, tmp_path, field, value):
+    before = client.get("/api/state").json
+    response = client.post("/api/next_match", json={"version": before["version"], field: value})
+    assert response.status_code == 400 and "is not known" in response.json["error"]
+    assert client.get("/api/state").json == before and len(list(tmp_path.iterdir())) == 1
 
 
 def test_the_server_listens_on_loopback_only():

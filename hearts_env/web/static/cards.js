@@ -18,6 +18,9 @@ function button(label, onClick, { id, primary = false, disabled = false, title }
   return made;
 }
 
+/** `options` are values and their labels. */
+const optionElements = (options) => options.map(([value, label]) => new Option(label, value));
+
 function shape(letter, className) {
   const namespace = "http://www.w3.org/2000/svg";
   const svg = document.createElementNS(namespace, "svg");
@@ -33,6 +36,7 @@ const COURT = { J: "jack", Q: "queen", K: "king" };
 const isCard = (action) => action.length === 2;
 const rankOf = (card) => card[0].replace("T", "10");
 const spoken = (card) => `${{ ...COURT, A: "ace" }[card[0]] ?? rankOf(card)} of ${SUITS[card[1]]}`;
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 const counted = (number, noun) => `${number} ${noun}${Math.abs(number) === 1 ? "" : "s"}`;
 
 function cardFace(card, tag = "div") {
@@ -53,3 +57,7 @@ function chip(action) {
   made.ariaLabel = spoken(action);
   return made;
 }
+
+/** Words, and lists of cards. */
+const phrase = (parts) =>
+  parts.map((part) => (Array.isArray(part) ? element("span", "cards", ...part.map(chip)) : part));

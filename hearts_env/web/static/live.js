@@ -1,34 +1,26 @@
 // Playing against the server, which decides everything: this file only shows scenes and asks.
 
-// Milliseconds at the normal pace.
-const CARD_PAUSE = 550;
-const NEW_CARDS_PAUSE = 1300;
-const TRICK_PAUSE = 1300;
-const SWEEP_PAUSE = 300;
-
-async function ask(route, body) {
-  const sending = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(
-    `api/${route}`,
-    body && { ...sending, body: JSON.stringify(body) },
-  ).catch(() => {
-    throw new Error("The server cannot be reached. The game is saved up to its last move.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-
-const choiceLabel = (action) =>
-  ({ add: "Add it to the others", subtract: "Subtract it from my total" })[action] ?? `Pass ${action}`;
+const MOON_CHOICES = { add: "Add the points to the others", subtract: "Take them off my total" };
+const choiceLabel = (action) => MOON_CHOICES[action] ?? counted(Number(action), "card");
 
 class LiveGame {
   state = null;
-  picks = [];
   busy = false;
+  /** The open review, and what the address calls it: a deal's number, or "match". */
+  review = null;
 
   get scene() {
     return this.state.scenes.at(-1);
+  }
+
+  /** The cards picked for a pass. They outlast a reload, but not the table that they are for. */
+  get picks() {
+    const stored = JSON.parse(sessionStorage.getItem("hearts-picks"));
+    return stored?.version === this.state.version ? stored.cards : [];
+  }
+
+  set picks(cards) {
+    sessionStorage.setItem("hearts-picks", JSON.stringify({ version: this.state.version, cards }));
   }
 
   async load() {
@@ -44,22 +36,33 @@ class LiveGame {
     try {
       await task();
     } catch (error) {
+      if ("review" in readAddress()) writeAddress({}, false);
       await this.load().catch(() => this.state && this.offerTurn());
       warn(error.message);
     } finally {
       this.busy = false;
       byId("table").ariaBusy = "false";
     }
+    this.followAddress();
+  }
+
+  /** Open or close a review, as the address says. So reload and Back work as the buttons do. */
+  followAddress() {
+    const wanted = readAddress().review;
+    if (this.busy || !this.state) return;
+    if (wanted === this.review?.name) return this.review?.replay.followAddress();
+    this.offerTurn();
+    if (wanted !== undefined) this.attempt(() => this.openReview(wanted));
   }
 
   offerTurn() {
     const { scene } = this;
-    this.picks = [];
+    this.review?.replay.close();
+    this.review = null;
     drawTable(scene, { cleared: scene.phase !== "over", onCard: (card) => this.touch(card) });
-    this.drawSheet(scene);
-    byId("saved").textContent = `Saved after every move as\n${this.state.record}`;
-    byId("controls").replaceChildren(...this.controls());
-    if (scene.phase === "play") say(scene.trick && !trickIsFull(scene) ? "Your turn" : "Your lead");
+    this.drawPanels(scene);
+    byId("controls").replaceChildren(element("div", "buttons", ...this.controls()));
+    if (this.state.can_skip) say(`${scene.status}. No card can change the score now`);
     const choices = scene.legal.filter((action) => !isCard(action));
     const buttons = choices.map((action) =>
       button(choiceLabel(action), () => this.move([action]), {
@@ -69,34 +72,56 @@ class LiveGame {
     );
     if (buttons.length) byId("trick").replaceChildren(element("div", "choices", ...buttons));
     if (scene.phase === "pass") {
-      const label = `Pass ${scene.pass_direction}`;
+      const label = `Pass to ${this.taker}`;
       const pass = button(label, () => this.pass(), { id: "pass", primary: true, disabled: true });
       byId("trick").replaceChildren(element("div", "choices", pass));
       this.drawPicks();
     }
-    bindKeys("← → choose a card, Enter pick or play it\nP pass, H hint", {
+    bindKeys("← → choose a card, Enter pick or play it\nP pass, H hint, U take back, S skip", {
       arrowleft: () => this.moveFocus(-1),
       arrowright: () => this.moveFocus(1),
       p: () => this.pass(),
       h: () => this.hint(),
+      u: () => this.takeBack(),
+      s: () => this.skip(),
     });
-    this.targets()[0]?.focus({ preventScroll: true });
+    // With a mouse, Space must not play a card that the person never chose.
+    if (usingKeyboard) this.targets()[0]?.focus({ preventScroll: true });
+  }
+
+  get taker() {
+    const { seats, viewer, pass_offset } = this.scene;
+    return seats.at((viewer + pass_offset) % seats.length).name;
   }
 
   controls() {
-    if (this.scene.phase !== "over") return [button("Hint", () => this.hint(), { id: "hint" })];
-    const again = () => this.send("next_match", {});
-    return [
-      button("Review the match", () => this.review(null), { id: "review-match" }),
-      button("New match", again, { id: "new-match", primary: true }),
-    ];
+    const { can_take_back, can_skip } = this.state;
+    const back = button("Take back", () => this.takeBack(), {
+      id: "take-back",
+      disabled: !can_take_back,
+    });
+    if (this.scene.phase === "over") {
+      return [
+        back,
+        button("Review", () => this.askReview("match"), { id: "review-match" }),
+        button("New match", () => this.newMatch(), { id: "new-match", primary: true }),
+      ];
+    }
+    const skip = button("Skip the rest", () => this.skip(), { id: "skip", primary: true });
+    return [back, can_skip ? skip : button("Hint", () => this.hint(), { id: "hint" })];
   }
 
-  drawSheet(scene) {
-    const sheet = scoreSheet(scene, this.state.sheet, (deal) => this.review(deal));
-    const reviewable = sheet.tBodies[0].rows.length > 0;
-    const note = element("p", "note", "Choose a deal's number to review it.");
-    byId("sheet").replaceChildren(sheet, ...(reviewable ? [note] : []));
+  drawPanels(scene) {
+    const { rules, players, record } = this.state;
+    const sheet = scoreSheet(scene, this.state, (deal) => this.askReview(deal));
+    const advice = sheet.querySelector("button") ? [note("Choose a deal's number to review it.")] : [];
+    byId("sheet").replaceChildren(sheet, ...advice);
+    drawRules(rules);
+    const change = button("New match…", () => this.newMatch(), { id: "change-match" });
+    byId("match").replaceChildren(element("p", "", players), change);
+    byId("match").hidden = false;
+    byId("saved").textContent = `Saved after every move as\n${record}`;
+    byId("more").textContent = "Scores, rules and new match ▾";
   }
 
   /** What the arrow keys move between. */
@@ -107,7 +132,8 @@ class LiveGame {
 
   moveFocus(direction) {
     const targets = this.targets();
-    targets.at((targets.indexOf(document.activeElement) + direction) % targets.length)?.focus();
+    const from = targets.indexOf(document.activeElement);
+    targets.at((from < 0 ? Math.min(direction, 0) : from + direction) % targets.length)?.focus();
   }
 
   touch(card) {
@@ -127,11 +153,8 @@ class LiveGame {
     markCards("picked", [...this.picks, ...this.scene.seats[this.scene.viewer].passed]);
     for (const face of this.targets()) face.ariaPressed = String(face.classList.contains("picked"));
     byId("pass").disabled = missing > 0;
-    say(
-      missing
-        ? `Choose ${counted(missing, this.picks.length ? "more card" : "card")} to pass`
-        : "Ready",
-    );
+    const cards = counted(missing, this.picks.length ? "more card" : "card");
+    say(missing ? `Choose ${cards} to pass ${this.scene.pass_direction}` : "Ready to pass");
   }
 
   pass() {
@@ -139,85 +162,78 @@ class LiveGame {
   }
 
   move(actions) {
-    this.send("move", { actions });
+    if (this.busy) return;
+    markCards("picked", actions);
+    this.playOn("move", { actions });
   }
 
-  send(route, body) {
+  skip() {
+    if (this.state.can_skip) this.playOn("skip", {});
+  }
+
+  async send(route, body) {
+    this.state = await ask(route, { ...body, version: this.state.version });
+  }
+
+  playOn(route, body) {
     this.attempt(async () => {
       const before = this.scene;
-      this.state = await ask(route, { ...body, version: this.state.version });
-      const wantsReview = await this.playBack(before, this.state.scenes);
+      think("The others are thinking");
+      await this.send(route, body);
+      const { answer, scene } = await playBack(before, this.state, (at) => this.drawPanels(at));
       this.offerTurn();
-      if (wantsReview) await this.openReview(wantsReview.deal);
+      if (answer === "review") this.askReview(scene.phase === "over" ? "match" : scene.deal);
+      if (answer === "again") await this.setUpMatch();
     });
+  }
+
+  takeBack() {
+    if (!this.state.can_take_back) return;
+    this.attempt(async () => {
+      await this.send("take_back", {});
+      this.offerTurn();
+      byId("status").prepend("Taken back, and noted in the record. ");
+    });
+  }
+
+  newMatch() {
+    this.attempt(() => this.setUpMatch());
+  }
+
+  async setUpMatch() {
+    const chosen = await chooseMatch(await ask("choices"), this.state.record);
+    if (!chosen) return;
+    think("Dealing");
+    reveal(byId("table"));
+    await this.send("next_match", chosen);
+    this.offerTurn();
   }
 
   hint() {
     if (this.scene.phase === "over") return;
     this.attempt(async () => {
-      const { actions, coach } = await ask("hint", { version: this.state.version });
-      markCards("hinted", actions);
-      say(`${coach} would choose `, ...actions.map(chip));
+      think("The coach is thinking");
+      const { actions } = await ask("hint", { version: this.state.version });
+      labelCards("hint", actions);
+      const cards = actions.every(isCard);
+      say("The coach suggests ", ...(cards ? phrase([actions]) : [`“${choiceLabel(actions[0])}”`]));
+      const card = byId("hand").querySelector(".hint")?.parentNode;
+      (card ?? byId(`choose-${actions[0]}`)).focus({ preventScroll: true });
     });
   }
 
-  review(deal) {
-    this.attempt(() => this.openReview(deal));
+  askReview(name) {
+    writeAddress({ review: name }, true);
+    this.followAddress();
   }
 
-  async openReview(deal) {
-    say("Reviewing: this can take a few seconds a deal…");
-    new Replay(await ask("review", { deal }), () => this.offerTurn());
-  }
-
-  /** Show the scenes that follow `before`. Returns the review asked for on the way, if any. */
-  async playBack(before, scenes) {
-    for (const control of byId("controls").children) control.disabled = true;
-    const latestCard = (scene) => scene.trick?.plays.at(-1)[1];
-    for (const scene of scenes) {
-      const fresh = latestCard(scene) !== latestCard(before);
-      // Whose turn comes next is shown only once the finished trick has been read.
-      const held = trickIsFull(scene) ? { ...scene, turn: null } : scene;
-      drawTable(held, { arriving: fresh, cleared: !fresh });
-      if (trickIsFull(scene) && fresh) await this.collectTrick(scene);
-      else if (scene !== scenes.at(-1))
-        await pause(before.phase === "pass" ? NEW_CARDS_PAUSE : CARD_PAUSE);
-      const wantsReview = scene.finished && (await this.showResult(scene));
-      if (wantsReview) return wantsReview;
-      before = scene;
-    }
-    return null;
-  }
-
-  async collectTrick(scene) {
-    say(trickResult(scene));
-    await pause(TRICK_PAUSE);
-    sweepTrick(scene);
-    await pause(SWEEP_PAUSE);
-  }
-
-  showResult(scene) {
-    const [dialog, over] = [byId("result"), scene.phase === "over"];
-    const moon = scene.moon && `${scene.moon}!`;
-    byId("result-title").textContent = over
-      ? `${moon} ${scene.status}`
-      : moon || `Deal ${scene.deal} is scored`;
-    const rebates = scene.rebates.map((rebate) => element("p", "note", rebate));
-    byId("result-sheet").replaceChildren(scoreSheet(scene, this.state.sheet), ...rebates);
-    this.drawSheet(scene);
-    const proceed = button(over ? "Close" : "Next deal", () => dialog.close(), {
-      id: "proceed",
-      primary: true,
-    });
-    const review = button(`Review the ${over ? "match" : "deal"}`, () => dialog.close("review"), {
-      id: "look-back",
-    });
-    byId("result-buttons").replaceChildren(review, proceed);
-    dialog.returnValue = "";
-    dialog.showModal();
-    proceed.focus();
-    return new Promise((done) => {
-      dialog.onclose = () => done(dialog.returnValue ? { deal: over ? null : scene.deal } : null);
-    });
+  async openReview(name) {
+    const bar = Object.assign(element("progress"), { value: 0, ariaLabel: "Review" });
+    say(`The coach is going over ${name === "match" ? "the match" : "the deal"} `, bar);
+    reveal(byId("table"));
+    const match = await askWithProgress("review", name === "match" ? {} : { deal: +name }, bar);
+    if (readAddress().review !== name) return this.offerTurn();
+    byId("match").hidden = true;
+    this.review = { name, replay: new Replay(match, () => writeAddress({}, true)) };
   }
 }

@@ -5,12 +5,16 @@ function applyPace() {
 }
 
 byId("pace").addEventListener("change", applyPace);
+byId("variant").addEventListener("click", () => reveal(byId("rules")));
+byId("more").addEventListener("click", () => reveal(document.querySelector("aside")));
 if (embedded) {
-  new Replay(embedded);
+  const replay = new Replay(embedded);
+  addEventListener("hashchange", () => replay.followAddress());
 } else {
   byId("pace").value = localStorage.getItem("hearts-pace") ?? "1";
   byId("pace").addEventListener("change", () => localStorage.setItem("hearts-pace", pace()));
   const game = new LiveGame();
+  addEventListener("hashchange", () => game.followAddress());
   game.attempt(() => game.load());
 }
 applyPace();

@@ -1,80 +1,126 @@
-// Stepping through a record, with its review if there is one.
+// Stepping through a record, with its review if there is one. The address keeps the place.
 
-const percent = (share) => `${Math.round(100 * share)}%`;
-const signed = (cost) => `${cost <= -0.05 ? "−" : "+"}${Math.abs(cost).toFixed(1)}`;
-// A move is a card, the cards of a pass, or equal cards with slashes between them.
-const chips = (move) => move.split(/([ /])/).map((part, at) => (at % 2 ? part : chip(part)));
-const costText = (option) => `${signed(option.cost)} ± ${option.noise.toFixed(1)}`;
+const trickName = (trick) => (trick ? `Trick ${trick}` : "Pass");
+const distinct = (values) => [...new Set(values)];
 
 class Replay {
-  /** `onClose`, if given, leads back to a live game. */
-  constructor({ steps, sheet, review }, onClose) {
-    Object.assign(this, { steps, sheet, review, timer: null });
-    this.slider = Object.assign(element("input"), {
-      type: "range",
-      max: steps.length - 1,
-      id: "step",
-    });
-    this.slider.ariaLabel = "Step";
-    this.slider.addEventListener("input", () => this.go(Number(this.slider.value)));
+  at = null;
+  timer = null;
 
-    const [back, forward] = [() => this.go(this.at - 1), () => this.go(this.at + 1)];
-    const startsDeal = (step, index) => steps[index - 1]?.scene.deal !== step.scene.deal;
-    const decides = (step) => "decision" in step;
-    const [earlier, later] = [() => this.seek(-1, startsDeal), () => this.seek(1, startsDeal)];
-    const close = () => {
-      this.stop();
-      byId("review").hidden = true;
-      onClose();
-    };
-    this.playButton = button("Play", () => this.togglePlay(), { id: "autoplay" });
-    byId("controls").replaceChildren(
-      ...(onClose ? [button("Back to the game", close, { id: "close-review" })] : []),
-      this.slider,
-      element(
-        "div",
-        "stepping",
-        button("«", earlier, { title: "Previous deal" }),
-        button("‹", back, { id: "back", title: "Back" }),
-        this.playButton,
-        button("›", forward, { id: "forward", title: "Forward", primary: true }),
-        button("»", later, { title: "Next deal" }),
-      ),
-    );
-    bindKeys(`← → step, PgUp PgDn deal, P play\nHome End${review ? ", ↑ ↓ decision" : ""}`, {
-      arrowleft: back,
-      arrowright: forward,
-      pageup: earlier,
-      pagedown: later,
-      ...(review && {
-        arrowup: () => this.seek(-1, decides),
-        arrowdown: () => this.seek(1, decides),
-      }),
-      home: () => this.go(0),
-      end: () => this.go(steps.length - 1),
-      p: () => this.togglePlay(),
-    });
-    if (review) this.drawMistakes();
-    this.show(0);
+  /** `onClose`, if given, leads back to a live game. */
+  constructor(match, onClose) {
+    Object.assign(this, { match, steps: match.steps, reviewed: match.reviewer !== null });
+    if (match.label) document.title = `Hearts: ${match.label}`;
+    drawRules(match.rules);
+    this.drawControls(onClose);
+    if (this.reviewed) drawMistakes(match, (index) => this.jump(index));
+    this.showPanels(true);
+    this.followAddress();
   }
 
-  go(index) {
+  close() {
     this.stop();
-    this.show(Math.max(0, Math.min(index, this.steps.length - 1)));
+    this.showPanels(false);
+  }
+
+  showPanels(shown) {
+    document.body.classList.toggle("replaying", shown);
+    byId("account").hidden = !shown;
+    byId("review").hidden = !(shown && this.reviewed);
+    const more = this.reviewed ? "Mistakes, tricks" : "Tricks";
+    byId("more").textContent = `${more}, scores and rules ▾`;
+  }
+
+  drawControls(onClose) {
+    const picker = (id, label, onPick) => {
+      const made = Object.assign(element("select"), { id, ariaLabel: label });
+      made.addEventListener("change", () => this.jump(onPick(Number(made.value))));
+      return made;
+    };
+    const deals = picker("to-deal", "Deal", (deal) => this.find({ deal }));
+    const numbers = distinct(this.steps.map(({ scene }) => scene.deal));
+    deals.append(...optionElements(numbers.map((deal) => [deal, `Deal ${deal}`])));
+    const tricks = picker("to-trick", "Trick", (trick) => this.find({ deal: this.deal, trick }));
+
+    const decides = (index) => "decision" in this.steps[index];
+    const startsDeal = (index) => this.steps[index - 1]?.account !== this.steps[index].account;
+    const step = (direction) => () => this.go(this.at + direction);
+    const seek = (direction, wanted) => () => this.go(this.seek(direction, wanted) ?? this.at);
+    const control = (id, label, title, onClick) => button(label, onClick, { id, title });
+    const decisions = [
+      control("earlier", "‹ Decision", "Previous decision", seek(-1, decides)),
+      control("later", "Decision ›", "Next decision", seek(1, decides)),
+    ];
+    const stepping = [
+      control("back", "‹", "Back a card", step(-1)),
+      button("Play", () => this.togglePlay(), { id: "autoplay" }),
+      control("forward", "›", "Forward a card", step(1)),
+    ];
+    const leave = onClose ? [button("Back to the game", onClose, { id: "close-review" })] : [];
+    const middle = this.reviewed ? [decisions[0], ...stepping, decisions[1]] : stepping;
+    byId("controls").replaceChildren(
+      element("div", "buttons", ...leave, deals, tricks),
+      element("div", "buttons", ...middle),
+    );
+    const more = `${this.reviewed ? ", ↑ ↓ decision" : ""}${onClose ? ", Esc close" : ""}`;
+    bindKeys(`← → step, PgUp PgDn deal, P play\nHome End${more}`, {
+      arrowleft: step(-1),
+      arrowright: step(1),
+      pageup: seek(-1, startsDeal),
+      pagedown: seek(1, startsDeal),
+      ...(this.reviewed && { arrowup: seek(-1, decides), arrowdown: seek(1, decides) }),
+      home: () => this.go(0),
+      end: () => this.go(this.steps.length - 1),
+      p: () => this.togglePlay(),
+      escape: onClose,
+    });
+  }
+
+  get deal() {
+    return this.steps[this.at].scene.deal;
+  }
+
+  /** The places of a deal's steps, or of those of one of its tricks. */
+  placesOf(deal, trick) {
+    const fits = (step) => step.scene.deal === deal && step.trick === (trick ?? step.trick);
+    return [...this.steps.keys()].filter((index) => fits(this.steps[index]));
+  }
+
+  /** The step at an address, if there is one. Without a `step`, a trick is shown whole. */
+  find({ deal, trick, step }) {
+    const places = this.placesOf(Number(deal), trick === undefined ? null : Number(trick));
+    return places[step] ?? places.at(Number(trick) ? -1 : 0);
   }
 
   seek(direction, wanted) {
     let index = this.at + direction;
-    while (this.steps[index] && !wanted(this.steps[index], index)) index += direction;
-    this.go(index);
+    while (this.steps[index] && !wanted(index)) index += direction;
+    return this.steps[index] && index;
+  }
+
+  /** With no place in the address, open at the costliest mistake. */
+  followAddress() {
+    const index = this.find(readAddress()) ?? mistakesIn(this.steps)[0] ?? 0;
+    if (index !== this.at) this.go(index);
+  }
+
+  /** A move that Back undoes. On a phone it may have been asked for from far below the table. */
+  jump(index) {
+    this.go(index, true);
+    reveal(byId("table"));
+  }
+
+  go(index, remember = false) {
+    this.stop();
+    if (this.steps[index]) this.show(index, remember);
   }
 
   togglePlay() {
     if (this.timer !== null) return this.stop();
-    this.playButton.textContent = "Pause";
+    byId("autoplay").textContent = "Pause";
     const advance = () => {
       if (this.at === this.steps.length - 1) return this.stop();
-      this.show(this.at + 1);
+      this.show(this.at + 1, false);
       const wait = trickIsFull(this.steps[this.at].scene) ? 1500 : 700;
       this.timer = setTimeout(advance, Math.max(100, wait * pace()));
     };
@@ -84,99 +130,48 @@ class Replay {
   stop() {
     clearTimeout(this.timer);
     this.timer = null;
-    this.playButton.textContent = "Play";
+    byId("autoplay").textContent = "Play";
   }
 
-  show(index) {
-    const { scene, decision } = this.steps[index];
-    const options = decision?.seat === scene.viewer ? decision.options : [];
-    const shares = {};
-    for (const { action, preference } of options) {
-      for (const card of action.split(" ")) shares[card] = (shares[card] ?? 0) + preference;
+  show(index, remember) {
+    const [before, { scene, trick, account, decision }] = [this.at, this.steps[index]];
+    const last = index === this.steps.length - 1;
+    this.at = index;
+    const step = this.placesOf(scene.deal, trick).indexOf(index);
+    writeAddress({ review: readAddress().review, deal: scene.deal, trick, step }, remember);
+
+    const arriving = before !== null && index === before + 1 && scene.phase !== "moon";
+    drawTable(last ? { ...scene, turn: null } : scene, { arriving });
+    if (trick) byId("heading").textContent = scene.heading.replace(" ·", `, trick ${trick} ·`);
+    say(this.status(scene, last));
+    if (decision) drawVerdict(scene, decision);
+    byId("sheet").replaceChildren(scoreSheet(scene, this.match));
+    if (account !== this.steps[before]?.account) {
+      const onTrick = (chosen) => this.jump(this.find({ deal: scene.deal, trick: chosen }));
+      drawAccount(scene, this.match.accounts[account], onTrick);
     }
-    const liked = Object.entries(shares).filter(([, share]) => share >= 0.005);
-    const badges = Object.fromEntries(liked.map(([card, share]) => [card, percent(share)]));
-    drawTable(scene, { badges, arriving: index === this.at + 1 && scene.phase !== "moon" });
-    if (trickIsFull(scene)) say(`${trickResult(scene)} · ${scene.status}`);
-    if (decision) markCards("hinted", decision.taken.action.split(" "));
-    this.at = this.slider.value = index;
-    byId("sheet").replaceChildren(scoreSheet(scene, this.sheet));
-    if (this.review) this.drawDecision(scene, decision);
+    markCurrent(document.querySelectorAll(".trick-row"), (_, row) => row + 1 === trick);
+    markCurrent(document.querySelectorAll(".mistake-row"), (row) => +row.dataset.step === index);
+    if (this.reviewed) drawOptions(decision);
+    this.updateControls(trick, last);
   }
 
-  drawDecision(scene, decision) {
-    for (const link of byId("mistakes").querySelectorAll("button")) {
-      link.ariaCurrent = String(Number(link.dataset.step) === this.at);
-    }
-    if (!decision) {
-      const next = button("Next decision", () => this.seek(1, (step) => "decision" in step));
-      return byId("decision").replaceChildren(
-        element("p", "note", "No choice to review here."),
-        next,
-      );
-    }
-    const rows = decision.options.map((option, rank) => {
-      const bar = element("i", "bar");
-      bar.style.width = percent(option.preference);
-      const verdict = option.cost > option.noise ? "costly" : "";
-      return element(
-        "tr",
-        option.action === decision.taken.action ? "chosen" : "",
-        element("td", "", ...chips(option.label)),
-        element(
-          "td",
-          "",
-          element("span", "meter", bar, element("span", "", percent(option.preference))),
-        ),
-        element("td", verdict, rank ? costText(option) : "best"),
-      );
-    });
-    const titles = ["Move", "Preference", "Cost in points"].map((title) =>
-      element("th", "", title),
-    );
-    const name = scene.seats[decision.seat].name;
-    byId("decision").replaceChildren(
-      element(
-        "p",
-        "",
-        `Deal ${decision.deal}, ${decision.stage}: ${name} chose `,
-        ...chips(decision.taken.action),
-      ),
-      element("table", "options", element("tr", "", ...titles), ...rows),
-    );
+  status(scene, last) {
+    const told = [trickIsFull(scene) && trickResult(scene), ...scene.remarks];
+    if (last && this.match.ending) told.push(this.match.ending);
+    return told.filter(Boolean).join(". ") || scene.status.replace("Your turn", "You are");
   }
 
-  drawMistakes() {
-    const { name, mistakes } = this.review;
-    const items = mistakes.map((index) => {
-      const { scene, decision } = this.steps[index];
-      const who = scene.seats.every((seat) => seat.hand)
-        ? `, ${scene.seats[decision.seat].name}`
-        : "";
-      const link = element(
-        "button",
-        "mistake",
-        element("span", "where", `Deal ${decision.deal}, ${decision.stage}${who}`),
-        element(
-          "span",
-          "",
-          ...chips(decision.taken.action),
-          ", better ",
-          ...chips(decision.options[0].action),
-        ),
-        element("span", "costly", costText(decision.taken)),
-      );
-      link.dataset.step = index;
-      link.addEventListener("click", () => this.go(index));
-      return element("li", "", link);
-    });
-    byId("mistakes").replaceChildren(
-      ...(items.length ? items : [element("li", "note", "None found.")]),
-    );
-    byId("review-title").textContent = `${name}’s review: costliest first`;
-    byId("review-note").textContent =
-      "Costs are points lost against the best option, ± a 95% interval over deals that fit " +
-      "what the player knew. A mistake costs more than its ±. Some sound moves will do so by chance.";
-    byId("review").hidden = false;
+  updateControls(trick, last) {
+    const tricks = distinct(this.placesOf(this.deal, null).map((index) => this.steps[index].trick));
+    byId("to-trick").replaceChildren(...optionElements(tricks.map((n) => [n, trickName(n)])));
+    byId("to-trick").value = trick;
+    byId("to-deal").value = this.deal;
+    byId("back").disabled = this.at === 0;
+    byId("forward").disabled = byId("autoplay").disabled = last;
+    if (!this.reviewed) return;
+    const decides = (index) => "decision" in this.steps[index];
+    byId("earlier").disabled = this.seek(-1, decides) === undefined;
+    byId("later").disabled = this.seek(1, decides) === undefined;
   }
 }

@@ -6,14 +6,16 @@ const placeOf = (scene, seat) => (seat - scene.viewer + scene.seats.length) % sc
 const trickIsFull = (scene) => scene.trick !== null && scene.trick.winner !== null;
 
 /**
- * `look` may hold `cleared` (a full trick has left the middle), `arriving` (slide the last card in),
- * `onCard(card)` (the hand takes clicks) and `badges` (text by card).
+ * `look` may hold `cleared` (a full trick has left the middle), `arriving` (the last card slides in)
+ * and `onCard(card)` (the hand takes clicks).
  */
 function drawTable(scene, look = {}) {
   byId("heading").textContent = scene.heading;
   drawSeats(scene);
   drawTrick(scene, look);
   drawHand(scene, look);
+  byId("exchange").replaceChildren(...phrase(scene.exchange));
+  byId("verdict").hidden = true;
   say(scene.status);
 }
 
@@ -25,6 +27,10 @@ function say(...parts) {
 function warn(message) {
   say(message);
   byId("status").className = "warning";
+}
+
+function think(message) {
+  say(message, element("span", "dots", ...[0, 1, 2].map(() => element("i"))));
 }
 
 function drawSeats(scene) {
@@ -39,13 +45,13 @@ function drawSeats(scene) {
 
 function seatBox(scene, number) {
   const seat = scene.seats[number];
-  const name = element("span", "name", seat.name);
-  name.title = seat.name;
+  const name = element("div", "name", seat.name);
   const dealer = number === scene.dealer ? element("abbr", "dealer", "D") : null;
   if (dealer) dealer.title = "Dealer";
-  const points = element("b", seat.points > 0 ? "hurt" : "", counted(seat.points, "pt"));
+  const tone = ["helped", "", "hurt"][Math.sign(seat.points) + 1];
+  const points = element("b", tone, counted(seat.points, "pt"));
   const figures = element("div", "figures", points, element("span", "", `total ${seat.score}`));
-  const plate = element("div", "plate", element("div", "who", name, dealer), figures);
+  const plate = element("div", "plate", name, dealer, figures);
   if (seat.partner !== null) {
     plate.append(element("div", "partner", scene.seats[seat.partner].name));
     plate.classList.add(`pair-${placeOf(scene, number) % scene.sides.length}`);
@@ -54,7 +60,7 @@ function seatBox(scene, number) {
   const box = element("div", "seat", plate);
   box.classList.toggle("active", number === scene.turn || scene.winners.includes(number));
   if (number !== scene.viewer) box.append(heldCards(scene, number));
-  box.append(takenCards(seat.taken));
+  box.append(takenCards(seat.taken, scene.bonuses));
   return box;
 }
 
@@ -65,10 +71,17 @@ function heldCards(scene, number) {
   return element("div", "backs", ...backs);
 }
 
-function takenCards(taken) {
-  const hearts = taken.filter((card) => card[1] === "H").length;
-  const pile = hearts ? element("span", "chip hearts", shape("H", ""), `×${hearts}`) : null;
-  const box = element("div", "taken", ...taken.filter((card) => card[1] !== "H").map(chip), pile);
+function takenCards(taken, bonuses) {
+  const hearts = taken.filter((card) => card[1] === "H" && !bonuses.includes(card));
+  const chips = taken
+    .filter((card) => !hearts.includes(card))
+    .map((card) => {
+      const made = chip(card);
+      made.classList.toggle("bonus", bonuses.includes(card));
+      return made;
+    });
+  if (hearts.length) chips.push(element("span", "chip hearts", shape("H", ""), `×${hearts.length}`));
+  const box = element("div", "taken", ...chips);
   box.title = "Taken in this deal";
   return box;
 }
@@ -94,15 +107,21 @@ function drawTrick(scene, { cleared = false, arriving = false }) {
   byId("trick").className = "";
   byId("trick").style.setProperty("--players", scene.seats.length);
   byId("trick").replaceChildren(...faces);
+  drawLastTrick(scene, shown !== null && trickIsFull(scene) ? null : scene.last_trick);
+}
 
-  const last = shown !== null && trickIsFull(scene) ? null : scene.last_trick;
-  const chips = (last?.plays ?? []).map(([seat, card]) => {
+function drawLastTrick(scene, trick) {
+  const plays = trick ? [element("span", "", "Last trick"), ...namedPlays(scene, trick)] : [];
+  byId("last-trick").replaceChildren(...plays);
+}
+
+/** Each card of a trick with who played it, and a ring on the winner's. */
+function namedPlays(scene, { plays, winner }) {
+  return plays.map(([seat, card]) => {
     const made = chip(card);
-    made.title = scene.seats[seat].name;
-    made.classList.toggle("winning", seat === last.winner);
-    return made;
+    made.classList.toggle("winning", seat === winner);
+    return element("span", "play", made, element("span", "", scene.seats[seat].name));
   });
-  byId("last-trick").replaceChildren(...(last ? [element("span", "", "Last"), ...chips] : []));
 }
 
 function sweepTrick(scene) {
@@ -113,10 +132,12 @@ function sweepTrick(scene) {
 function trickResult(scene) {
   const { winner, points } = scene.trick;
   const { name } = scene.seats[winner];
-  return `${name} ${name === "You" ? "take" : "takes"} ${points ? counted(points, "point") : "the trick"}`;
+  const takes = `${name} ${name === "You" ? "take" : "takes"}`;
+  if (points < 0) return `${takes} the trick, for ${counted(-points, "point")} off`;
+  return `${takes} ${points ? counted(points, "point") : "the trick"}`;
 }
 
-function drawHand(scene, { onCard, badges = {} }) {
+function drawHand(scene, { onCard }) {
   const seat = scene.seats[scene.viewer];
   const picked = scene.phase === "pass" ? seat.passed : [];
   // If too few cards may be passed to fill the pass, any other may join them.
@@ -131,14 +152,23 @@ function drawHand(scene, { onCard, badges = {} }) {
       face.ariaDisabled = String(illegal);
       face.addEventListener("click", () => onCard(card));
     }
-    const received = scene.last_trick === null && seat.received.includes(card);
-    const badge = badges[card] ?? (received ? "new" : null);
-    if (badge !== null) face.append(element("span", "badge", badge));
     return face;
   });
   byId("hand").style.setProperty("--cards", faces.length);
   byId("hand").style.setProperty("--columns", faces.length > 7 ? Math.ceil(faces.length / 2) : 7);
   byId("hand").replaceChildren(...faces);
+  if (onCard && scene.last_trick === null) labelCards("new", seat.received);
+}
+
+/** Put a word on these cards of the hand, in place of any other. */
+function labelCards(word, cards) {
+  for (const face of byId("hand").children) {
+    if (!cards.includes(face.dataset.card)) continue;
+    face.querySelector(".badge")?.remove();
+    face.append(element("span", `badge ${word}`, word));
+    face.dataset.label = word;
+    face.ariaLabel = `${spoken(face.dataset.card)}, ${word}`;
+  }
 }
 
 function markCards(className, cards) {
@@ -146,53 +176,3 @@ function markCards(className, cards) {
     face.classList.toggle(className, cards.includes(face.dataset.card));
   }
 }
-
-/**
- * The deals scored by the time of `scene`, with a column for each seat or pair. With `onDeal`, each
- * deal's number is a button.
- */
-function scoreSheet(scene, sheet, onDeal) {
-  const row = (tag, label, cells) =>
-    element(
-      "tr",
-      "",
-      element("th", "", label),
-      ...scene.sides.map((_, side) => element(tag, "", cells[side])),
-    );
-  const rows = sheet
-    .slice(0, scene.finished ? scene.deal : scene.deal - 1)
-    .map(({ points }, index) => {
-      const deal = index + 1;
-      const title = `Review deal ${deal}`;
-      return row("td", onDeal ? button(deal, () => onDeal(deal), { title }) : deal, points);
-    });
-  const totals = row(
-    "td",
-    "Total",
-    scene.seats.map((seat) => seat.score),
-  );
-  for (const winner of scene.winners) totals.children[winner + 1]?.classList.add("winner");
-  const names = scene.seats.slice(0, scene.sides.length).map(({ name, partner }) => {
-    return element("span", "", partner === null ? name : `${name}\n& ${scene.seats[partner].name}`);
-  });
-  const parts = [element("thead", "", row("th", "Deal", names)), element("tbody", "", ...rows)];
-  const table = element("table", "sheet", ...parts, element("tfoot", "", totals));
-  table.classList.toggle("crowded", names.length > 4);
-  return table;
-}
-
-let keyActions = {};
-
-/** Replace the keyboard's shortcuts, and the note that lists them. */
-function bindKeys(note, actions) {
-  byId("keys").textContent = note;
-  keyActions = actions;
-}
-
-document.addEventListener("keydown", (event) => {
-  const action = keyActions[event.key.toLowerCase()];
-  const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (!action || modified || byId("result").open || event.target.matches("select")) return;
-  event.preventDefault();
-  action();
-});

@@ -1,0 +1,95 @@
+"""What the page is told, as JSON data."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from hearts_env.cards import parse_card
+from hearts_env.playing import verdict
+from hearts_env.playing.account import DealAccount, ending, exchange, moon_and_rebates
+from hearts_env.playing.review import Decision, Reviewer
+from hearts_env.playing.timeline import score_sheet
+from hearts_env.playing.variants import describe_rules
+from hearts_env.records import Record
+from hearts_env.render.scene import Scene, Viewpoint
+from hearts_env.rules import Rules
+
+Json = dict[str, Any]
+
+
+def scene_data(scene: Scene, rules: Rules) -> Json:
+    taken = [card for seat in scene.seats for card in seat.taken]
+    return dataclasses.asdict(scene) | {
+        "bonuses": [card for card in taken if rules.points[parse_card(card)] < 0],
+        "exchange": [] if scene.phase == "pass" else exchange(scene, scene.viewer),
+        "remarks": moon_and_rebates(scene),
+    }
+
+
+def match_data(record: Record) -> Json:
+    variant = describe_rules(record.rules)
+    return {
+        "rules": vars(variant) | {"topics": list(variant.topics.items())},
+        "start": record.deals[0].scores,
+        "sheet": score_sheet(record.deals),
+    }
+
+
+def replay_data(
+    record: Record,
+    deals: Iterable[DealAccount],
+    viewpoint: Viewpoint,
+    reviewer: Reviewer | None = None,
+    advance: Callable[[], object] = bool,
+) -> Json:
+    """Some or all of a record's deals, with a step for each moment that can be followed."""
+    steps: list[Json] = []
+    accounts: list[Json] = []
+    for deal in deals:
+        reviewed = reviewer.review_deal(deal.moments, viewpoint, advance) if reviewer else {}
+        steps += (step | {"account": len(accounts)} for step in _steps(deal, viewpoint, reviewed))
+        passes = ((seat.name, exchange(deal.end, at)) for at, seat in enumerate(deal.end.seats))
+        accounts.append(
+            {
+                "heading": deal.heading,
+                "passes": [[f"{name}: ", *passed] for name, passed in passes if passed],
+                "tricks": [dataclasses.asdict(trick) for trick in deal.tricks],
+                "notes": deal.notes,
+                "result": deal.result,
+            }
+        )
+    reaches_end = not deal.result or deal.end.phase == "over"
+    return match_data(record) | {
+        "label": record.label,
+        "steps": steps,
+        "accounts": accounts,
+        "ending": ending(record, deal) if reaches_end else None,
+        "reviewer": reviewer and reviewer.name,
+    }
+
+
+def _steps(
+    deal: DealAccount, viewpoint: Viewpoint, reviewed: dict[int, Decision]
+) -> Iterator[Json]:
+    """Each has the `trick` that it belongs to, which is 0 before the play."""
+    rules = viewpoint.rules
+    for place, (states, action) in enumerate(deal.moments):
+        if action is not None and not viewpoint.can_follow(states):
+            continue
+        scene, decision = viewpoint.scene(states), reviewed.get(place)
+        played = states["public"]["play_count"].item()
+        trick = max(-(-played // rules.players), int(scene.phase == "play"))
+        step: Json = {"scene": scene_data(scene, rules), "trick": trick}
+        if decision and scene.phase == "play" and played == trick * rules.players:
+            yield step  # A lead is judged at an empty table, after the trick before has been seen.
+            step = {"scene": step["scene"] | {"trick": None}, "trick": trick + 1}
+        yield step | {"decision": _decision_data(decision, scene, rules)} if decision else step
+
+
+def _decision_data(decision: Decision, scene: Scene, rules: Rules) -> Json:
+    mistake = decision.taken.is_mistake
+    return dataclasses.asdict(decision) | {
+        "grade": verdict.grade(decision),
+        "comparison": verdict.comparison(decision, scene.seats[decision.seat].name),
+        "why": [*verdict.reason(decision, rules), " ", verdict.price(decision)] if mistake else [],
+    }

@@ -1,0 +1,89 @@
+// The coach's review: its verdict on one decision, that decision's options, and the mistakes.
+
+const GRADES = { mistake: "Mistake", close: "Sound", best: "Best move" };
+
+const percent = (share) => `${Math.round(100 * share)}%`;
+const cardsOf = (option) => option.action.split(" ");
+// A label is a card, the cards of a pass, or equal cards with slashes between them.
+const chips = (label) => label.split(/([ /])/).map((part, at) => (at % 2 ? part : chip(part)));
+
+function drawVerdict(scene, decision) {
+  const verdict = byId("verdict");
+  verdict.hidden = false;
+  verdict.className = decision.grade;
+  const grade = element("b", "grade", `${GRADES[decision.grade]}. `);
+  verdict.replaceChildren(
+    element("p", "", grade, ...phrase(decision.comparison)),
+    element("p", "why", ...phrase(decision.why)),
+  );
+  if (decision.seat !== scene.viewer) return;
+  const [taken, best] = [cardsOf(decision.taken), cardsOf(decision.options[0])];
+  const better = decision.grade === "mistake" ? best.filter((card) => !taken.includes(card)) : [];
+  labelCards(scene.phase === "pass" ? "passed" : "played", taken);
+  labelCards("better", better);
+}
+
+/** What each column of the options is called, what it shows and what that means. */
+const COLUMNS = [
+  {
+    title: "Points lost",
+    cell: ({ cost, noise }, rank) => (rank ? `${cost.toFixed(1)} ± ${noise.toFixed(1)}` : "best"),
+    meaning:
+      "against the best move, on average over ways that the unseen cards could lie. " +
+      "The ± is how far off that may be; a mistake loses more than its ±.",
+  },
+  {
+    title: "Wins match",
+    cell: ({ win_chance }) => (win_chance === null ? null : percent(win_chance)),
+    meaning: "the chance, if everyone then plays like the coach.",
+  },
+  {
+    title: "First instinct",
+    cell: ({ preference }) => percent(preference),
+    meaning: "how often the coach would choose it without looking ahead.",
+  },
+];
+
+function drawOptions(decision) {
+  if (!decision) return byId("decision").replaceChildren();
+  const columns = COLUMNS.filter(({ cell }) => cell(decision.taken, 0) !== null);
+  const rows = decision.options.map((option, rank) => {
+    const chosen = option.action === decision.taken.action;
+    const move = element("td", "", ...chips(option.label), chosen ? " chosen" : null);
+    const cells = columns.map(({ cell }) => element("td", "", cell(option, rank)));
+    return element("tr", chosen ? "chosen" : "", move, ...cells);
+  });
+  const titles = ["Move", ...columns.map(({ title }) => title)].map((t) => element("th", "", t));
+  byId("decision").replaceChildren(
+    element("h2", "", `The choices at deal ${decision.deal}, ${decision.stage}`),
+    element("table", "options", element("tr", "", ...titles), ...rows),
+    ...columns.map(({ title, meaning }) => note(element("b", "", `${title}: `), meaning)),
+  );
+}
+
+/** The places in `steps` of the mistakes, costliest first. */
+function mistakesIn(steps) {
+  const cost = (index) => steps[index].decision.taken.cost;
+  const places = [...steps.keys()].filter((index) => steps[index].decision?.grade === "mistake");
+  return places.sort((one, other) => cost(other) - cost(one));
+}
+
+function drawMistakes({ steps, reviewer }, onStep) {
+  const items = mistakesIn(steps).map((index) => {
+    const { deal, stage, taken, comparison } = steps[index].decision;
+    const link = element(
+      "button",
+      "row mistake-row",
+      element("span", "", `Deal ${deal}, ${stage}`),
+      element("span", "hurt", `${taken.cost.toFixed(1)} points lost`),
+      element("span", "told", ...phrase(comparison)),
+    );
+    link.dataset.step = index;
+    link.addEventListener("click", () => onStep(index));
+    return element("li", "", link);
+  });
+  byId("mistakes").replaceChildren(...items);
+  const found = items.length ? counted(items.length, "mistake") : "no mistakes";
+  const order = items.length > 1 ? ", costliest first" : "";
+  byId("review-title").textContent = `Coach ${reviewer} found ${found}${order}`;
+}
