@@ -84,7 +84,10 @@ class Reviewer:
         return [decision for deal in deals for decision in deal.values()]
 
     def review_deal(
-        self, moments: list[Moment], viewpoint: Viewpoint, advance: Callable[[], object] = bool
+        self,
+        moments: list[Moment],
+        viewpoint: Viewpoint,
+        advance: Callable[[], None] = lambda: None,
     ) -> dict[int, Decision]:
         """The decisions of the seats that `viewpoint` sees, by their place in `moments`.
 

@@ -40,7 +40,7 @@ def replay_data(
     deals: Iterable[DealAccount],
     viewpoint: Viewpoint,
     reviewer: Reviewer | None = None,
-    advance: Callable[[], object] = bool,
+    advance: Callable[[], None] = lambda: None,
 ) -> Json:
     """Some or all of a record's deals, with a step for each moment that can be followed."""
     steps: list[Json] = []
