@@ -10,6 +10,7 @@ from hearts_env.game import DealLog
 from hearts_env.playing.account import DealAccount, Phrase, deal_accounts, ending, exchange
 from hearts_env.playing.review import Decision, Option, Reviewer, costliest
 from hearts_env.playing.timeline import score_sheet
+from hearts_env.playing.variants import describe_rules
 from hearts_env.playing.verdict import comparison, reason
 from hearts_env.records import Record
 from hearts_env.render.scene import Scene, Viewpoint, counted
@@ -26,7 +27,8 @@ from hearts_env.render.text import (
 
 def record_lines(record: Record, viewpoint: Viewpoint) -> Iterator[Text]:
     """The record trick by trick, with the hands and passes that `viewpoint` sees."""
-    yield Text(repr(record.rules), "dim")
+    variant = describe_rules(record.rules)
+    yield Text.assemble(f"{variant.name}: {variant.goal}", (f" · {record.rules!r}", "dim"))
     for deal in deal_accounts(record, viewpoint):
         yield Text()
         yield from _deal_lines(deal)

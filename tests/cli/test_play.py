@@ -169,6 +169,14 @@ def test_the_printed_commands_work_when_pasted_and_never_go_back(hearts):
     assert hearts(*printed(output, "again"))[0] == 0
 
 
+def test_after_a_new_match_on_the_page_the_printed_command_keeps_its_opponents(hearts, monkeypatch):
+    monkeypatch.setattr(
+        "hearts_env.web.server.serve", lambda session, *_, **__: session.next_match(None, "random")
+    )
+    command = printed(hearts(*PLAY, "--web")[1], "To play on")
+    assert "--opponents" not in command and load_records(command[2])[0].names[1] == "random"
+
+
 def test_a_resumed_game_goes_on_as_it_would_have(hearts):
     save_records("start.json", Record.from_game(moon_game()))
     begin = ["play", "--resume", "start.json", "--opponents", "random", "--seed", "5", "--record"]

@@ -71,6 +71,13 @@ def test_the_page_tells_what_the_terminal_tells(page, open_record):
     assert "Ann shot the moon: 26 points taken off" in page.inner_text("#status")
 
 
+def test_a_bonus_card_is_told_as_points_off(page, open_record):
+    game = play(moon_game(points="QS:13,JD:-10"), "2C JD 2H 2S")
+    open_record(Record.from_game(game, NAMES))
+    page.keyboard.press("End")
+    assert page.inner_text("#status").startswith("Ann takes the trick, for 10 points off")
+
+
 def test_an_unfinished_or_forfeited_record_ends_by_saying_so(page, open_record, tmp_path):
     game = play_randomly(Game(seed=0), steps=22)
     forfeit = f"{NAMES[game.turn]} forfeited the match"

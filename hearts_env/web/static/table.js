@@ -45,7 +45,7 @@ function drawSeats(scene) {
 
 function seatBox(scene, number) {
   const seat = scene.seats[number];
-  const name = element("div", "name", seat.name);
+  const name = element("div", "name", seat.name.replaceAll("+", "+\u200b")); // A place to wrap.
   const dealer = number === scene.dealer ? element("abbr", "dealer", "D") : null;
   if (dealer) dealer.title = "Dealer";
   const tone = ["helped", "", "hurt"][Math.sign(seat.points) + 1];
