@@ -1,6 +1,6 @@
 """Clone the champion from a dataset of its play, in five minutes of one core.
 
-pip install torch "hearts-env[data]"
+pip install torch ".[data]"
 python examples/clone_champion.py --seconds 300
 
 A plain network on the observation must learn each card's worth on its own. Here one small network

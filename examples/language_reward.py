@@ -1,6 +1,6 @@
 """Prompts and a reward for RL on language models: each reply is worth what its card is.
 
-pip install "hearts-env[data]"
+pip install ".[data]"
 python examples/language_reward.py --deals 2
 """
 

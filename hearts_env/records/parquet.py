@@ -29,7 +29,7 @@ def arrow() -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise HeartsError("Datasets need pyarrow: pip install 'hearts-env[data]'.") from None
+        raise HeartsError("Datasets need pyarrow: install the data extra.") from None
     return pyarrow
 
 
