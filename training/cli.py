@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +11,8 @@ from hearts_env.errors import shown
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.rules import parse_settings
 from hearts_env.storage import check_destination, write_file
+
+from . import api
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -60,24 +61,15 @@ def _add_settings(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
 
 
-def _run(options: argparse.Namespace) -> int:
-    from .config import load_config
-
-    seed = {} if options.seed is None else {"seed": options.seed}
-    config = load_config(options.config, parse_settings(options.set) | seed)
-    name = f"{Path(options.config).stem}-{time.strftime('%Y%m%d-%H%M%S')}-seed{config.seed}"
-
-    from .runs.trust import require_trust_if_stored
-    from .trainer import train
-
-    require_trust_if_stored(Path(options.config), config)
-    return train(config, options.out or Path("runs", name), options.trust_code)
+def _run(options: argparse.Namespace) -> None:
+    settings = parse_settings(options.set) | (
+        {} if options.seed is None else {"seed": options.seed}
+    )
+    api.train(options.config, out=options.out, overrides=settings, trust_code=options.trust_code)
 
 
-def _resume(options: argparse.Namespace) -> int:
-    from .trainer import resume
-
-    return resume(options.folder, parse_settings(options.set), options.trust_code)
+def _resume(options: argparse.Namespace) -> None:
+    api.resume(options.folder, overrides=parse_settings(options.set), trust_code=options.trust_code)
 
 
 def _plot(options: argparse.Namespace) -> None:

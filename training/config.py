@@ -1,5 +1,7 @@
 """A training run's settings, read from TOML and checked before any work."""
 
+import contextlib
+import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -7,10 +9,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import pydantic
+import tomli_w
 from pydantic import Field
 
 from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.importing import import_object
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
 from hearts_env.rules import FIELDS, Rules, resolve_rules
 
@@ -39,6 +44,23 @@ def _lower_case(value: Any) -> Any:
 AnyCase = pydantic.BeforeValidator(_lower_case)
 
 
+def _importable_name(value: Any) -> Any:
+    """A run stores only the name of a class or function, so it must be found again by that."""
+    if not callable(value):
+        return value
+    name = f"{getattr(value, '__module__', '')}:{getattr(value, '__qualname__', '')}"
+    with contextlib.suppress(HeartsError):
+        if import_object(name) is value:
+            return name
+    raise ValueError(
+        f"{shown(value)} cannot be found by its name. Give a class or a function that is defined "
+        "at the top level of a module, script or notebook."
+    )
+
+
+CodeName = Annotated[str, pydantic.BeforeValidator(_importable_name)]
+
+
 class Section(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False
@@ -59,7 +81,7 @@ class Section(pydantic.BaseModel):
 
 
 class NetworkConfig(Section):
-    module: str = BUILT_IN_MODULE
+    module: CodeName = BUILT_IN_MODULE
     """`package.module:Class` of your own `nn.Module`, in place of the built-in policy network."""
     options: dict[str, Any] = {}
     """Keyword arguments for that class."""
@@ -197,6 +219,11 @@ class Config(Section):
         return self.algorithm or ("counterfactual" if self.lookahead.comparisons else "ppo")
 
     @property
+    def code_names(self) -> list[str]:
+        """The user's own classes and functions, other than opponents."""
+        return [self.network.module] if self.network.module != BUILT_IN_MODULE else []
+
+    @property
     def policy_names(self) -> dict[str, list[str]]:
         """The opponents, by the key that names them."""
         return {
@@ -252,8 +279,10 @@ def load_config(source: str | Path, settings: Mapping[str, Any] | None = None) -
 
 
 def parse_config(table: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Config:
-    merged = dict(table)
-    for key, value in (settings or {}).items():
+    if not isinstance(settings, Mapping | None):
+        raise HeartsError(f"overrides must be a dict, not {shown(settings)}.")
+    merged = _plain(table)
+    for key, value in _plain(settings or {}).items():
         if key.count(".") >= MAX_NESTING:
             raise HeartsError(f"The key {shown(key)} has too many parts. {_TOO_DEEP}")
         path = key.split(".", 2)  # A named opponent's own name may hold dots.
@@ -265,9 +294,32 @@ def parse_config(table: Mapping[str, Any], settings: Mapping[str, Any] | None = 
     if isinstance(version := merged.get("format"), int) and version > CONFIG_FORMAT:
         raise HeartsError(f"This config has format {version}, which needs a newer hearts-env.")
     try:
-        return Config.model_validate(merged)
+        config = Config.model_validate(merged)
     except pydantic.ValidationError as error:
         raise HeartsError(f"Bad config: {' '.join(map(_described, error.errors()))}") from None
+    try:
+        tomli_w.dumps(config.to_dict())
+    except TypeError as error:
+        raise HeartsError(f"Bad config: a run could not store it. {error}.") from None
+    return config
+
+
+def _plain(data: Any, depth: int = MAX_NESTING + 1) -> Any:
+    """Python's tuples, paths, rules and NumPy's numbers, as TOML would have given them."""
+    if not depth:
+        raise HeartsError(_TOO_DEEP)
+    if isinstance(data, Rules):
+        data = {"preset": "standard"} | data.to_dict()
+    if isinstance(data, Mapping):
+        keys = [_plain(key) for key in data]
+        if odd := [key for key in keys if not isinstance(key, str)]:
+            raise HeartsError(f"A config's keys must be text, not {shown(odd[0])}.")
+        return {k: _plain(v, depth - 1) for k, v in zip(keys, data.values(), strict=True)}
+    if isinstance(data, list | tuple):
+        return [_plain(value, depth - 1) for value in data]
+    if isinstance(data, np.generic | np.ndarray):
+        return data.tolist()
+    return os.fspath(data) if isinstance(data, os.PathLike) else data
 
 
 def _is_deeper(data: Any, depth: int) -> bool:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from hearts_env import HeartsError
 from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import snapshots
 
+from .callbacks import Callbacks
 from .checkpoint import Progress
 from .config import Config
 from .device import choose_hardware, one_thread
@@ -23,12 +24,15 @@ from .model import Networks
 from .runs.display import Display
 from .runs.folder import RunFolder, check_unused, resume_command
 from .runs.monitor import Monitor
+from .runs.own_code import OwnCode, defined_in_main
 from .runs.start import Start, new_start, resumed_start
 from .runs.trust import code_named_in, names_the_same_code
 from .update import Learner
 
 
-def train(config: Config, out: Path, trust_code: bool = False) -> int:
+def train(
+    config: Config, out: Path, trust_code: bool = False, callbacks: Callbacks | None = None
+) -> int:
     """Start a run in the new folder `out`. Returns the exit status: 0, or 128 + a signal.
 
     The config is the user's own. `trust_code` is for what the checkpoints in it name in turn.
@@ -38,27 +42,40 @@ def train(config: Config, out: Path, trust_code: bool = False) -> int:
     check_unused(out, trust_code or names_the_same_code(out, config))
     with trusting(trust_code):
         start = new_start(config)
+    code = _code_for_workers(start.config)
     folder = RunFolder.create(out, start.config)
     with folder.locked():
-        return _lead(folder, start, trust_code)
+        return _lead(folder, start, code, trust_code, callbacks or Callbacks())
 
 
-def resume(run: Path, settings: Mapping[str, Any] | None = None, trust_code: bool = False) -> int:
-    """Carry on from a run's latest checkpoint. A larger budget in `settings` extends it."""
+def resume(
+    run: Path,
+    settings: Mapping[str, Any] | None = None,
+    trust_code: bool = False,
+    callbacks: Callbacks | None = None,
+    own_code: Set[str] = frozenset(),
+) -> int:
+    """Carry on from a run's latest checkpoint. A larger budget in `settings` extends it.
+
+    `own_code` is what the user's own config names, which needs no leave in the run's either.
+    """
     if not _is_leader():
         return _join_and_follow()
     folder = RunFolder(run)
     with folder.locked():
         with trusting(trust_code):
-            start = resumed_start(run, settings or {})
+            start = resumed_start(run, settings or {}, own_code)
         if _spent(start.config, start.progress) >= 1:
             _say(f"{run} has used its budget. To extend it, set more minutes or deals with --set.")
-        return _lead(folder, start, trust_code)
+        code = _code_for_workers(start.config)
+        return _lead(folder, start, code, trust_code, callbacks or Callbacks())
 
 
 def follow(group: ProcessGroup) -> None:
     """Train as a rank other than the leader."""
-    start, trust_code = group.share(None)
+    start, code, trust_code = group.share(None)
+    if code:
+        code.install()
     with _new_learner(start, trust_code, group) as learner:
         _run_updates(learner, start, None, time.monotonic())
 
@@ -73,39 +90,54 @@ def _join_and_follow() -> int:
     return 0
 
 
-def _lead(folder: RunFolder, start: Start, trust_code: bool) -> int:
+def _code_for_workers(config: Config) -> OwnCode | None:
+    """Under torchrun every rank runs the user's script, so it has the code already."""
+    return None if under_torchrun() or (config.workers or 1) == 1 else OwnCode.of(config)
+
+
+def _lead(
+    folder: RunFolder, start: Start, code: OwnCode | None, trust_code: bool, callbacks: Callbacks
+) -> int:
     began = time.monotonic()
     command = resume_command(folder.path, trust_code or bool(code_named_in(start.config)))
+    if defined_in_main(start.config):  # The command could not find it.
+        command = f"hearts_training.resume({str(folder.path)!r}, trust_code=True)"
     _say(f"Training in {folder.path}. Ctrl-C saves and stops.")
     try:
         folder.rewind(start.config, start.progress.updates)
         with join_group(start.config.workers or 1) as group:
-            group.share((start, trust_code))
+            group.share((start, code, trust_code))
             with _new_learner(start, trust_code, group) as learner:
                 with (
                     Display(str(folder.path)) as display,
-                    contextlib.closing(Monitor(folder, start, learner, display)) as monitor,
+                    contextlib.closing(
+                        Monitor(folder, start, learner, display, callbacks)
+                    ) as monitor,
                 ):
                     stopped_by = _run_updates(learner, start, monitor, began)
-                if not stopped_by:
+                if finished := _spent(start.config, start.progress) >= 1:
                     print(monitor.final_report())
     except (HeartsError, OSError) as error:
         saved = snapshots(folder.path)
         intact = f"The last good checkpoint is {saved[-1]}." if saved else "Nothing was saved yet."
         raise HeartsError(f"Training stopped: {error}\n{intact} Carry on with: {command}") from None
-    if stopped_by:
+    if finished:
+        print(
+            f"Saved as {folder.path}, which is now a policy's name for `hearts` and `load_policy`."
+        )
+    else:
         _say(f"Saved. Carry on with: {command}")
-        return 128 + stopped_by
-    print(f"Saved as {folder.path}, which is now a policy's name for `hearts` and `load_policy`.")
-    return 0
+    if callbacks.failure:
+        raise callbacks.failure
+    return 128 + stopped_by if stopped_by else 0
 
 
 @contextlib.contextmanager
 def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterator[Learner]:
     config = start.config
-    networks = Networks(config.network, config.game_rules.players)
-    networks.load_state_dict(start.weights)
-    with trusting(trust_code), one_thread():
+    with trusting(trust_code), one_thread(), torch.random.fork_rng(devices=[]):
+        networks = Networks(config.network, config.game_rules.players)
+        networks.load_state_dict(start.weights)
         learner = Learner(config, networks, choose_hardware(config.device, config.precision), group)
         with contextlib.closing(learner.league):
             if start.trainer_state:
@@ -114,7 +146,7 @@ def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterato
 
 
 def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began: float) -> int:
-    """Returns the number of the signal that stopped the run, or 0 once the budget is spent."""
+    """Returns the number of the signal that stopped the run, or 0 if there was none."""
     config, progress, group = start.config, start.progress, learner.group
     seconds_before, stopped_by = progress.seconds, 0
     with _noting_signals() as signals:
@@ -140,6 +172,8 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
                 row |= progress.model_dump(include={"deals", "decisions", "seconds"})
                 row["decisions_per_second"] = decisions / (time.monotonic() - update_began)
                 monitor.after_update(row, progress, last=bool(stopped_by) or spent == 1)
+            if group.share(monitor is not None and monitor.callbacks.stopping):
+                break
     return stopped_by
 
 

@@ -15,6 +15,7 @@ from hearts_env.nn.catalogue import snapshot_folder
 from hearts_env.nn.checkpoint import WEIGHTS_FILE, Checkpoint
 from hearts_env.nn.network import under_prefix
 
+from ..callbacks import Callbacks
 from ..checkpoint import (
     TRAINER_FILE,
     Description,
@@ -34,10 +35,20 @@ MONITOR_SEED = 1_000_001
 FINAL_SEED = 1_000_002
 FIRST_CHECKPOINT_SECONDS = 10
 """The wait doubles from this to `every_seconds`, as a new network changes fastest."""
+SCORES_PER_BUDGET = 10
+"""A budget in deals is also scored at this many even steps, so that runs' curves line up."""
 
 
 class Monitor:
-    def __init__(self, folder: RunFolder, start: Start, learner: Learner, display: Display) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        start: Start,
+        learner: Learner,
+        display: Display,
+        callbacks: Callbacks,
+    ) -> None:
+        self.callbacks = callbacks
         self._folder, self._start, self._learner, self._display = folder, start, learner, display
         self._settings = start.config.monitor
         self._rules = rules = learner.rules.replace(deals=1)
@@ -52,7 +63,20 @@ class Monitor:
         self._due = time.monotonic() + self._wait
 
     def after_update(self, row: dict[str, Any], progress: Progress, last: bool) -> None:
-        saving = last or time.monotonic() >= self._due
+        if last or time.monotonic() >= self._due or self._passed_a_step(progress.deals):
+            self._record(row, progress, saving=True)
+            self.callbacks.notify(row)
+        else:
+            self.callbacks.notify(row)
+            self._record(row, progress, saving=self.callbacks.stopping)
+
+    def _passed_a_step(self, deals: int) -> bool:
+        if (budget := self._start.config.deals) is None:
+            return False
+        before = deals - self._start.config.ppo.deals_per_update
+        return before * SCORES_PER_BUDGET // budget < deals * SCORES_PER_BUDGET // budget
+
+    def _record(self, row: dict[str, Any], progress: Progress, saving: bool) -> None:
         if saving:
             self._wait = min(2 * self._wait, self._settings.every_seconds)
             self._due = time.monotonic() + self._wait

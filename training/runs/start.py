@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from ..device import Hardware, choose_hardware
 from ..features import featurize, movers_views
 from ..model import Networks, adopt_weights, load_critic, load_networks, network_of
 from ..selfplay import fresh_tables
-from .trust import require_trust_for_run
+from .trust import importing, require_trust_for_run
 
 MOST_DEFAULT_WORKERS = 8
 CRITIC_KEYS = {"critic", "critic_suit"}
@@ -43,6 +43,7 @@ class Start:
     earlier_runs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
+@torch.random.fork_rng(devices=[])  # Training must not disturb a user's seeded program.
 def new_start(config: Config) -> Start:
     """Check everything that the config names, and settle what it leaves open."""
     rules, hardware = config.game_rules, choose_hardware(config.device, config.precision)
@@ -84,9 +85,9 @@ def new_start(config: Config) -> Start:
     return Start(config, networks.state_dict(), earlier_runs=history)
 
 
-def resumed_start(run: Path, settings: Mapping[str, Any]) -> Start:
+def resumed_start(run: Path, settings: Mapping[str, Any], own_code: Set[str]) -> Start:
     config = load_config(run / CONFIG_FILE, settings)
-    require_trust_for_run(run, config)
+    require_trust_for_run(run, config, own_code)
     if not (saved := snapshots(run)):
         return new_start(config)
     latest = Checkpoint(saved[-1])
@@ -100,7 +101,8 @@ def resumed_start(run: Path, settings: Mapping[str, Any]) -> Start:
                 f"start_from = {shown(str(run), 300)}."
             )
     _check_names(config)
-    weights, state = load_networks(latest).state_dict(), read_tensors(latest, TRAINER_FILE)
+    with trusting(importing(latest.module) in own_code):
+        weights, state = load_networks(latest).state_dict(), read_tensors(latest, TRAINER_FILE)
     return Start(config, weights, state, description.progress, description.earlier_runs)
 
 

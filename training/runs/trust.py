@@ -1,11 +1,11 @@
 """Which code a config names. In the user's own that is their wish; in a run's it needs leave."""
 
+from collections.abc import Set
 from pathlib import Path
 
 from hearts_env.errors import HeartsError, shown
 from hearts_env.importing import require_trust
 from hearts_env.nn.catalogue import CONFIG_FILE, snapshots
-from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.policies.loading import code_named_by
 
 from ..config import Config, load_config
@@ -16,14 +16,19 @@ def code_named_in(config: Config) -> set[str]:
     """What training by it would import or start, in the words of `require_trust`."""
     names = (name for names in config.policy_names.values() for name in names)
     actions = set(filter(None, map(code_named_by, names)))
-    if config.network.module != BUILT_IN_MODULE:
-        actions.add(f"import the module {shown(config.network.module, 300)}")
-    return actions
+    return actions | set(map(importing, config.code_names))
 
 
-def require_trust_for_run(run: Path, config: Config) -> None:
+def importing(name: str) -> str:
+    return f"import the module {shown(name, 300)}"
+
+
+def require_trust_for_run(run: Path, config: Config, own_code: Set[str] = frozenset()) -> None:
     """`config` is the run's with the user's changes, and what only those name needs no leave."""
-    if actions := code_named_in(config) & code_named_in(load_config(run / CONFIG_FILE)):
+    if (
+        actions := (code_named_in(config) & code_named_in(load_config(run / CONFIG_FILE)))
+        - own_code
+    ):
         require_trust(run / CONFIG_FILE, " and ".join(sorted(actions)))
 
 
