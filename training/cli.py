@@ -33,8 +33,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _add_settings(resume, "change one setting; minutes=60 makes that the whole run's budget")
     resume.set_defaults(run=_resume)
 
+    sweep = commands.add_parser("sweep", help="compare settings over several seeds")
+    sweep.add_argument("config", metavar="CONFIG", help="a TOML file, or a name such as quick")
+    _add_settings(sweep, "change one setting in every run")
+    sweep.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="KEY=A,B",
+        help="values to try; several of these give every combination",
+    )
+    sweep.add_argument("--seeds", type=int, default=3, metavar="N", help="default: 3")
+    sweep.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the same again carries on"
+    )
+    sweep.set_defaults(run=_sweep)
+
     plot = commands.add_parser("plot", help="draw learning curves")
-    plot.add_argument("folders", type=Path, nargs="+", metavar="DIR")
+    plot.add_argument("folders", type=Path, nargs="+", metavar="DIR", help="runs or sweeps")
     plot.add_argument("--out", type=Path, metavar="FILE", help="default: curves.png in the first")
     plot.add_argument("--along", choices=("minutes", "deals"), default="minutes")
     plot.set_defaults(run=_plot)
@@ -49,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     pack.add_argument("out", type=Path, metavar="DIR")
     pack.set_defaults(run=_pack)
 
-    for command in (run, resume, export):  # The others never run what a file names.
+    for command in (run, resume, sweep, export):  # The others never run what a file names.
         add_trust_option(command)
     try:
         return run_command(parser, arguments)
@@ -70,6 +86,13 @@ def _run(options: argparse.Namespace) -> None:
 
 def _resume(options: argparse.Namespace) -> None:
     api.resume(options.folder, overrides=parse_settings(options.set), trust_code=options.trust_code)
+
+
+def _sweep(options: argparse.Namespace) -> None:
+    from .sweep import sweep
+
+    settings = parse_settings(options.set)
+    sweep(options.config, settings, options.vary, options.seeds, options.out, options.trust_code)
 
 
 def _plot(options: argparse.Namespace) -> None:

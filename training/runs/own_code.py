@@ -29,7 +29,7 @@ class OwnCode(NamedTuple):
     def of(cls, config: Config) -> "OwnCode":
         found = {name: import_object(f"__main__:{name}") for name in defined_in_main(config)}
         try:
-            return cls(list(sys.path), pickle.dumps(CloudpickleWrapper(found)))
+            return cls(list(sys.path), pickle.dumps(CloudpickleWrapper(lambda: found)))
         except (TypeError, pickle.PicklingError) as error:
             raise HeartsError(
                 f"{', '.join(found)} cannot be sent to the other workers: {error}. Define it in a "
@@ -38,4 +38,4 @@ class OwnCode(NamedTuple):
 
     def install(self) -> None:
         sys.path.extend(folder for folder in self.search_path if folder not in sys.path)
-        vars(sys.modules["__main__"]).update(pickle.loads(self.definitions).fn)
+        vars(sys.modules["__main__"]).update(pickle.loads(self.definitions)())
