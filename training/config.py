@@ -129,6 +129,13 @@ class LookaheadConfig(Section):
     """How far behind, in points of a 26-point deal, a move may seem and still be tried often."""
 
 
+class HooksConfig(Section):
+    loss: CodeName | None = None
+    """`package.module:function`, whose result is added to the policy's loss."""
+    reward: CodeName | None = None
+    """The same, for what each finished deal pays."""
+
+
 class OpponentsConfig(Section):
     self_play: Weight = 1.0
     """This, `league` and each of `named` weigh the share of deals played against them."""
@@ -182,6 +189,7 @@ class Config(Section):
     network: NetworkConfig = NetworkConfig()
     ppo: PPOConfig = PPOConfig()
     lookahead: LookaheadConfig = LookaheadConfig()
+    hooks: HooksConfig = HooksConfig()
     opponents: OpponentsConfig = OpponentsConfig()
     monitor: MonitorConfig = MonitorConfig()
 
@@ -221,7 +229,12 @@ class Config(Section):
     @property
     def code_names(self) -> list[str]:
         """The user's own classes and functions, other than opponents."""
-        return [self.network.module] if self.network.module != BUILT_IN_MODULE else []
+        module = [self.network.module] * (self.network.module != BUILT_IN_MODULE)
+        return module + self.hook_names
+
+    @property
+    def hook_names(self) -> list[str]:
+        return list(self.hooks.model_dump(exclude_none=True).values())
 
     @property
     def policy_names(self) -> dict[str, list[str]]:

@@ -49,6 +49,8 @@ class Episodes:
     """bool [tables]: whether the deal is part of a match, with the scores shown."""
     results: np.ndarray
     """The points [k, players] of earlier deals, with which matches are finished."""
+    reshape: Callable[[StructTensor, Tensor], Tensor] = lambda ends, rewards: rewards
+    """What scored STATEs pay instead of their usual rewards."""
 
     def __post_init__(self) -> None:
         self.equity = self._equity(self.states, self.in_match)
@@ -60,7 +62,7 @@ class Episodes:
     def rewards_at(self, ends: StructTensor, table: Tensor) -> Tensor:
         """The same for other `ends` of the deals `table`: the margin, or the better chances."""
         chances = self._equity(ends, self.in_match[table]).chances
-        return self.equity.rewards(table, chances, margins(ends, self.packed))
+        return self.reshape(ends, self.equity.rewards(table, chances, margins(ends, self.packed)))
 
     def _equity(self, states: StructTensor, in_match: Tensor) -> MatchEquity:
         """A single deal has no chance at stake, so it pays its margin alone."""

@@ -46,11 +46,15 @@ class StructTensor:
 
     def field(self, *path: str) -> Tensor:
         """One int64 field [n], in place."""
+        return self.array(*path)[:, 0]
+
+    def array(self, *path: str) -> Tensor:
+        """A field of k int64s [n, k], in place."""
         dtype: Any = self.dtype
         offset = 0
         for name in path:
             dtype, offset = dtype[name], offset + dtype.fields[name][1]
-        return self.words[:, offset // 8]
+        return self.words[:, offset // 8 : (offset + dtype.itemsize) // 8]
 
     def numpy(self) -> np.ndarray:
         return self.words.cpu().numpy().reshape(-1).view(self.dtype)

@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
@@ -19,7 +20,8 @@ from .callbacks import Callbacks
 from .checkpoint import Progress
 from .config import Config
 from .device import choose_hardware, one_thread
-from .distributed import ProcessGroup, join_group, under_torchrun
+from .distributed import LostRankError, ProcessGroup, join_group, under_torchrun
+from .hooks import HookError
 from .model import Networks
 from .runs.display import Display
 from .runs.folder import RunFolder, check_unused, resume_command
@@ -117,10 +119,13 @@ def _lead(
                     stopped_by = _run_updates(learner, start, monitor, began)
                 if finished := _spent(start.config, start.progress) >= 1:
                     print(monitor.final_report())
-    except (HeartsError, OSError) as error:
+    except (HeartsError, HookError, OSError) as error:
         saved = snapshots(folder.path)
         intact = f"The last good checkpoint is {saved[-1]}." if saved else "Nothing was saved yet."
-        raise HeartsError(f"Training stopped: {error}\n{intact} Carry on with: {command}") from None
+        message = f"Training stopped: {error}\n{intact} Carry on with: {command}"
+        if isinstance(error, HookError):
+            raise HookError(message) from error.__cause__
+        raise HeartsError(message) from None
     if finished:
         print(
             f"Saved as {folder.path}, which is now a policy's name for `hearts` and `load_policy`."
@@ -156,16 +161,19 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
 
             # Every rank must see the same clock and the same signal, to stop at the same update.
             seconds = seconds_before + time.monotonic() - began
-            mine = torch.tensor([*metrics.values(), bool(signals)], dtype=torch.float64)
-            group.average([mine])
-            metrics = dict(zip(metrics, mine[:-1].tolist(), strict=True))
+            mine = [*metrics.values(), bool(signals), bool(learner.hooks.failure)]
+            group.average([shared := torch.tensor(mine, dtype=torch.float64)])
+            *figures, signalled, hook_failed = shared.tolist()
+            if hook_failed:
+                _end_after_failed_hook(learner, monitor)
+            metrics = dict(zip(metrics, figures, strict=True))
             decisions = round(metrics["decisions"] * group.size)
             progress.updates += 1
             progress.deals += config.ppo.deals_per_update
             progress.decisions += decisions
             progress.seconds = group.share(seconds)
             spent = min(1.0, _spent(config, progress))
-            if mine[-1] and spent < 1:
+            if signalled and spent < 1:
                 stopped_by = signals[0] if signals else signal.SIGTERM
             if monitor:
                 row = {"update": progress.updates, "progress": spent, **metrics}
@@ -175,6 +183,18 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
             if group.share(monitor is not None and monitor.callbacks.stopping):
                 break
     return stopped_by
+
+
+def _end_after_failed_hook(learner: Learner, monitor: Monitor | None) -> NoReturn:
+    failure = learner.hooks.failure
+    if monitor:
+        monitor.save_last_whole_update()
+    elif failure:
+        traceback.print_exception(failure)
+    learner.group.average([torch.zeros(1)])  # No rank may end before both of those are done.
+    if monitor and failure:
+        raise failure
+    raise LostRankError("A hook failed in another worker, which has shown why.")
 
 
 def _spent(config: Config, progress: Progress) -> float:

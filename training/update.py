@@ -20,6 +20,7 @@ from .device import Hardware
 from .distributed import ProcessGroup
 from .equity import deal_results
 from .features import belief_features, movers_views
+from .hooks import Hooks
 from .league import League
 from .losses import Examples, Loss, Minibatch, belief_labels, belief_loss, critic_loss
 from .minibatches import Weighted, draw_share
@@ -45,12 +46,8 @@ class Learner:
     def __init__(
         self, config: Config, networks: Networks, hardware: Hardware, group: ProcessGroup
     ) -> None:
-        self.settings, self.seed, self.hardware, self.group = (
-            config.ppo,
-            config.seed,
-            hardware,
-            group,
-        )
+        self.settings, self.seed, self.hooks = config.ppo, config.seed, Hooks(config.hooks)
+        self.hardware, self.group = hardware, group
         self.networks = networks.to(hardware.device)
         rules = config.game_rules
         self.rules = rules if config.objective == "win" else rules.replace(deals=1)
@@ -84,6 +81,7 @@ class Learner:
         with _timed("play", seconds):
             seating = self.league.draw(tables, random)
             episodes = new_episodes(seating, self.packed, self.recent_results)
+            episodes.reshape = self.hooks.reward
             rollout = self.algorithm.collect(episodes)
         with _timed("value", seconds):
             targets = compute_targets(
@@ -150,7 +148,9 @@ class Learner:
         batch = Minibatch(rollout.features(examples.rows), rollout.made.at(examples.rows), examples)
         with self.hardware.autocast():
             logits = policy_logits(self.networks.policy, batch.features)
-        return self.algorithm.loss(logits, batch, progress)
+        loss, watched = self.algorithm.loss(logits, batch, progress)
+        extra = self.hooks.extra_loss(self.networks.policy, logits, batch, rollout, progress)
+        return (loss, watched) if extra is None else (loss + extra, watched | {"extra_loss": extra})
 
     def _critic_loss(self, rollout: Rollout, targets: Targets, drawn: Weighted) -> Tensor:
         critic, (rows, weight) = self.networks.critic, drawn

@@ -1,6 +1,7 @@
 """The leader's side of a run: scoring the network, logging, and saving checkpoints."""
 
 import contextlib
+import copy
 import platform
 import time
 from collections.abc import Mapping
@@ -59,6 +60,7 @@ class Monitor:
             name: load_policy(name, rules, MONITOR_SEED) for name in self._settings.opponents
         }
         self._rescore_best(start.progress)
+        self._unsaved: tuple[Progress, dict[str, Tensors]] | None = None
         self._wait = min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
         self._due = time.monotonic() + self._wait
 
@@ -87,9 +89,18 @@ class Monitor:
             if edge is None or progress.best_edge is None or edge >= progress.best_edge:
                 progress.best_update, progress.best_edge = progress.updates, edge
         self._folder.log(row)
+        self._unsaved = None
         if saving:
-            self._save(progress, row["edges"])
+            self._save(progress, row["edges"], self._files())
+        elif self._start.config.hook_names:  # One that fails spoils the update that it is in.
+            self._unsaved = copy.deepcopy((progress, self._files()))
         self._display.show(row)
+
+    def save_last_whole_update(self) -> None:
+        if self._unsaved:
+            progress, files = self._unsaved
+            progress.best_update = progress.best_update or progress.updates
+            self._save(progress, {}, files)
 
     def final_report(self) -> str:
         deals = self._settings.final_deals
@@ -135,7 +146,11 @@ class Monitor:
             scores[name]["seats"] = seats
         return scores
 
-    def _save(self, progress: Progress, edges: dict[str, Any]) -> None:
+    def _files(self) -> dict[str, Tensors]:
+        learner = self._learner
+        return {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: learner.tensors()}
+
+    def _save(self, progress: Progress, edges: dict[str, Any], files: dict[str, Tensors]) -> None:
         config, learner = self._start.config, self._learner
         device = learner.hardware.device
         processor = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
@@ -149,7 +164,6 @@ class Monitor:
             results=edges,
             earlier_runs=self._start.earlier_runs,
         )
-        files = {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: learner.tensors()}
         self._folder.save(description, files, self._settings.keep)
 
 

@@ -20,11 +20,13 @@ from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.threads import thread_count
 
 from ..checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
-from ..config import Config, NetworkConfig, load_config, parse_config
-from ..device import Hardware, choose_hardware
+from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_config
+from ..device import Hardware, choose_hardware, one_thread
+from ..distributed import ProcessGroup
 from ..features import featurize, movers_views
 from ..model import Networks, adopt_weights, load_critic, load_networks, network_of
 from ..selfplay import fresh_tables
+from ..update import Learner
 from .trust import importing, require_trust_for_run
 
 MOST_DEFAULT_WORKERS = 8
@@ -82,6 +84,7 @@ def new_start(config: Config) -> Start:
             *parent.earlier_runs,
             parent.model_dump(include={"config", "progress", "hardware"}),
         ]
+    _check_hooks(config, networks)
     return Start(config, networks.state_dict(), earlier_runs=history)
 
 
@@ -102,7 +105,9 @@ def resumed_start(run: Path, settings: Mapping[str, Any], own_code: Set[str]) ->
             )
     _check_names(config)
     with trusting(importing(latest.module) in own_code):
-        weights, state = load_networks(latest).state_dict(), read_tensors(latest, TRAINER_FILE)
+        networks = load_networks(latest)
+    _check_hooks(config, networks)
+    weights, state = networks.state_dict(), read_tensors(latest, TRAINER_FILE)
     return Start(config, weights, state, description.progress, description.earlier_runs)
 
 
@@ -131,6 +136,23 @@ def _check_names(config: Config) -> None:
         for name in names:
             with located(key):
                 load_policy(name, config.game_rules).close()
+
+
+@torch.random.fork_rng(devices=[])
+def _check_hooks(config: Config, networks: Networks) -> None:
+    """Try them in a small update of a copy."""
+    if not config.hook_names:
+        return
+    small = config.ppo.model_copy(
+        update={"deals_per_update": 8, "minibatches": 1, "critic_first": 0}
+    )
+    trial = config.model_copy(update={"ppo": small, "opponents": OpponentsConfig()})
+    hardware = choose_hardware(config.device, config.precision)
+    with one_thread():
+        learner = Learner(trial, copy.deepcopy(networks), hardware, ProcessGroup())
+        learner.update(1, 0)
+    if learner.hooks.failure:
+        raise learner.hooks.failure
 
 
 def _check_own_module(policy: nn.Module, rules: Rules, hardware: Hardware) -> None:

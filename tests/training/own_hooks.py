@@ -1,0 +1,65 @@
+"""Hooks as users might write them, well or badly."""
+
+import os
+
+import torch
+from torch import nn
+
+from tests.training.own_modules import Linear
+
+QUEEN = 49
+GIVEN = []
+
+
+class WithQueenHead(Linear):
+    def __init__(self, table_size, card_size):
+        super().__init__(table_size, card_size)
+        self.queen = nn.Linear(table_size, 3)
+
+
+def queen_loss(batch):
+    guess, truth = batch.policy.queen(batch.features.table), batch.holders[:, QUEEN]
+    return batch.weight @ nn.functional.cross_entropy(guess, truth, reduction="none")
+
+
+def no_loss(batch):
+    GIVEN.append(batch._replace(holders=batch.holders.clone()))
+    batch.holders.zero_()
+    return 0 * batch.logits.sum()
+
+
+def usual_reward(deals):
+    GIVEN.append(deals._replace(points=deals.points.clone()))
+    deals.points.zero_()
+    deals.shooter.zero_()
+    return deals.reward
+
+
+def opposite_reward(deals):
+    return -deals.reward
+
+
+def failing_later(batch):
+    if batch.progress >= 0.02 and os.environ.get("LOCAL_RANK", "0") == os.environ["FAILING_RANK"]:
+        raise OSError("mine")
+    return 0.01 * batch.logits.square().mean()
+
+
+def two_arguments(batch, logits):
+    pass
+
+
+def number(given):
+    return 1.0
+
+
+def vector(given):
+    return torch.zeros(3)
+
+
+def detached(batch):
+    return batch.logits.detach().square().mean()
+
+
+def not_finite(deals):
+    return deals.reward / 0

@@ -1,0 +1,104 @@
+import traceback
+
+import pytest
+import torch
+
+from hearts_env import HeartsError, evaluate
+from hearts_training import StopTraining, resume, train
+from hearts_training.cli import main
+from hearts_training.hooks import Deals, HookError
+from tests.training import own_hooks
+from tests.training.test_api import RARELY_SAVED, raising
+from tests.training.tiny import LOOKAHEAD, TINY, described, same_weights, weights_of
+
+
+@pytest.mark.parametrize("settings", [{}, LOOKAHEAD], ids=["ppo", "lookahead"])
+def test_hooks_are_shown_the_truth_and_act_only_through_their_results(settings, tmp_path):
+    hooks = {"loss": own_hooks.no_loss, "reward": own_hooks.usual_reward}
+    plain = train(TINY, out=tmp_path / "plain", overrides=settings)
+    hooked = train(TINY | {"hooks": hooks}, out=tmp_path / "hooked", overrides=settings)
+    assert same_weights(plain.path, hooked.path)
+    assert hooked.metrics[-1]["extra_loss"] == 0
+    assert {type(given).__name__ for given in own_hooks.GIVEN} == {"Deals", "LossBatch"}
+    while own_hooks.GIVEN:
+        if isinstance(given := own_hooks.GIVEN.pop(), Deals):
+            points = given.points.float()
+            assert given.reward.allclose((points.sum(1, True) - points) / 3 - points, atol=1e-4)
+        else:  # The mover's own cards are not hidden.
+            assert (given.holders[given.features.owner, given.features.action] == -100).all()
+            assert given.holders.unique().tolist() == [-100, 0, 1, 2]
+
+
+def test_an_extra_loss_trains_an_extra_head(tmp_path):
+    settings = {"network.module": own_hooks.WithQueenHead, "ppo.weight_decay": 0}
+    plain = train(TINY, out=tmp_path / "plain", overrides=settings)
+    settings["hooks.loss"] = own_hooks.queen_loss
+    hooked = train(TINY, out=tmp_path / "hooked", overrides=settings)
+    before, after = (weights_of(run.path)["policy.queen.weight"] for run in (plain, hooked))
+    assert not torch.equal(before, after)
+    assert all(row["extra_loss"] > 0 for row in hooked.metrics)
+
+
+def test_the_policy_learns_what_the_reward_hook_pays(tmp_path):
+    settings = {
+        "deals": 2048,
+        "ppo.deals_per_update": 128,
+        "ppo.minibatches": 6,
+        "ppo.gae_lambda": 1,
+    }
+    run = train(
+        TINY, out=tmp_path, overrides=settings | {"hooks.reward": own_hooks.opposite_reward}
+    )
+    assert evaluate(run.policy(), "random", deals=100, seats=1, seed=0)["ci95"][1] < 0
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "message"),
+    [
+        ("loss", "two_arguments", r"called as loss\(batch\).*'logits'"),
+        ("loss", "number", "a scalar tensor, not a float"),
+        ("loss", "vector", r"a scalar tensor, not one of shape \[3\]"),
+        ("loss", "detached", "detached from the policy"),
+        ("loss", "QUEEN", "49 is not a function"),
+        ("reward", "vector", r"of shape \[8, 4\], not one of shape \[3\]"),
+        ("reward", "not_finite", "NaN or infinity"),
+        ("reward", "missing", "has no 'missing'"),
+    ],
+)
+def test_a_hook_that_does_not_fit_is_refused_before_the_run_is_made(key, name, message, tmp_path):
+    with pytest.raises(HeartsError, match=f"hooks.{key}.*{message}"):
+        train(TINY | {"hooks": {key: f"tests.training.own_hooks:{name}"}}, out=tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_error_in_a_hook_saves_the_last_whole_update_with_its_traceback(tmp_path, monkeypatch):
+    settings = RARELY_SAVED | {"hooks.loss": own_hooks.failing_later}
+    monkeypatch.setenv("FAILING_RANK", "0")
+    with pytest.raises(HookError, match="last good checkpoint") as caught:
+        train(TINY, out=tmp_path / "failed", overrides=settings)
+    assert traceback.extract_tb(caught.value.__cause__.__traceback__)[-1].name == "failing_later"
+    assert described(tmp_path / "failed" / "best").progress.updates == 2
+
+    monkeypatch.setenv("FAILING_RANK", "none")
+    stop = [raising(StopTraining, update=4)]
+    whole = train(TINY, out=tmp_path / "whole", overrides=settings, callbacks=stop)
+    mended = resume(tmp_path / "failed", callbacks=stop, trust_code=True)
+    assert same_weights(whole.path, mended.path)
+
+
+def test_an_error_in_another_workers_hook_saves_and_is_shown(tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("FAILING_RANK", "1")
+    settings = RARELY_SAVED | {"hooks.loss": own_hooks.failing_later, "workers": 2}
+    with pytest.raises(HeartsError, match="hook failed in another worker"):
+        train(TINY, out=tmp_path, overrides=settings)
+    assert "in failing_later" in capfd.readouterr().err
+    assert described(tmp_path).progress.updates == 2
+
+
+def test_a_stored_hook_is_imported_only_with_leave_and_never_to_play(tmp_path, capsys):
+    train(TINY, out=tmp_path, overrides={"hooks.reward": own_hooks.opposite_reward, "deals": 1})
+    for command in (["resume", str(tmp_path)], ["run", str(tmp_path / "config.toml")]):
+        assert main(command) == 2
+        assert "import the module 'tests.training.own_hooks:" in capsys.readouterr().err
+    assert main(["resume", str(tmp_path), "--trust-code", "--set", "deals=32"]) == 0
+    assert evaluate(tmp_path, "random", deals=2)["deals"] == 2
