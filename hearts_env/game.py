@@ -1,6 +1,7 @@
 """One match, with its history: the object behind the AEC environment, records and live play."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any, Self
@@ -9,17 +10,19 @@ import numpy as np
 
 from hearts_env.actions import action_id
 from hearts_env.cards import from_set
-from hearts_env.engine.batch import copy_records, new_tables
+from hearts_env.engine.batch import new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut, kernel
 from hearts_env.engine.memory import (
-    MEMORY,
+    NO_REWARDS,
     REWARDS_AT,
     VIEW_AT,
+    new_memory,
     read_ending,
     read_legal,
     read_phase,
+    read_scores,
     record_in,
 )
 from hearts_env.engine.observation import fill_mask
@@ -40,10 +43,11 @@ from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_num
 from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR, encode_by_dtype, row_size
 from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
 from hearts_env.prompts import view_text
-from hearts_env.rules import MAX_SEATS, RulesLike, resolve_rules
+from hearts_env.rules import MAX_SEATS, Rules, RulesLike, resolve_rules
 
 _INT8 = np.dtype(np.int8)
-_COMMON_INTEGERS = frozenset({int, np.int64, np.int32})
+_NUMPY_INTEGERS = frozenset({np.int64, np.int32})
+_REBUILT = ("packed", "_observers")
 _AS_BYTE = [bytes([action]) for action in range(256)]
 
 
@@ -69,14 +73,14 @@ class DealLog:
 
 
 @kernel
-def _try_step(memory: bytearray, packed: np.ndarray, action: int) -> int:
+def _try_step(memory: bytearray, action: int) -> int:
     """`8 * events + turn` after the step, in one number to keep the call cheap; NONE if illegal."""
     table = record_in(memory)
     if not is_legal(table.state, action):
         return NONE
     for seat in range(MAX_SEATS):
         table.rewards[seat] = 0
-    events = step(table.state, packed[0], action, table.rewards)
+    events = step(table.state, table.rules, action, table.rewards)
     return 8 * events + table.state.turn
 
 
@@ -85,12 +89,12 @@ _try_one_step = Shortcut(_try_step)
 
 @Shortcut
 @kernel
-def _try_steps(memory: bytearray, packed: np.ndarray, actions: bytes) -> tuple[int, int]:
+def _try_steps(memory: bytearray, actions: bytes) -> tuple[int, int]:
     """Step until the deal ends or an action is illegal: how many were taken, and the outcome."""
     taken = outcome = 0
     for place in range(len(actions)):
         action: Any = np.int64(actions[place])
-        tried = _try_step(memory, packed, action)
+        tried = _try_step(memory, action)
         if tried == NONE:
             break
         taken, outcome = place + 1, tried
@@ -101,18 +105,16 @@ def _try_steps(memory: bytearray, packed: np.ndarray, actions: bytes) -> tuple[i
 
 @Shortcut
 @kernel
-def _look(memory: bytearray, packed: np.ndarray, seat: int) -> None:
+def _look(memory: bytearray, seat: int) -> None:
     table = record_in(memory)
-    fill_view(table.state, packed[0], seat, table.seen)
+    fill_view(table.state, table.rules, seat, table.seen)
 
 
 @kernel
-def _observe(
-    memory: bytearray, packed: np.ndarray, seat: int, observation: np.ndarray, mask: np.ndarray
-) -> None:
+def _observe(memory: bytearray, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
     table = record_in(memory)
-    fill_view(table.state, packed[0], seat, table.seen)
-    encode_by_dtype(table.seen, packed[0], observation)
+    fill_view(table.state, table.rules, seat, table.seen)
+    encode_by_dtype(table.seen, table.rules, observation)
     fill_mask(table.seen.legal, mask)
 
 
@@ -120,11 +122,20 @@ _OBSERVERS = {form: (Shortcut(_observe), dtype) for form, dtype in DTYPES.items(
 _OBSERVERS[TEXT] = _OBSERVERS[TOKENS]
 
 
+@functools.lru_cache(maxsize=64)
+def _observers(rules: Rules) -> dict[str, tuple[Shortcut, int, np.dtype, bool]]:
+    """All that `observe` needs for each form, so that it looks up just one thing."""
+    return {
+        form: (observer, row_size(form, rules), dtype, form == TEXT)
+        for form, (observer, dtype) in _OBSERVERS.items()
+    }
+
+
 class Game:
     """A match in progress. It starts dealt; `seed` and `options` are as for `reset`."""
 
     __slots__ = (
-        *("rules", "reward", "dense", "packed", "observation", "_sizes", "_actions"),
+        *("rules", "reward", "dense", "packed", "observation", "_observers", "_actions"),
         *("_memory", "turn", "arranged", "forfeited_by", "_logs", "_logs_shared", "_unlogged"),
     )
 
@@ -153,7 +164,7 @@ class Game:
         self.forfeited_by: int | None = None
         self.turn = 0
         self.observation = one_of("observation", observation, FORMS)
-        self._sizes = {form: row_size(form, self.rules) for form in FORMS}
+        self._observers = _observers(self.rules)
         self._actions = self.rules.action_count
         self.reset(options=options)
 
@@ -162,9 +173,13 @@ class Game:
 
         `options` may fix the first deal's `hands`, `scores`, `deal_index` and `dealer`.
         """
-        states = copy_records(self.states) if seed is None else new_tables(1, key_from_seed(seed))
-        start_match_with(states, self.rules, self.packed, options)
-        self.states = states
+        fresh = (
+            None if seed is None else new_memory(new_tables(1, key_from_seed(seed)), self.packed)
+        )
+        memory = fresh or self._memory.copy()
+        start_match_with(np.frombuffer(memory, STATE, 1), self.rules, self.packed, options)
+        memory[REWARDS_AT : REWARDS_AT + len(NO_REWARDS)] = NO_REWARDS
+        self._memory = memory
         self._logs, self._logs_shared, self._unlogged = [], False, b""
         self.arranged, self.forfeited_by = {}, None
         self._open_log()
@@ -184,9 +199,11 @@ class Game:
 
     def step(self, action: Any) -> int:
         """Act for the seat to move, by id or name. Returns the events of `engine.step`, as bits."""
-        if type(action) not in _COMMON_INTEGERS or not 0 <= (action := int(action)) < self._actions:
+        if type(action) is not int and type(action) in _NUMPY_INTEGERS:
+            action = int(action)
+        if type(action) is not int or not 0 <= action < self._actions:
             action = action_id(action, self._actions)
-        outcome = _try_one_step.call(self._memory, self.packed, action)
+        outcome = _try_one_step.call(self._memory, action)
         if outcome == NONE:
             raise IllegalActionError(why_illegal(self.state, self.packed, action))
         self._unlogged += _AS_BYTE[action]
@@ -198,7 +215,7 @@ class Game:
     def step_through(self, actions: bytes) -> None:
         """`step` with each action in turn, at less cost. Those before an illegal one stay taken."""
         while actions:
-            taken, outcome = _try_steps.call(self._memory, self.packed, actions)
+            taken, outcome = _try_steps.call(self._memory, actions)
             if not taken:
                 self.step(actions[0])  # For its error.
             self._unlogged += actions[:taken]
@@ -218,11 +235,11 @@ class Game:
         """The seat's observation and action mask, as fresh arrays."""
         if type(seat) is not int or not 0 <= seat < self.rules.players:
             seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        observer, dtype = _OBSERVERS[form := self.observation]
-        observation: Any = np.empty(self._sizes[form], dtype)
+        observer, size, dtype, as_text = self._observers[self.observation]
+        observation: Any = np.empty(size, dtype)
         mask = np.empty(self._actions, _INT8)
-        observer.call(self._memory, self.packed, seat, observation, mask)
-        if form == TEXT:
+        observer.call(self._memory, seat, observation, mask)
+        if as_text:
             observation = view_text(np.frombuffer(self._memory, VIEW, 1, VIEW_AT), self.rules)
         return {"observation": observation, "action_mask": mask}
 
@@ -236,7 +253,7 @@ class Game:
             seat = self.turn
         elif type(seat) is not int or not 0 <= seat < self.rules.players:
             seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        _look.call(self._memory, self.packed, seat)
+        _look.call(self._memory, seat)
         return bytes(self._memory[VIEW_AT:])
 
     def clone(self) -> Self:
@@ -244,7 +261,7 @@ class Game:
         twin = object.__new__(type(self))  # Field by field is twice as quick as any loop or dict.
         twin.rules, twin.reward, twin.dense = self.rules, self.reward, self.dense
         twin.packed, twin.observation = self.packed, self.observation
-        twin._sizes, twin._actions = self._sizes, self._actions
+        twin._observers, twin._actions = self._observers, self._actions
         twin._memory, twin.turn = self._memory.copy(), self.turn
         twin.arranged, twin.forfeited_by = self.arranged, self.forfeited_by
         twin._logs, twin._unlogged = self._logs, self._unlogged
@@ -279,7 +296,7 @@ class Game:
 
     @states.setter
     def states(self, states: np.ndarray) -> None:
-        self._memory = bytearray(states.tobytes().ljust(MEMORY.itemsize, b"\0"))
+        self._memory = new_memory(states, self.packed)
 
     @property
     def state(self) -> State:
@@ -309,7 +326,7 @@ class Game:
 
     @property
     def scores(self) -> list[int]:
-        return self.states["public"]["scores"][0, : self.rules.players].tolist()
+        return list(read_scores(self._memory)[: self.rules.players])
 
     @property
     def legal_actions(self) -> list[int]:
@@ -321,12 +338,13 @@ class Game:
     def __getstate__(self) -> dict[str, Any]:
         twin = self.clone()
         # A record array would bring its whole layout along, which takes longer than all the rest.
-        return {name: getattr(twin, name) for name in Game.__slots__ if name != "packed"}
+        return {name: getattr(twin, name) for name in Game.__slots__ if name not in _REBUILT}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
             setattr(self, name, value)
         self.packed = pack(self.rules, self.reward, self.dense)
+        self._observers = _observers(self.rules)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.clone()

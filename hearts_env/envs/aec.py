@@ -133,10 +133,10 @@ class HeartsEnv(AECEnv):
             self.render()
 
     def observe(self, agent: str) -> dict[str, Any]:
-        if not self._started or agent not in self._seats:
+        if (seat := self._seats.get(agent)) is None or not self._started:
             self._require_reset()
             raise HeartsError(f"{shown(agent)} is no agent. {suggestion(agent, self._seats)}")
-        return self.game.observe(self._seats[agent])
+        return self.game.observe(seat)
 
     def state(self) -> np.ndarray:
         self._require_reset()

@@ -58,7 +58,7 @@ def _play_on(
     while state.ending == RUNNING and state.turn != seating.learner:
         action = forced_action(state)
         if action == NONE:
-            opponent = players[seating.opponents[state.turn]]
+            opponent = players[np.uint64(seating.opponents[np.uint64(state.turn)])]
             if not opponent.on_view:
                 return
             action = move_at_table(opponent, state, rules, view, _next_noise(seating))

@@ -64,15 +64,17 @@ class HeartsGymEnv(gymnasium.Env):
             vector = np.empty(table.observation_size, table.observation_dtype)
             mask = np.empty(table.action_count, np.int8)
             scores = np.empty(self.rules.players, np.int64)
-            arrays = (
+            ending, reward = _step_first_table[table.form].call(
                 table.states,
                 table.seatings,
                 table.packed,
                 table.scratch,
                 table.opponents.players,
+                action,
+                vector,
+                mask,
+                scores,
             )
-            stepper = _step_first_table[table.form]
-            ending, reward = stepper.call(*arrays, action, vector, mask, scores)
             if ending != ILLEGAL:
                 self._playing = ending == RUNNING
                 observation, info = self._present(vector, mask, scores, False)

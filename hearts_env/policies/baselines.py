@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hearts_env.engine.chance import random_member
-from hearts_env.engine.jit import kernel
+from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.players import new_player
 from hearts_env.engine.state import PackedRules, State, View, record_dtype
 from hearts_env.policies.base import action_masks
@@ -28,7 +28,7 @@ def _heuristic(viewer: Any, view: View, rules: PackedRules, noise: int) -> int:
     return heuristic_action(view.public, rules, viewer.seat, view.hand, view.legal)
 
 
-@kernel
+@inline_kernel
 def _heuristic_at_table(viewer: Any, state: State, rules: PackedRules, noise: int) -> int:
     return heuristic_action(state.public, rules, state.turn, state.hands[state.turn], state.legal)
 
