@@ -1,6 +1,6 @@
 """Information-set MCTS for single deals, with the champion's beliefs, priors and values.
 
-hearts eval examples.ismcts:ismcts openspiel:ismcts --seats 2 --deals 40
+hearts eval examples.ismcts:ismcts openspiel:ismcts --seats 2 --deals 20
 """
 
 import collections
