@@ -138,6 +138,7 @@ class Game:
         *("rules", "reward", "dense", "packed", "observation", "_observers", "_actions"),
         *("_memory", "turn", "arranged", "forfeited_by", "_logs", "_logs_shared", "_unlogged"),
     )
+    _memory: bytearray
 
     def __init__(
         self,
