@@ -89,6 +89,10 @@ def _meet(meeting: str | None = None, rank: int = 0, size: int = 0) -> Iterator[
             store.set_timeout(wait := datetime.timedelta(seconds=MEETING_SECONDS))
             distributed.init_process_group("gloo", None, wait, size, rank, store)
     except (RuntimeError, ValueError, TypeError) as error:
+        if not distributed.is_initialized():
+            # torch names a group by a count that a failure leaves raised, and new workers start
+            # from 0, so this process could never meet any again.
+            distributed.distributed_c10d._world.group_count = 0
         raise LostRankError(f"The processes of this run could not meet ({error}).") from None
     try:
         world: Any = distributed.group.WORLD

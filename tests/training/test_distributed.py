@@ -83,7 +83,7 @@ def test_workers_meet_in_a_temporary_folder_of_any_name(tmp_path):
     assert described(tmp_path / "run").hardware.startswith("2 x")
 
 
-def test_a_worker_that_never_comes_to_the_meeting_ends_it_with_a_message(monkeypatch):
+def test_a_worker_that_never_comes_ends_the_meeting_and_does_not_spoil_the_next(monkeypatch):
     start_process, workers = subprocess.Popen, []
 
     def absent(command, **keywords):
@@ -96,6 +96,10 @@ def test_a_worker_that_never_comes_to_the_meeting_ends_it_with_a_message(monkeyp
     with pytest.raises(HeartsError, match="could not meet"), distributed.join_group(2):
         pass
     assert workers[0].poll() is not None
+
+    monkeypatch.undo()
+    with distributed.join_group(2) as group:
+        assert group.size == 2
 
 
 def test_a_worker_waits_for_its_leaders_end_without_reading_standard_input(tmp_path):
