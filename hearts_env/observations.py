@@ -20,6 +20,7 @@ from hearts_env.engine.observation import (
     scores_alike,
 )
 from hearts_env.engine.state import NONE, VIEW, PackedRules, View, pack
+from hearts_env.engine.token_lanes import encode_token_lanes
 from hearts_env.engine.tokens import TOKEN_COUNT, decode_tokens, encode_tokens
 from hearts_env.engine.view import is_decision
 from hearts_env.errors import HeartsError, one_of
@@ -53,7 +54,8 @@ def encode_by_dtype(view: View, rules: PackedRules, out: np.ndarray) -> None:
 
 @overload(encode_by_dtype, jit_options=_INLINED, strict=False)
 def _compile_by_dtype(view: Any, rules: Any, out: Any) -> Any:
-    chosen = encode_tokens if out.dtype == types.int32 else encode
+    tokens = encode_token_lanes if out.layout == "C" else encode_tokens
+    chosen = tokens if out.dtype == types.int32 else encode
     return lambda view, rules, out: chosen(view, rules, out)
 
 

@@ -23,6 +23,7 @@ from hearts_env.engine.observation import fill_mask
 from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, pack
 from hearts_env.engine.step import step
+from hearts_env.engine.tokens import TOKEN_COUNT
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown, whole_number
 from hearts_env.game import Game
@@ -82,7 +83,8 @@ def _step_all(
         seats[table] = state.turn
         if len(observations):
             fill_view(state, rules, state.turn, view)
-            prefetch_row(observations, table + 1)
+            if observations.shape[1] != TOKEN_COUNT:  # For rows so short it costs more.
+                prefetch_row(observations, table + 1)
             encode_by_dtype(view, rules, observations[table])
         fill_mask(state.legal, masks[table])
 

@@ -11,6 +11,7 @@ import hearts_env
 from hearts_env import VOCABULARY_SIZE, Game, HeartsError, Rules, Tables, describe
 from hearts_env.cards import CARD_NAMES, set_names
 from hearts_env.engine.state import pack
+from hearts_env.engine.tokens import TOKEN_COUNT, encode_tokens
 from hearts_env.observations import decision_views, observations_from, views_of
 from hearts_env.prompts import MAX_PROMPT_CHARACTERS
 from hearts_env.rules import FIELDS, MAX_SCORE, MAX_TOTAL
@@ -38,6 +39,15 @@ def test_tokens_give_back_every_seats_whole_view(seed):
             tokens = seen["observation"]
             assert tokens.nbytes == 256 and 0 <= tokens.min() <= tokens.max() < VOCABULARY_SIZE
             assert views_of(seen, game.rules).tobytes() == game.views(seat).tobytes()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_fast_tokens_are_those_written_card_by_card(seed):
+    plain = np.empty(TOKEN_COUNT, np.int32)
+    for game in moments(random_rules(seed), seed, "tokens"):
+        for seat in range(game.rules.players):
+            encode_tokens(game.views(seat)[0], game.packed[0], plain)
+            assert game.observe(seat)["observation"].tolist() == plain.tolist()
 
 
 def test_tokens_hold_the_largest_totals():

@@ -7,7 +7,7 @@ import numpy as np
 from hearts_env.engine.bits import CardSet, bit, lowest
 from hearts_env.engine.jit import inline_kernel, kernel
 from hearts_env.engine.play import clear_plays, note_play
-from hearts_env.engine.state import PHASES, PackedRules, View
+from hearts_env.engine.state import PHASES, PackedRules, Public, View
 from hearts_env.rules import MAX_PASS, MAX_PASS_CYCLE, MAX_SEATS, MAX_TOTAL
 
 TOKENS_VERSION = 1
@@ -37,17 +37,23 @@ def _write_number(out: np.ndarray, at: int, number: int) -> None:
 
 
 @inline_kernel
+def write_heading(public: Public, rules: PackedRules, out: np.ndarray) -> None:
+    """Write the 4 + 2 * players tokens that come before the cards."""
+    stage = public.phase * (MAX_PASS + 1) + public.pass_count
+    out[0] = FIRST_STAGE + stage * MAX_SEATS + public.pass_offset
+    out[1] = FIRST_DEALER + public.deal_index * MAX_SEATS + public.dealer
+    _write_number(out, 2, public.deals_played)
+    for seat in range(rules.players):
+        _write_number(out, 4 + 2 * seat, public.scores[seat])
+
+
+@inline_kernel
 def encode_tokens(view: View, rules: PackedRules, out: np.ndarray) -> None:
     """Write the tokens of a view over `out` (int32 [TOKEN_COUNT])."""
     public, players = view.public, rules.players
     for index in range(TOKEN_COUNT):
         out[index] = 0
-    stage = public.phase * (MAX_PASS + 1) + public.pass_count
-    out[0] = FIRST_STAGE + stage * MAX_SEATS + public.pass_offset
-    out[1] = FIRST_DEALER + public.deal_index * MAX_SEATS + public.dealer
-    _write_number(out, 2, public.deals_played)
-    for seat in range(players):
-        _write_number(out, 4 + 2 * seat, public.scores[seat])
+    write_heading(public, rules, out)
 
     # The three bits of each card's seat, as sets. Seats that are not at the table play nothing.
     by, moved = public.played_by, view.passed | view.received
