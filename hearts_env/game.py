@@ -336,6 +336,11 @@ class Game:
     def hand(self, seat: int) -> list[int]:
         return from_set(self.states["hands"][0, seat])
 
+    def _repr_html_(self) -> str:
+        from hearts_env.notebook import game_html
+
+        return game_html(self)
+
     def __getstate__(self) -> dict[str, Any]:
         twin = self.clone()
         # A record array would bring its whole layout along, which takes longer than all the rest.

@@ -179,6 +179,11 @@ class Rules:
             spellings.append(f"Rules.preset({', '.join([repr(name), *changes])})")
         return min(spellings, key=len)
 
+    def _repr_html_(self) -> str:
+        from hearts_env.notebook import rules_html
+
+        return rules_html(self)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Rules":
         return self
 

@@ -23,11 +23,17 @@ def add_parser(subparsers: Any) -> None:
         "tournament",
         help="rate several policies in a round robin",
         description="Play every pair of policies on the same deals, and rate them in points per "
-        "deal. A training run's folder stands for all its snapshots.",
+        "deal. A lone training run stands for all its snapshots, and each of several for its "
+        "latest.",
     )
     parser.add_argument("policies", nargs="+", metavar="POLICY", help=POLICY_HELP)
     parser.add_argument("--deals", type=int, default=1000, metavar="N", help="(default: 1000)")
     add_comparison_options(parser, "how many seats each of a pair has in turn (default: all)")
+    parser.add_argument(
+        "--snapshots",
+        action=argparse.BooleanOptionalAction,
+        help="enter every snapshot of each run, or only the latest (default: every, for one run)",
+    )
     parser.add_argument("--csv", type=Path, metavar="FILE", help="save the table to a new file")
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="draw the ratings in a new .png, .svg or .pdf"
@@ -57,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         finally:
             print(json.dumps(result) if options.json else tournament_text(result))
 
-    arguments = comparison_arguments(options)
+    arguments = comparison_arguments(options) | {"snapshots": options.snapshots}
     compare_and_report(
         lambda: tournament(options.policies, deals=options.deals, **arguments), report
     )

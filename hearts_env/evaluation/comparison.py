@@ -24,6 +24,7 @@ from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
 from hearts_env.evaluation.recording import record_lines, write_counted
+from hearts_env.evaluation.report import Shown
 from hearts_env.evaluation.seatings import OWN, partners_for, seatings_for, with_partners
 from hearts_env.evaluation.tables import TALLY, UNIT, Played
 from hearts_env.records.files import streaming_lines
@@ -94,7 +95,7 @@ def evaluate(
             figures["records"] = stream.count if stream and stream.saved else 0
         if keep_rows:
             figures["per_deal"] = rows
-        return figures | {"partial": False}
+        return Shown(figures, partial=False)
 
     with (
         keeping_partial(lambda: result() if comparison.mean.count else None),

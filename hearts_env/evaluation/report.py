@@ -18,6 +18,18 @@ _PARTNERS = {
 }
 
 
+class Shown(dict[str, Any]):
+    """A result that a notebook shows as its report. Everywhere else it is just a dict."""
+
+    def _repr_html_(self) -> str | None:
+        from hearts_env.notebook import text_html
+
+        try:
+            return text_html([(tournament_text if "ratings" in self else comparison_text)(self)])
+        except (KeyError, TypeError, ValueError):  # Its owner has changed it.
+            return None
+
+
 def printable(name: str) -> str:
     """A policy's name, with anything that a terminal would obey written as an escape."""
     return name if name.isprintable() else repr(name)[1:-1]

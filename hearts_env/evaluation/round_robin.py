@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hearts_env.cards import as_python
-from hearts_env.errors import HeartsError, check_seed, whole_number
+from hearts_env.errors import HeartsError, check_seed, flag, whole_number
 from hearts_env.evaluation.comparison import RESULT_VERSION
 from hearts_env.evaluation.duplicate import (
     DEFAULT_DEALS,
@@ -24,8 +24,10 @@ from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.progress import ProgressBar
+from hearts_env.evaluation.report import Shown
 from hearts_env.evaluation.seatings import OWN, STRANGER, partners_for, seatings_for
 from hearts_env.evaluation.tables import UNIT
+from hearts_env.nn import catalogue
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 
 MAX_POLICIES = 256
@@ -38,6 +40,7 @@ def tournament(
     deals: int = DEFAULT_DEALS,
     seats: int | str = "all",
     partners: str = OWN,
+    snapshots: bool | None = None,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
@@ -46,14 +49,15 @@ def tournament(
 ) -> dict[str, Any]:
     """A round robin in which each of a pair takes its turn at holding `seats` seats.
 
-    A training run's folder stands for all its snapshots. A rating is a policy's mean edge over the
+    With `snapshots`, a training run stands for all its snapshots, and without for its latest. By
+    default it does the first only if it is the one run. A rating is a policy's mean edge over the
     whole field, itself included, which is the least-squares fit of edges by rating differences.
     With `partners="stranger"`, each takes its turn as the other's partner.
     The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
     with the finished deals' result as its `partial_result`.
     """
     given = [policies] if isinstance(policies, str | os.PathLike) else as_python(policies)
-    entrants = [entrant for policy in given for entrant in _entrants(policy)]
+    entrants = _entrants(list(given), snapshots)
     size = len(entrants)
     if not 2 <= size <= MAX_POLICIES:
         raise HeartsError(f"A tournament needs from 2 to {MAX_POLICIES} policies, not {size}.")
@@ -70,7 +74,7 @@ def tournament(
 
     def result() -> dict[str, Any]:
         setting = {"seatings": len(seatings), "partners": pairing, "seed": seed}
-        return standings.result(players) | setting | {"rules": rules.to_dict(), "partial": False}
+        return Shown(standings.result(players) | setting, rules=rules.to_dict(), partial=False)
 
     with (
         keeping_partial(lambda: result() if standings.deals else None),
@@ -152,12 +156,16 @@ class Standings:
         return 0.0 - edge, -high, -low
 
 
-def _entrants(policy: Any) -> list[Any]:
-    """A training run's snapshots, oldest first; any other policy stands for itself."""
-    if isinstance(policy, str | os.PathLike) and os.path.isdir(policy):
-        snapshots = Path(policy).glob("checkpoints/update-*/model.json")
-        return sorted(found.parent for found in snapshots) or [policy]
-    return [policy]
+def _entrants(policies: list[Any], snapshots: bool | None) -> list[Any]:
+    """Snapshots come oldest first. As a policy's name, a run is its latest."""
+    saved = [catalogue.snapshots(Path(policy)) if _is_folder(policy) else [] for policy in policies]
+    if not (sum(map(bool, saved)) == 1 if snapshots is None else flag("snapshots", snapshots)):
+        return policies
+    return [each for policy, own in zip(policies, saved, strict=True) for each in own or [policy]]
+
+
+def _is_folder(policy: Any) -> bool:
+    return isinstance(policy, str | os.PathLike) and os.path.isdir(policy)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

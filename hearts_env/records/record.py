@@ -108,6 +108,11 @@ class Record:
             game.forfeit()
         return game
 
+    def _repr_html_(self) -> str:
+        from hearts_env.notebook import record_html
+
+        return record_html(self)
+
     def places(self) -> list[tuple[int, int]]:
         """For each of `deals`: how many deals had been scored before it, and misdeals since."""
         places, scored, misdeals = [], 0, 0

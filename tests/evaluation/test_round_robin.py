@@ -1,13 +1,18 @@
 import csv
 import io
+import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from hearts_env import HeartsError, load_policy
+from hearts_env.cli.main import main
 from hearts_env.evaluation import duplicate, evaluate, players, tournament
 from hearts_env.evaluation.players import Player
 from hearts_env.evaluation.report import comparison_text, tournament_csv, tournament_text
+from hearts_env.nn.catalogue import shipped_checkpoints, snapshot_folder
 
 FIELD = ["random", "heuristic", "shooter"]
 
@@ -47,6 +52,21 @@ def test_a_run_stands_for_its_finished_snapshots_in_order(tmp_path, monkeypatch)
     monkeypatch.setattr(players, "load_policy", lambda _, rules, seed: load_policy("random", rules))
     entered = tournament([str(tmp_path), "random"], deals=2)["entered"]
     assert entered == [str(folders[1]), str(folders[0]), "random"]
+
+
+def test_each_of_several_runs_stands_for_its_latest_unless_asked(tmp_path, capsys):
+    runs = [str(tmp_path / name) for name in "ab"]
+    for run in runs:
+        for update in (1, 2):
+            shutil.copytree(
+                shipped_checkpoints()["champion_base"], snapshot_folder(Path(run), update)
+            )
+    result = tournament(runs, deals=1)
+    assert result["entered"] == runs
+    assert all(entry["checkpoint"]["name"].endswith("02") for entry in result["ratings"])
+    assert len(tournament(runs, deals=1, snapshots=True)["entered"]) == 4
+    assert main(["tournament", runs[0], "random", "--no-snapshots", "--deals=1", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["entered"] == [runs[0], "random"]
 
 
 def test_a_name_stays_text_in_the_table_the_csv_and_the_plot():
