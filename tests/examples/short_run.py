@@ -7,6 +7,20 @@ import types
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
+SMALL_RUN = {
+    "workers": 1,
+    "device": "cpu",
+    "network.critic": [8],
+    "network.belief": [4],
+    "network.table": [8],
+    "network.card": [8],
+    "ppo.deals_per_update": 16,
+    "ppo.minibatches": 1,
+    "monitor.deals": 4,
+    "monitor.final_deals": 4,
+}
+"""Overrides for the examples that call `train`."""
+
 
 def run_briefly(monkeypatch, capsys, example, clock_readings=2):
     """The steps and the edge's lower bound that an example prints. It must take optimiser steps."""
