@@ -22,4 +22,5 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
         ) from None
     with one_thread():
         store_by_columns(module := load_networks(checkpoint).policy)
-    return ModulePolicy(module, rules, seed, scores_shown=checkpoint.objective == "win")
+    to_win, any_rules = checkpoint.objective == "win", checkpoint.architecture.any_rules
+    return ModulePolicy(module, rules, seed, scores_shown=to_win, any_rules=any_rules)

@@ -17,7 +17,9 @@ from pydantic import Field
 from hearts_env.errors import HeartsError, shown, suggestion
 from hearts_env.importing import import_object
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
-from hearts_env.rules import FIELDS, Rules, resolve_rules
+from hearts_env.rules import FIELDS, Rules
+
+from .rule_mix import RuleMix
 
 CONFIG_FORMAT = 1
 MAX_CONFIG_BYTES = 2**20
@@ -93,6 +95,8 @@ class NetworkConfig(Section):
     critic_suit: int = Field(default=0, ge=0, le=MAX_WIDTH)
     """Above 0, the critic reads each suit this wide; `critic` is then its width and its blocks'."""
     belief: Widths = list(Architecture.belief)
+    any_rules: bool = False
+    """Whether the networks are told the rules and fit any seats. Mixed rules turn this on."""
 
     def architecture(self, players: int) -> Architecture:
         return Architecture(players, **self.model_dump(exclude={"module", "options"}))
@@ -101,6 +105,8 @@ class NetworkConfig(Section):
 class PPOConfig(Section):
     deals_per_update: int = Field(default=1024, ge=1, le=2**18)
     """Over all workers together."""
+    rules_per_update: int = Field(default=8, ge=1, le=256)
+    """Under mixed rules, how many sets each worker draws and shares its deals among."""
     minibatches: int = Field(default=6, ge=1, le=4096)
     learning_rate: float = Field(default=5e-3, gt=0, le=1)
     decay_from: Share = 0.2
@@ -114,8 +120,8 @@ class PPOConfig(Section):
     max_gradient_norm: float = Field(default=1.0, gt=0)
     policy_share: float = Field(default=0.35, gt=0, le=1)
     """The share of decisions that the policy trains on, drawn by how much each has to teach."""
-    critic_share: float = Field(default=0.5, gt=0, le=1)
-    """The share of decisions that the critic trains on."""
+    critic_share: Share = 0.5
+    """The share that the critic trains on. At 0 it and the belief network stay as they start."""
     critic_first: Share = 0
     """The share of the budget for which the policy waits, while a new critic catches up."""
 
@@ -127,6 +133,21 @@ class LookaheadConfig(Section):
     """The choices made after each of the two moves, before the critic judges."""
     reach: float = Field(default=0.3, ge=0.01, le=100)
     """How far behind, in points of a 26-point deal, a move may seem and still be tried often."""
+
+
+class DistillationConfig(Section):
+    teachers: dict[str, Weight] = {}
+    """Checkpoints, each with the weight of its logits in the sum that the policy learns."""
+    match_teacher: str | None = None
+    """The change that the scores make to this one's logits is added. The others never see them."""
+    temperature: float = Field(default=4, ge=0.01, le=100)
+
+
+class MatchesConfig(Section):
+    share: float = Field(default=0.6, gt=0, le=1)
+    """When playing to win, the other deals stay single, so it still plays for the margin."""
+    endgame: Share = 0
+    """The share of a match's deals that are drawn from its very end, and not evenly."""
 
 
 class HooksConfig(Section):
@@ -177,18 +198,20 @@ class Config(Section):
     """A checkpoint's name or path, whose weights the run starts with."""
     critic_from: str | None = None
     """Another checkpoint, from which the critic's shape and weights come instead."""
-    algorithm: Annotated[Literal["ppo", "counterfactual"] | None, AnyCase] = None
-    """By default PPO, unless `lookahead.comparisons` is given."""
+    algorithm: Annotated[Literal["ppo", "counterfactual", "distillation"] | None, AnyCase] = None
+    """By default PPO, unless `lookahead.comparisons` or `distillation.teachers` is given."""
     objective: Annotated[Literal["margin", "win"], AnyCase] = "margin"
     workers: int | None = Field(default=None, ge=1, le=256)
     """Processes on this machine. By default one a core, up to 8; one on a GPU."""
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
     precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"
-    rules: dict[str, Any] = {}
-    """A `preset`, and any field of `Rules`."""
+    rules: dict[str, Any] | list[dict[str, Any]] = {}
+    """A `preset`, and any field of `Rules`. Lists and ranges are drawn from: see `RuleMix`."""
     network: NetworkConfig = NetworkConfig()
     ppo: PPOConfig = PPOConfig()
     lookahead: LookaheadConfig = LookaheadConfig()
+    distillation: DistillationConfig = DistillationConfig()
+    matches: MatchesConfig = MatchesConfig()
     hooks: HooksConfig = HooksConfig()
     opponents: OpponentsConfig = OpponentsConfig()
     monitor: MonitorConfig = MonitorConfig()
@@ -196,19 +219,29 @@ class Config(Section):
     @pydantic.field_validator("rules", mode="before")
     @classmethod
     def _preset_name(cls, rules: Any) -> Any:
-        return {"preset": rules} if isinstance(rules, str) else rules
+        tables = rules if isinstance(rules, list) else [rules]
+        tables = [{"preset": table} if isinstance(table, str) else table for table in tables]
+        if not all(isinstance(table, dict) for table in tables):
+            raise ValueError(f"should be a table, or a list of tables, not {shown(rules)}.")
+        return tables if isinstance(rules, list) else tables[0]
 
     @pydantic.model_validator(mode="after")
     def _possible(self) -> Self:
         if (self.minutes is None) == (self.deals is None):
             raise ValueError("give exactly one budget: minutes or deals.")
-        rules = self.game_rules
-        if self.objective == "win" and rules.deals == 1:
+        examples = self.rule_mix.examples()
+        if self.objective == "win" and all(rules.deals == 1 for rules in examples):
             raise ValueError("objective 'win' needs matches, but rules.deals is 1.")
-        if (self.opponents.learner_seats or 1) >= rules.players:
-            raise ValueError(f"opponents.learner_seats must be less than {rules.players}.")
-        if rules.teams and (self.opponents.learner_seats or 0) % 2:
+        if (self.opponents.learner_seats or 1) >= (fewest := min(r.players for r in examples)):
+            raise ValueError(f"opponents.learner_seats must be less than {fewest}.")
+        if any(rules.teams for rules in examples) and (self.opponents.learner_seats or 0) % 2:
             raise ValueError("opponents.learner_seats must be even: under teams it holds pairs.")
+        if (self.chosen_algorithm == "distillation") != any(self.distillation.teachers.values()):
+            raise ValueError("distillation, and no other algorithm, needs distillation.teachers.")
+        if not self.ppo.critic_share and self.chosen_algorithm != "distillation":
+            raise ValueError("ppo.critic_share must be above 0, except in distillation.")
+        if not self.ppo.critic_share and self.ppo.critic_first:
+            raise ValueError("ppo.critic_first needs a ppo.critic_share above 0.")
         if self.critic_from is not None and self.start_from is None:
             raise ValueError("critic_from needs start_from.")
         others = self.opponents.league + sum(self.opponents.named.values())
@@ -219,12 +252,18 @@ class Config(Section):
         return self
 
     @property
+    def rule_mix(self) -> RuleMix:
+        return RuleMix(self.rules)
+
+    @property
     def game_rules(self) -> Rules:
-        return resolve_rules(self.rules)
+        """Of mixed rules, those on which the run is scored."""
+        return self.rule_mix.first()
 
     @property
     def chosen_algorithm(self) -> str:
-        return self.algorithm or ("counterfactual" if self.lookahead.comparisons else "ppo")
+        unless_taught = "counterfactual" if self.lookahead.comparisons else "ppo"
+        return self.algorithm or ("distillation" if self.distillation.teachers else unless_taught)
 
     @property
     def code_names(self) -> list[str]:
@@ -251,7 +290,13 @@ class Config(Section):
         The rules stay as given: spelt out in full, they would silently mask another `preset`.
         """
         table = self.model_dump(exclude_none=True)
-        return table | {"rules": {k: v for k, v in self.rules.items() if v is not None}}
+        return table | {"rules": _without_none(self.rules)}
+
+
+def _without_none(rules: Any) -> Any:
+    if isinstance(rules, list):
+        return [_without_none(table) for table in rules]
+    return {key: value for key, value in rules.items() if value is not None}
 
 
 def _other_place(key: str) -> str | None:

@@ -69,8 +69,9 @@ class Counterfactual:
         return collect(self.networks.policy, episodes, self.hardware, SHARPNESS, alternative)
 
     @torch.no_grad()
-    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets) -> Examples:
+    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
         """Alternatives, with the points that each brought the mover over the move made."""
+        assert targets
         depth, (action, place, doubt) = self.settings.depth, rollout.alternative
         wanted = (self.settings.comparisons or USUAL_COMPARISONS) * len(episodes.states)
         rows, rarity = draw_rows(doubt * stakes(rollout.states, rollout.packed), wanted)
@@ -112,7 +113,8 @@ class Counterfactual:
             actions = known_picks(replays, episodes)[waiting]
             unknown = actions == NONE
             if len(rows := waiting[unknown]):
-                features = featurize(movers_views(states[rows], packed), packed, in_match[rows])
+                views = movers_views(states[rows], packed)
+                features = featurize(views, packed, in_match[rows], episodes.any_rules)
                 with self.hardware.autocast():
                     logits = policy_logits(self.networks.policy, features)
                 actions[unknown] = best_actions(features, logits)

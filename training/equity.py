@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_env.engine.chance import below, derive
+from hearts_env.engine.chance import below, derive, fraction
 from hearts_env.engine.deal import deal
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import deal_points, total_after, win_share
@@ -50,10 +50,15 @@ def deal_results(states: StructTensor, packed: np.ndarray) -> np.ndarray:
     return results.cpu().numpy()
 
 
-def start_mid_match(states: StructTensor, packed: np.ndarray, results: np.ndarray) -> None:
-    """Move new tables to a random deal of a match made of `results` (points [k, players])."""
+def start_mid_match(
+    states: StructTensor, packed: np.ndarray, results: np.ndarray, endgame: float = 0
+) -> None:
+    """Move new tables to a random deal of a match made of `results` (points [k, players]).
+
+    The share `endgame` of them go to its last deal.
+    """
     scratch = StructTensor.empty(len(states), PUBLIC, states.device)
-    launch(_start_mid_match, states, packed, results, scratch)
+    launch(_start_mid_match, states, packed, results, float(endgame), scratch)
 
 
 def match_equity(
@@ -97,6 +102,7 @@ def _start_mid_match(
     states: np.ndarray,
     packed: np.ndarray,
     results: np.ndarray,
+    endgame: float,
     scratch: np.ndarray,
 ) -> None:
     rules = packed[0]
@@ -104,7 +110,8 @@ def _start_mid_match(
         state = states[table]
         key = derive(state.stream, -2)
         finish_match(state.public, rules, results, key, HORIZON, scratch[table])
-        for _ in range(below(derive(key, -2), scratch[table].deals_played)):
+        length, last = scratch[table].deals_played, fraction(derive(key, -3)) < endgame
+        for _ in range(length - 1 if last else below(derive(key, -2), length)):
             add_deal(state.public, rules, results, key)
         state.public.deal_index = state.public.deals_played % rules.pass_cycle_length
         deal(state, rules)

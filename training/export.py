@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hearts_env import HeartsError, Rules, Tables
+from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.state import pack
 from hearts_env.errors import flag
 from hearts_env.nn.checkpoint import Checkpoint, incompatibility
@@ -35,34 +36,46 @@ def onnx_inputs(
 ) -> dict[str, np.ndarray]:
     """An exported graph's inputs for observations [n, N] and action masks [n, A].
 
-    `rules` are the table's, or an onnxruntime session for those in its file. In a match the scores
-    are shown unless `plays_to_win` is False; a graph that was not trained on them ignores them.
+    `rules` are the table's, or an onnxruntime session for those in its file, which a network for
+    any rules needs. In a match the scores are shown unless `plays_to_win` is False; a graph that
+    was not trained on them ignores them.
     """
+    any_rules, to_win = False, flag("plays_to_win", plays_to_win)
     if hasattr(rules, "get_modelmeta"):
-        rules = _stored_rules(rules.get_modelmeta().custom_metadata_map, overrides)
-    rules = resolve_rules(rules, **overrides)
+        metadata = rules.get_modelmeta().custom_metadata_map
+        rules, any_rules = _stored_rules(metadata, overrides)
+        to_win &= metadata["objective"] == "win"
+    return _inputs(observations, masks, resolve_rules(rules, **overrides), to_win, any_rules)
+
+
+def _inputs(
+    observations: Any, masks: Any, rules: Rules, to_win: bool, any_rules: bool
+) -> dict[str, np.ndarray]:
     views = decision_views(observations, masks, rules, packed := pack(rules))
-    shown = torch.full((len(views),), flag("plays_to_win", plays_to_win) and rules.deals != 1)
-    features = featurize(StructTensor.of(views), packed, shown)
+    shown = torch.full((len(views),), to_win and rules.deals != 1)
+    features = featurize(StructTensor.of(views), packed, shown, any_rules)
     return {name: getattr(features, name).numpy() for name in INPUTS}
 
 
-def _stored_rules(metadata: dict[str, str], overrides: dict[str, Any]) -> Rules:
+def _stored_rules(metadata: dict[str, str], overrides: dict[str, Any]) -> tuple[Rules, bool]:
+    """And whether it is for any rules."""
     if "rules" not in metadata:
         raise HeartsError("That ONNX file does not say its rules. Export the checkpoint again.")
     if int(metadata["features_version"]) > FEATURES_VERSION:
         raise HeartsError("That ONNX file needs the features of a newer hearts-env.")
     rules = Rules(**json.loads(metadata["rules"]))
-    if reason := incompatibility(rules, wanted := rules.replace(**overrides)):
+    any_rules, wanted = metadata.get("any_rules") == "true", rules.replace(**overrides)
+    if not any_rules and (reason := incompatibility(rules, wanted)):
         raise HeartsError(f"That ONNX file cannot play {wanted!r}: {reason}.")
-    return rules
+    return rules, any_rules
 
 
 class _Graph(nn.Module):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
         self.policy = load_networks(checkpoint).policy
-        self.action_count = checkpoint.rules.action_count
+        any_rules = checkpoint.architecture.any_rules
+        self.action_count = len(ACTION_NAMES) if any_rules else checkpoint.rules.action_count
         self.reads_scores = checkpoint.objective == "win"
 
     def forward(
@@ -76,8 +89,9 @@ class _Graph(nn.Module):
 
 
 def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
-    rules = checkpoint.rules
-    example = onnx_inputs(*Tables(16, rules, seed=0).reset()[:2], rules)
+    rules, any_rules = checkpoint.rules, checkpoint.architecture.any_rules
+    observations, masks = Tables(16, rules, seed=0).reset()[:2]
+    example = _inputs(observations, masks, rules, True, any_rules)
     try:
         program = torch.onnx.export(
             _Graph(checkpoint).eval(),
@@ -94,6 +108,7 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
     _drop_notes(model := program.model_proto)
     for key, value in {
         "rules": json.dumps(rules.to_dict()),
+        "any_rules": json.dumps(any_rules),
         "objective": checkpoint.objective,
         "features_version": str(checkpoint.description["versions"]["features"]),
         "checkpoint_sha256": checkpoint.sha256,

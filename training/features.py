@@ -15,9 +15,15 @@ from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PUBLIC, VIEW
 from hearts_env.engine.view import finish_view
 from hearts_env.nn.features.v1_critic import write_critic
-from hearts_env.nn.features.v1_policy import CARD_FEATURES, write_belief, write_card, write_table
+from hearts_env.nn.features.v1_policy import write_belief, write_card, write_table
 from hearts_env.nn.features.v2_critic import write_suit, write_suit_critic
 from hearts_env.nn.features.v2_playouts import TAKEN
+from hearts_env.nn.features.v3_rules import (
+    write_belief_by_rules,
+    write_card_by_rules,
+    write_rules,
+    write_suit_by_rules,
+)
 from hearts_env.nn.layers import input_sizes
 
 from .structs import StructTensor, launch
@@ -35,7 +41,7 @@ class Features(NamedTuple):
     table: Tensor
     """float32 [n, table_size(players)]."""
     cards: Tensor
-    """float32 [m, CARD_FEATURES]."""
+    """float32 [m, card size]."""
     owner: Tensor
     """int64 [m]: the decision that each candidate belongs to, ascending."""
     action: Tensor
@@ -53,37 +59,42 @@ def movers_views(states: StructTensor, packed: np.ndarray) -> StructTensor:
     return views
 
 
-def featurize(views: StructTensor, packed: np.ndarray, scores_shown: Tensor) -> Features:
+def featurize(
+    views: StructTensor, packed: np.ndarray, scores_shown: Tensor, any_rules: bool = False
+) -> Features:
     """The features of VIEWs [n]. `scores_shown` (bool [n]) is False to play for the margin."""
-    counts = views.words.new_empty(len(views))
+    counts, sizes = views.words.new_empty(len(views)), input_sizes(seats_of(packed), any_rules)
     launch(_count_candidates, views, packed, counts)
     ends, total = counts.cumsum(0), int(counts.sum())
     features = Features(
-        counts.new_zeros(len(views), input_sizes(seats_of(packed)).table, dtype=torch.float32),
-        counts.new_zeros(total, CARD_FEATURES, dtype=torch.float32),
+        counts.new_zeros(len(views), sizes.table, dtype=torch.float32),
+        counts.new_zeros(total, sizes.card, dtype=torch.float32),
         counts.new_empty(total),
         counts.new_empty(total),
         ends - counts,
         ends,
     )
-    launch(_fill, views, packed, scores_shown, *features[:-1])
+    launch(_fill, views, packed, scores_shown, any_rules, *features[:-1])
     return features
 
 
-def belief_features(views: StructTensor, packed: np.ndarray) -> Tensor:
+def belief_features(views: StructTensor, packed: np.ndarray, any_rules: bool = False) -> Tensor:
     """float32 [n, belief size] for VIEWs [n]."""
-    size = input_sizes(seats_of(packed)).belief
+    size = input_sizes(seats_of(packed), any_rules).belief
     out = views.words.new_zeros(len(views), size, dtype=torch.float32)
-    launch(_fill_belief, views, packed, out)
+    launch(_fill_belief, views, packed, any_rules, out)
     return out
 
 
 @kernel
 def _fill_belief(
-    first: int, stop: int, views: np.ndarray, packed: np.ndarray, out: np.ndarray
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, any_rules: bool, out: np.ndarray
 ) -> None:
     for row in range(first, stop):
-        write_belief(out[row], views[row], packed[0])
+        if any_rules:
+            write_belief_by_rules(out[row], views[row], packed[0])
+        else:
+            write_belief(out[row], views[row], packed[0])
 
 
 @kernel
@@ -109,6 +120,7 @@ def _fill(
     views: np.ndarray,
     packed: np.ndarray,
     scores_shown: np.ndarray,
+    any_rules: bool,
     table: np.ndarray,
     cards: np.ndarray,
     owner: np.ndarray,
@@ -119,34 +131,40 @@ def _fill(
     for row in range(first, stop):
         view, filled = views[row], starts[row]
         write_table(table[row], view, rules, scores_shown[row])
+        if any_rules:
+            write_rules(table[row], table.shape[1], view, rules, scores_shown[row])
         choices = distinct_moves(view.public, rules, view.legal)
         while choices:
             owner[filled], action[filled] = row, lowest(choices)
-            write_card(cards[filled], view, rules, lowest(choices))
+            out = cards[filled]
+            write_card(out, view, rules, lowest(choices))
+            if any_rules:
+                write_card_by_rules(out, len(out), view, rules, lowest(choices), scores_shown[row])
             choices &= choices - 1
             filled += 1
 
 
-def critic_features(states: StructTensor, packed: np.ndarray, scores_shown: Tensor) -> Tensor:
+def critic_features(
+    states: StructTensor, packed: np.ndarray, scores_shown: Tensor, any_rules: bool = False
+) -> Tensor:
     """float32 [n, critic size] for STATEs [n]."""
-    size = input_sizes(seats_of(packed)).critic
+    size = input_sizes(seats_of(packed), any_rules).critic
     out = states.words.new_zeros(len(states), size, dtype=torch.float32)
-    launch(_fill_critic, states, movers_views(states, packed), packed, scores_shown, out)
+    launch(_fill_critic, states, movers_views(states, packed), packed, scores_shown, any_rules, out)
     return out
 
 
 def suit_features(
-    states: StructTensor, packed: np.ndarray, scores_shown: Tensor
+    states: StructTensor, packed: np.ndarray, scores_shown: Tensor, any_rules: bool = False
 ) -> tuple[Tensor, Tensor]:
     """float32 [n, table size] and [n, 4, suit size] for STATEs [n]."""
     rows, players = len(states), seats_of(packed)
-    table = states.words.new_zeros(
-        rows, input_sizes(players).suit_critic_table, dtype=torch.float32
-    )
-    suits = table.new_zeros(rows, 4, input_sizes(players).suit_critic_suit)
+    sizes = input_sizes(players, any_rules)
+    table = states.words.new_zeros(rows, sizes.suit_critic_table, dtype=torch.float32)
+    suits = table.new_zeros(rows, 4, sizes.suit_critic_suit)
     scratch = states.words.new_empty(rows, TAKEN + 1, players)
     views = movers_views(states, packed)
-    launch(_fill_suits, states, views, packed, scores_shown, scratch, table, suits)
+    launch(_fill_suits, states, views, packed, scores_shown, any_rules, scratch, table, suits)
     return table, suits
 
 
@@ -158,10 +176,13 @@ def _fill_critic(
     views: np.ndarray,
     packed: np.ndarray,
     scores_shown: np.ndarray,
+    any_rules: bool,
     out: np.ndarray,
 ) -> None:
     for row in range(first, stop):
         write_critic(out[row], states[row], views[row], packed[0], scores_shown[row])
+        if any_rules:
+            write_rules(out[row], out.shape[1], views[row], packed[0], scores_shown[row])
 
 
 @kernel
@@ -172,6 +193,7 @@ def _fill_suits(
     views: np.ndarray,
     packed: np.ndarray,
     scores_shown: np.ndarray,
+    any_rules: bool,
     scratch: np.ndarray,
     table: np.ndarray,
     suits: np.ndarray,
@@ -180,5 +202,10 @@ def _fill_suits(
     for row in range(first, stop):
         view, seats = views[row], scratch[row]
         write_suit_critic(table[row], states[row], view, rules, scores_shown[row], seats)
+        if any_rules:
+            write_rules(table[row], table.shape[1], view, rules, scores_shown[row])
         for suit in range(4):
-            write_suit(suits[row, suit], view.public, rules, seats, suit)
+            out = suits[row, suit]
+            write_suit(out, view.public, rules, seats, suit)
+            if any_rules:
+                write_suit_by_rules(out, len(out), view.public, rules, seats, suit)

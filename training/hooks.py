@@ -15,7 +15,6 @@ from .config import HooksConfig
 from .features import Features
 from .losses import Minibatch, belief_labels
 from .sampling import log_probabilities
-from .selfplay import Rollout
 from .structs import StructTensor
 
 
@@ -59,11 +58,11 @@ class Hooks:
         self.failure: Exception | None = None
 
     def extra_loss(
-        self, policy: nn.Module, logits: Tensor, batch: Minibatch, rollout: Rollout, progress: float
+        self, policy: nn.Module, logits: Tensor, batch: Minibatch, progress: float
     ) -> Tensor | None:
         if self._loss is None:
             return None
-        features, (rows, _, _, weight) = batch.features, batch.examples
+        rollout, features, _, (rows, _, _, weight) = batch
         if not len(rows):
             return logits.new_zeros(())
         log_probs = log_probabilities(features, logits)

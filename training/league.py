@@ -24,10 +24,12 @@ class League:
         seed: int,
         policy: nn.Module,
         hardware: Hardware,
+        any_rules: bool = False,
     ) -> None:
         """`policy` is the learner's. Under `rules` of more than one deal, it sees the scores."""
         self._settings, self._rules = settings, rules
         self._policy, self._hardware = policy, hardware
+        self._seed, self._any_rules = seed, any_rules
         self._named = [load_policy(name, rules, seed) for name in settings.named]
         self.snapshots: list[Tensors] = []
 
@@ -37,6 +39,12 @@ class League:
             self.snapshots.append(copy.deepcopy(self._policy.state_dict()))
             del self.snapshots[: -self._settings.league_size]
 
+    def change_rules(self, rules: Rules) -> None:
+        if rules != self._rules:
+            self.close()
+            self._rules = rules
+            self._named = [load_policy(name, rules, self._seed) for name in self._settings.named]
+
     def draw(self, tables: int, random: np.random.Generator) -> Seating:
         """Under teams, each pair is of one player. One snapshot serves all, for large batches."""
         settings, rules, opponents = self._settings, self._rules, self._named
@@ -45,7 +53,9 @@ class League:
             pasts = self.snapshots or [self._policy.state_dict()]
             past = pasts[random.integers(len(pasts))]
             manner = {"scores_shown": True, "sampled": True}
-            snapshot = frozen_policy(self._policy, past, rules, self._hardware, **manner)
+            snapshot = frozen_policy(
+                self._policy, past, rules, self._hardware, self._any_rules, **manner
+            )
             opponents = [snapshot, *opponents]
             weights.insert(1, settings.league)
         others = random.choice(len(weights), (tables, 1), p=np.divide(weights, sum(weights)))

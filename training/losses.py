@@ -15,6 +15,7 @@ from hearts_env.nn.layers import POINTS_PER_LOGIT
 from .features import Features
 from .minibatches import Weighted
 from .sampling import Draw, log_probabilities
+from .selfplay import Rollout
 from .structs import StructTensor, launch
 
 IGNORED = -100
@@ -39,6 +40,7 @@ class Examples(NamedTuple):
 
 
 class Minibatch(NamedTuple):
+    rollout: Rollout
     features: Features
     made: Draw
     examples: Examples

@@ -11,7 +11,7 @@ from hearts_env.errors import HeartsError, located, shown
 from hearts_env.importing import import_object, require_trust
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.features.v1_shared import MATCH_FEATURES
-from hearts_env.nn.layers import BUILT_IN_MODULE, Architecture, Layers, input_sizes
+from hearts_env.nn.layers import BUILT_IN_MODULE, Architecture, Layers
 from hearts_env.nn.network import under_prefix
 
 from .checkpoint import read_tensors
@@ -70,16 +70,16 @@ class CardPolicy(nn.Module):
 class PlainCritic(nn.Module):
     """Predicts what the rest of the deal brings each seat, in the order of `seat_in_slot`."""
 
-    def __init__(self, layers: Layers) -> None:
+    def __init__(self, layers: Layers, any_rules: bool) -> None:
         super().__init__()
+        self.any_rules = any_rules
         self.hidden = _relu_stack(layers, "hidden")
         self.values = Head(*layers["values"])
         _ignore_scores(self.hidden[0])
 
-    @staticmethod
-    def featurize(states: StructTensor, packed: np.ndarray, shown: Tensor) -> tuple[Tensor]:
+    def featurize(self, states: StructTensor, packed: np.ndarray, shown: Tensor) -> tuple[Tensor]:
         """The arguments of `forward`."""
-        return (critic_features(states, packed, shown),)
+        return (critic_features(states, packed, shown, self.any_rules),)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.values(self.hidden(features))
@@ -88,10 +88,9 @@ class PlainCritic(nn.Module):
 class SuitCritic(nn.Module):
     """A critic that reads every suit with the same layer, and then thinks in residual blocks."""
 
-    featurize = staticmethod(suit_features)
-
-    def __init__(self, layers: Layers) -> None:
+    def __init__(self, layers: Layers, any_rules: bool) -> None:
         super().__init__()
+        self.any_rules = any_rules
         self.table = nn.Linear(*layers["table"])
         self.suit = ReGLU(*layers["suit"])
         self.suits = nn.Linear(*layers["suits"])
@@ -102,6 +101,11 @@ class SuitCritic(nn.Module):
         )
         self.values = Head(*layers["values"])
         _ignore_scores(self.table)
+
+    def featurize(
+        self, states: StructTensor, packed: np.ndarray, shown: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return suit_features(states, packed, shown, self.any_rules)
 
     def forward(self, table: Tensor, suits: Tensor) -> Tensor:
         hidden = self.table(table) + self.suits(self.suit(suits).flatten(1))
@@ -114,7 +118,7 @@ Critic = PlainCritic | SuitCritic
 
 
 class Belief(nn.Module):
-    """Logits [n, players - 1, 52] for which other seat holds each card."""
+    """Logits [n, seats - 1, 52] for which other seat holds each card."""
 
     def __init__(self, layers: Layers) -> None:
         super().__init__()
@@ -130,7 +134,8 @@ class Networks(nn.Module):
 
     def __init__(self, network: NetworkConfig, players: int) -> None:
         super().__init__()
-        architecture, built_in = network.architecture(players), network.module == BUILT_IN_MODULE
+        self.architecture = architecture = network.architecture(players)
+        built_in = network.module == BUILT_IN_MODULE
         self.policy = CardPolicy(architecture) if built_in else _own_policy(network, players)
         self.critic = _critic(architecture)
         self.belief = Belief(architecture.belief_layers())
@@ -177,6 +182,16 @@ def adopt_weights(network: nn.Module, source: nn.Module) -> None:
         tensor[overlap] = weights[name][overlap]
 
 
+@torch.no_grad()
+def adopt_belief(networks: Networks, source: Networks) -> None:
+    """Its inputs move with the number of seats, so they are matched by name."""
+    adopt_weights(networks.belief, source.belief)
+    theirs = {name: at for at, name in enumerate(source.architecture.belief_names())}
+    first, known = (each.belief.hidden[0].get_parameter("weight") for each in (networks, source))
+    columns = [theirs.get(name, len(theirs)) for name in networks.architecture.belief_names()]
+    first.copy_(nn.functional.pad(known, (0, 1))[:, columns])
+
+
 def _load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Checkpoint) -> None:
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise source.damaged("some weights are not finite.")
@@ -187,7 +202,9 @@ def _load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Che
 
 
 def _critic(architecture: Architecture) -> Critic:
-    return (SuitCritic if architecture.critic_suit else PlainCritic)(architecture.critic_layers())
+    return (SuitCritic if architecture.critic_suit else PlainCritic)(
+        architecture.critic_layers(), architecture.any_rules
+    )
 
 
 def _own_policy(network: NetworkConfig, players: int) -> nn.Module:
@@ -195,7 +212,7 @@ def _own_policy(network: NetworkConfig, players: int) -> nn.Module:
         module_class = import_object(network.module)
     if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
         raise HeartsError(f"network.module: {shown(network.module)} is not an nn.Module class.")
-    sizes = input_sizes(players)
+    sizes = network.architecture(players).sizes
     try:
         return module_class(sizes.table, sizes.card, **network.options)
     except TypeError as error:

@@ -33,10 +33,11 @@ class ModulePolicy(Policy):
         scores_shown: bool = False,
         sampled: bool = False,
         hardware: Hardware = EXACT_CPU,
+        any_rules: bool = False,
     ) -> None:
         super().__init__(rules, seed)
         self.module, self.sampled, self.hardware = module, sampled, hardware
-        self.scores_shown = scores_shown
+        self.scores_shown, self.any_rules = scores_shown, any_rules
 
     def _logits(self, views: np.ndarray) -> tuple[Features, Tensor]:
         """The views' candidates, and the module's logit for each."""
@@ -45,7 +46,7 @@ class ModulePolicy(Policy):
             shown = torch.full(
                 (len(views),), self.scores_shown and self.rules.deals != 1, device=device
             )
-            features = featurize(StructTensor.of(views, device), self.packed, shown)
+            features = featurize(StructTensor.of(views, device), self.packed, shown, self.any_rules)
             return features, policy_logits(self.module, features)
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -72,7 +73,12 @@ class ModulePolicy(Policy):
 
 
 def frozen_policy(
-    module: nn.Module, weights: Tensors, rules: Rules, hardware: Hardware, **manner: bool
+    module: nn.Module,
+    weights: Tensors,
+    rules: Rules,
+    hardware: Hardware,
+    any_rules: bool = False,
+    **manner: bool,
 ) -> Policy:
     """A player with the layers of `module` and these weights. `manner` is as for `ModulePolicy`."""
     if isinstance(module, CardPolicy) and hardware.device == CPU:  # Compiled, it is faster there.
@@ -80,4 +86,4 @@ def frozen_policy(
         return NetworkPolicy(module.architecture, arrays, rules, **manner)
     module = copy.deepcopy(module).eval()
     module.load_state_dict(weights)
-    return ModulePolicy(module, rules, None, hardware=hardware, **manner)
+    return ModulePolicy(module, rules, None, hardware=hardware, any_rules=any_rules, **manner)

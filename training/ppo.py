@@ -23,8 +23,9 @@ class PPO:
     def collect(self, episodes: Episodes) -> Rollout:
         return collect(self.networks.policy, episodes, self.hardware)
 
-    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets) -> Examples:
+    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
         """Every move made, with advantages that have a spread of 1."""
+        assert targets
         advantages = targets.advantages[:, 0]
         advantages = advantages / (mean_square(advantages) ** 0.5 + 1e-8)
         rows = torch.arange(len(rollout), device=self.hardware.device)

@@ -8,17 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_env import Policy
+from hearts_env import Policy, Rules
 from hearts_env.engine.bits import count, lowest
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.scoring import margin
-from hearts_env.engine.state import NONE, OVER, PLAYING, STATE
+from hearts_env.engine.state import NONE, OVER, PLAYING, STATE, pack
 from hearts_env.engine.step import apply_action
 from hearts_env.nn.features.v1_shared import point_unit
 from hearts_env.nn.layers import POINTS_PER_UNIT
 
+from .config import MatchesConfig
 from .device import Hardware
 from .equity import MatchEquity, match_equity, start_mid_match
 from .features import Features, featurize, movers_views, seats_of
@@ -27,8 +28,6 @@ from .sampling import Draw, sample
 from .structs import StructTensor, launch
 
 LEARNER = 0
-MATCH_SHARE = 0.6
-"""When playing to win, the other deals stay single, so the network still plays for the margin."""
 
 
 class Seating(NamedTuple):
@@ -43,16 +42,19 @@ class Episodes:
 
     states: StructTensor
     """STATE [tables], at the start of the deal. `collect` leaves them scored."""
-    packed: np.ndarray
+    rules: Rules
     seating: Seating
     in_match: Tensor
     """bool [tables]: whether the deal is part of a match, with the scores shown."""
     results: np.ndarray
     """The points [k, players] of earlier deals, with which matches are finished."""
+    any_rules: bool = False
+    """Whether the learner has the features for any rules."""
     reshape: Callable[[StructTensor, Tensor], Tensor] = lambda ends, rewards: rewards
     """What scored STATEs pay instead of their usual rewards."""
 
     def __post_init__(self) -> None:
+        self.packed = pack(self.rules)
         self.equity = self._equity(self.states, self.in_match)
 
     def rewards(self) -> Tensor:
@@ -80,7 +82,8 @@ class Rollout:
     """
 
     states: StructTensor
-    packed: np.ndarray
+    rules: Rules
+    any_rules: bool
     table: Tensor
     """int64 [n]: the episode of each."""
     in_match: Tensor
@@ -88,25 +91,35 @@ class Rollout:
     alternative: Draw
     """Another move that each could have been, if `collect` was asked for them; else empty."""
 
+    @property
+    def packed(self) -> np.ndarray:
+        return pack(self.rules)
+
     def __len__(self) -> int:
         return len(self.states)
 
     def features(self, rows: Tensor) -> Features:
         views = movers_views(self.states[rows], self.packed)
-        return featurize(views, self.packed, self.in_match[rows])
+        return featurize(views, self.packed, self.in_match[rows], self.any_rules)
 
 
-def new_episodes(seating: Seating, packed: np.ndarray, results: np.ndarray) -> Episodes:
+def new_episodes(
+    seating: Seating,
+    rules: Rules,
+    results: np.ndarray,
+    matches: MatchesConfig = MatchesConfig(),  # noqa: B008
+    any_rules: bool = False,
+) -> Episodes:
     """Single deals or, given earlier deals' `results`, mostly deals from the middle of matches."""
-    tables, device = len(seating.players), seating.players.device
+    tables, device, packed = len(seating.players), seating.players.device, pack(rules)
     states = fresh_tables(tables, packed, device)
-    in_match = torch.rand(tables, device=device) < (MATCH_SHARE if len(results) else 0)
+    in_match = torch.rand(tables, device=device) < (matches.share if len(results) else 0)
     if len(results):
         # Under rebates, hidden totals would change what a single deal pays.
         moved = (in_match | (not packed["rebate_count"][0])).nonzero().squeeze(1)
-        start_mid_match(later := states[moved], packed, results)
+        start_mid_match(later := states[moved], packed, results, matches.endgame)
         states.words[moved] = later.words
-    return Episodes(states, packed, seating, in_match, results)
+    return Episodes(states, rules, seating, in_match, results, any_rules)
 
 
 def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> StructTensor:
@@ -144,7 +157,7 @@ def collect(
                     chosen = opponent.choose(views.numpy(), noise[rows].cpu().numpy())
                     actions[rows] = torch.tensor(chosen).to(actions)
                     continue
-                features = featurize(views, packed, episodes.in_match[rows])
+                features = featurize(views, packed, episodes.in_match[rows], episodes.any_rules)
                 logits = policy_logits(policy, features)
                 draw = sample(features, logits * sharpness, noise[rows])
                 actions[rows] = draw.action
@@ -155,7 +168,8 @@ def collect(
                     alternatives.append(draw_alternative(features, logits, draw))
     table = torch.cat(tables)
     draws = (Draw(*map(torch.cat, zip(*each, strict=True))) for each in (made, alternatives))
-    return Rollout(StructTensor.joined(seen), packed, table, episodes.in_match[table], *draws)
+    states, in_match = StructTensor.joined(seen), episodes.in_match[table]
+    return Rollout(states, episodes.rules, episodes.any_rules, table, in_match, *draws)
 
 
 def play_on(

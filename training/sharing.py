@@ -12,6 +12,7 @@ from hearts_env.storage import atomic_write
 from .checkpoint import Description, read_description, read_tensors, write_checkpoint
 
 _NAMING_POLICIES = {"start_from", "critic_from", "opponents", "final_opponents", "named", "results"}
+_NAMING_POLICIES |= {"teachers", "match_teacher"}
 
 
 def pack_checkpoint(checkpoint: Checkpoint, out: Path) -> dict[str, str]:
@@ -30,7 +31,7 @@ def _scrubbed(data: Any, key: str, labels: dict[str, str]) -> Any:
     if isinstance(data, list):
         return [_scrubbed(item, key, labels) for item in data]
     if isinstance(data, dict):
-        of_keys = key if key in ("named", "results") else ""
+        of_keys = key if key in ("named", "teachers", "results") else ""
         return {
             _scrubbed(name, of_keys, labels): _scrubbed(
                 value, key if key == "options" else name, labels

@@ -71,7 +71,8 @@ def state_values(
     to_come = torch.empty_like(so_far)
     with hardware.autocast():
         for rows in hardware.batches(len(states)):
-            to_come[rows] = critic(*critic.featurize(states[rows], packed, scores_shown[rows]))
+            values = critic(*critic.featurize(states[rows], packed, scores_shown[rows]))
+            to_come[rows] = values[:, : seats_of(packed)]
     return so_far.scatter_add_(1, seats_by_slot(states, packed), to_come)
 
 

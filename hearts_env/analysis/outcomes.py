@@ -1,12 +1,11 @@
 """How each rollout of an analysis ends for the viewer."""
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
 
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.engine.batch import new_scratch, new_tables, start_matches
+from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.bits import bit
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
@@ -14,15 +13,13 @@ from hearts_env.engine.play import last_taker
 from hearts_env.engine.scoring import margin, win_share
 from hearts_env.engine.state import NONE
 from hearts_env.policies.base import Policy
-from hearts_env.policies.baselines import Baseline
-from hearts_env.rules import Rules
+from hearts_env.policies.typical import typical_results
 from hearts_env.search.equity import finish_match
 from hearts_env.search.rollouts import TO_THE_END, play_on
 
 JUDGED, MARGIN, TRICK, QUEEN, MOON_MADE, MOON_CONCEDED, WIN, DEALS_LEFT = range(8)
 """The columns. JUDGED is the margin as it looked where the policy's own search would stop."""
 
-TYPICAL_DEALS = 2048
 SIMULATED_DEALS, MOST_SIMULATIONS = 1600, 192
 """For each rollout's match, which is finished fewer times if it is long."""
 HORIZON = 10_000
@@ -46,16 +43,6 @@ def outcomes_after(judge: Value, policy: Policy, view: np.ndarray) -> Value:
         return outcomes
 
     return value
-
-
-@functools.lru_cache(maxsize=32)
-def typical_results(rules: Rules) -> np.ndarray:
-    """The points [k, players] of deals between shooters, who try for moons as strong players do."""
-    policy = Baseline("shooter", rules.replace(deals=1, rebates={}))
-    states = new_tables(TYPICAL_DEALS, 0)
-    start_matches(states, policy.packed)
-    play_on(policy, states, 0, TO_THE_END)
-    return states["last_points"][:, : rules.players].copy()
 
 
 @kernel

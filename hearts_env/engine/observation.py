@@ -105,7 +105,13 @@ def fill_mask(legal: CardSet, mask: np.ndarray) -> None:
 @inline_kernel
 def encode(view: View, rules: PackedRules, out: np.ndarray) -> None:
     """Write the observation of a view over `out` [N]."""
-    public, players = view.public, rules.players
+    encode_for_seats(view, rules.players, out)
+
+
+@inline_kernel
+def encode_for_seats(view: View, players: int, out: np.ndarray) -> None:
+    """`encode`, in the layout of a table that may have more seats."""
+    public = view.public
     at = _STARTS[players]
     # As locals, these are not read again after every store.
     played_by, play_order, voids = at.played_by, at.play_order, at.voids

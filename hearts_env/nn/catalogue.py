@@ -47,6 +47,17 @@ def open_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint:
     return checkpoint
 
 
+def open_playing(name: str, rules: Rules) -> Checkpoint:
+    """As `open_checkpoint`, but it must be able to play `rules`."""
+    return checked_for(open_checkpoint(name, rules), name, rules)
+
+
+def checked_for(checkpoint: Checkpoint, name: str, rules: Rules) -> Checkpoint:
+    if reason := checkpoint.incompatibility(rules):
+        raise HeartsError(f"{name} cannot play {rules!r}: {reason}.")
+    return checkpoint
+
+
 def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
     """That of a shipped name, a checkpoint or one of its files, a run, or `RUN/best`.
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from hearts_env.errors import HeartsError, one_of, shown, whole_number
+from hearts_env.errors import HeartsError, flag, one_of, shown, whole_number
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
 from hearts_env.rules import Rules
@@ -64,6 +64,10 @@ class Checkpoint:
             if tensor["dtype"] in _FLOATS
         }
 
+    def incompatibility(self, wanted: Rules) -> str | None:
+        """Why it cannot play those rules, if it cannot."""
+        return None if self.architecture.any_rules else incompatibility(self.rules, wanted)
+
     def damaged(self, reason: str) -> HeartsError:
         return HeartsError(f"The checkpoint {self.folder} is damaged: {reason}")
 
@@ -83,6 +87,7 @@ class Checkpoint:
         """BUILT_IN_MODULE, or the name of the user's own policy class."""
         self.architecture = Architecture(
             self.rules.players,
+            any_rules=flag("any_rules", network.get("any_rules", False)),
             critic_suit=whole_number("critic_suit", network.get("critic_suit", 0), 0, MAX_WIDTH),
             **{key: _widths(key, network[key]) for key in ("table", "card", "critic", "belief")},
         )

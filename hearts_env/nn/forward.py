@@ -15,6 +15,12 @@ from hearts_env.nn.features.v1_critic import write_critic
 from hearts_env.nn.features.v1_policy import write_belief, write_card, write_table
 from hearts_env.nn.features.v2_critic import write_suit, write_suit_critic
 from hearts_env.nn.features.v2_playouts import TAKEN
+from hearts_env.nn.features.v3_rules import (
+    write_belief_by_rules,
+    write_card_by_rules,
+    write_rules,
+    write_suit_by_rules,
+)
 from hearts_env.nn.matrix import local_array, multiply
 from hearts_env.rules import MAX_SEATS
 
@@ -70,12 +76,18 @@ def write_logits(
     film, card = local_array(network.room, np.float32), local_array(network.room, np.float32)
     width = network.outputs[network.branch + 1]
     _clear(network, _FIRST, film)
-    write_table(film, view, rules, network.scores_shown and rules.deals != 1)
+    shown = network.scores_shown and rules.deals != 1
+    write_table(film, view, rules, shown)
+    if network.any_rules:
+        write_rules(film, network.inputs[0], view, rules, shown)
     _stack(network, _FIRST, network.branch, film)
     gain = film[width:]
     while moves:
         _clear(network, network.branch + 1, card)
         write_card(card, view, rules, lowest(moves))
+        if network.any_rules:
+            end = network.inputs[network.branch + 1]
+            write_card_by_rules(card, end, view, rules, lowest(moves), shown)
         _linear(network, network.branch + 1, card, card)
         for unit in range(np.uint64(width)):
             mixed = film[unit] + card[unit] * gain[unit]
@@ -120,7 +132,10 @@ def fill_holder_logits(
     hidden = local_array(network.room, np.float32)
     for row in range(len(views)):
         _clear(network, _FIRST, hidden)
-        write_belief(hidden[: network.inputs[0]], views[row], packed[0])
+        if network.any_rules:
+            write_belief_by_rules(hidden[: network.inputs[0]], views[row], packed[0])
+        else:
+            write_belief(hidden[: network.inputs[0]], views[row], packed[0])
         _stack(network, _FIRST, network.depth - 1, hidden)
         for at in range(logits.shape[1]):
             logits[row, at] = hidden[at]
@@ -136,6 +151,8 @@ def judge(
     """
     fill_view(state, rules, state.turn, view)
     _clear(network, _FIRST, out)
+    if network.any_rules:
+        write_rules(out, network.inputs[0], view, rules, network.scores_shown)
     if not network.branch:
         write_critic(out, state, view, rules, network.scores_shown)
         _stack(network, _FIRST, network.depth - 1, out)
@@ -147,6 +164,9 @@ def judge(
     for suit in range(4):
         _clear(network, network.branch, part)
         write_suit(part, view.public, rules, seats, suit)
+        if network.any_rules:
+            end = network.inputs[network.branch]
+            write_suit_by_rules(part, end, view.public, rules, seats, suit)
         width = _reglu(network, network.branch, part, part)
         for unit in range(width):
             suits[suit * width + unit] = part[unit]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hearts_env.nn.features import names
+from hearts_env.rules import MAX_SEATS
 
 BUILT_IN_MODULE = "cards"
 MAX_WIDTH, MAX_DEPTH = 8192, 16
@@ -27,7 +28,11 @@ class InputSizes(NamedTuple):
 
 
 @functools.cache
-def input_sizes(players: int) -> InputSizes:
+def input_sizes(players: int, any_rules: bool = False) -> InputSizes:
+    if any_rules:
+        rules, card, suit = map(len, (names.RULES, names.CARD_BY_RULES, names.SUIT_BY_RULES))
+        added = InputSizes(rules, card, rules, rules, rules, suit)
+        return InputSizes(*map(sum, zip(input_sizes(MAX_SEATS), added, strict=True)))
     rows = (names.belief, names.critic, names.suit_critic_table, names.suit_critic_suit)
     sizes = (len(row(players)) for row in rows)
     return InputSizes(len(names.table(players)), len(names.CARD), *sizes)
@@ -53,10 +58,23 @@ class Architecture:
     critic: Sequence[int] = (256, 96)
     critic_suit: int = 0
     belief: Sequence[int] = (128,)
+    any_rules: bool = False
+    """Whether it is told the rules, and has room for any number of seats."""
+
+    @property
+    def seats(self) -> int:
+        return MAX_SEATS if self.any_rules else self.players
+
+    @property
+    def sizes(self) -> InputSizes:
+        return input_sizes(self.players, self.any_rules)
+
+    def belief_names(self) -> list[str]:
+        return names.belief(self.seats) + names.RULES * self.any_rules
 
     def policy_layers(self) -> Layers:
         """The table's stack gives a shift and a gain (FiLM) to the first layer of each card's."""
-        sizes = input_sizes(self.players)
+        sizes = self.sizes
         return {
             **_relu_stack("table", sizes.table, self.table),
             "steering": Linear(self.table[-1], 2 * self.card[0]),
@@ -67,9 +85,9 @@ class Architecture:
 
     def critic_layers(self) -> Layers:
         """A plain stack; or one ReGLU for every suit, and then residual ReGLU blocks."""
-        sizes = input_sizes(self.players)
+        sizes = self.sizes
         if not self.critic_suit:
-            values = Linear(self.critic[-1], self.players)
+            values = Linear(self.critic[-1], self.seats)
             return _relu_stack("hidden", sizes.critic, self.critic) | {"values": values}
         width, *blocks = self.critic
         layers = {
@@ -80,11 +98,11 @@ class Architecture:
         for block, inner in enumerate(blocks):
             layers[f"blocks.{block}.0"] = Linear(width, 2 * inner)
             layers[f"blocks.{block}.1"] = Linear(inner, width)
-        return layers | {"values": Linear(width, self.players)}
+        return layers | {"values": Linear(width, self.seats)}
 
     def belief_layers(self) -> Layers:
-        hidden = _relu_stack("hidden", input_sizes(self.players).belief, self.belief)
-        return hidden | {"holders": Linear(self.belief[-1], (self.players - 1) * 52)}
+        hidden = _relu_stack("hidden", self.sizes.belief, self.belief)
+        return hidden | {"holders": Linear(self.belief[-1], (self.seats - 1) * 52)}
 
 
 def _relu_stack(name: str, inputs: int, widths: Sequence[int]) -> Layers:

@@ -19,6 +19,7 @@ NETWORK = record_dtype(
     room=np.int64,  # The most floats that a layer reads or writes.
     scores_shown=np.bool_,
     sampled=np.bool_,
+    any_rules=np.bool_,
     inputs=_BY_LAYER,
     outputs=_BY_LAYER,
     address=_BY_LAYER,
@@ -28,11 +29,11 @@ NETWORK = record_dtype(
 class Network:
     """`packed` is one NETWORK, which points into this object's memory."""
 
-    def __init__(self, layers: Layers, weights: Weights, branch: int = 0) -> None:
+    def __init__(self, layers: Layers, weights: Weights, any_rules: bool, branch: int = 0) -> None:
         self._panels = [_checked_panels(name, layers, weights) for name in layers]
         self.packed = np.zeros(1, NETWORK)
         network, depth = self.packed[0], len(layers)
-        network.depth, network.branch = depth, branch
+        network.depth, network.branch, network.any_rules = depth, branch, any_rules
         network.inputs[:depth] = [layer.inputs for layer in layers.values()]
         network.outputs[:depth] = [layer.outputs for layer in layers.values()]
         network.room = max(*network.inputs, *network.outputs) + PANEL
@@ -49,15 +50,17 @@ class Network:
 
 def policy_network(architecture: Architecture, weights: Weights) -> Network:
     """`weights` are named as in the policy's own `state_dict`, and likewise below."""
-    return Network(architecture.policy_layers(), weights, len(architecture.table))
+    layers = architecture.policy_layers()
+    return Network(layers, weights, architecture.any_rules, len(architecture.table))
 
 
 def critic_network(architecture: Architecture, weights: Weights) -> Network:
-    return Network(architecture.critic_layers(), weights, 1 if architecture.critic_suit else 0)
+    branch = 1 if architecture.critic_suit else 0
+    return Network(architecture.critic_layers(), weights, architecture.any_rules, branch)
 
 
 def belief_network(architecture: Architecture, weights: Weights) -> Network:
-    return Network(architecture.belief_layers(), weights)
+    return Network(architecture.belief_layers(), weights, architecture.any_rules)
 
 
 def under_prefix(prefix: str, named: Mapping[str, Any]) -> dict[str, Any]:

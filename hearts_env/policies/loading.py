@@ -8,7 +8,6 @@ from typing import Any
 from hearts_env.errors import HeartsError, shown, suggestion
 from hearts_env.importing import import_object, require_trust, trusting
 from hearts_env.nn.catalogue import CHAMPION, champions_rules, find_checkpoint
-from hearts_env.nn.checkpoint import incompatibility
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.policies.base import Policy
 from hearts_env.policies.baselines import BASELINES, Baseline
@@ -91,7 +90,7 @@ def _network(name: str, rules: Rules, seed: int | None) -> Policy | None:
     source = searching[1] if searching else name
     if (checkpoint := find_checkpoint(source, rules)) is None:
         return None
-    if reason := incompatibility(checkpoint.rules, rules):
+    if reason := checkpoint.incompatibility(rules):
         if source.lower() != CHAMPION:
             raise HeartsError(f"{source} cannot play {rules!r}: {reason}.")
         covered = ", ".join(map(repr, champions_rules().values()))

@@ -14,7 +14,6 @@ from hearts_training.config import parse_config
 from hearts_training.device import choose_hardware
 from hearts_training.distributed import ProcessGroup
 from hearts_training.model import Networks
-from hearts_training.selfplay import new_episodes
 from hearts_training.update import Learner
 
 TINY = {
@@ -60,8 +59,7 @@ def new_learner(config, networks=None):
 def played(learner, seed=0):
     """An update's episodes and rollout."""
     torch.manual_seed(seed)
-    seating = learner.league.draw(learner.settings.deals_per_update, np.random.default_rng(seed))
-    episodes = new_episodes(seating, learner.packed, learner.recent_results)
+    episodes = learner.new_episodes(learner.settings.deals_per_update, np.random.default_rng(seed))
     return episodes, learner.algorithm.collect(episodes)
 
 

@@ -14,12 +14,14 @@ from rich.text import Text
 
 from hearts_env.evaluation.report import printable
 
-POLICY_FIGURES = (
+FIGURES = (
     ("entropy", "entropy", ".2f"),
     ("KL", "kl", ".4f"),
     ("gap loss", "gap_loss", ".2f"),
+    ("KL from teachers", "teacher_kl", ".4f"),
+    ("explained variance", "explained_variance", ".2f"),
 )
-"""Which of these an update has depends on how the policy learned in it."""
+"""Which of these an update has depends on how the networks learned in it."""
 SECONDS_BETWEEN_LINES = 10
 
 
@@ -73,8 +75,7 @@ class Display:
             "deals": f"{row['deals']:,}",
             "decisions/s": f"{row['decisions_per_second']:,.0f}",
             "time in": " ".join(shares),
-            **{name: f"{row[key]:{form}}" for name, key, form in POLICY_FIGURES if key in row},
-            "explained variance": f"{row['explained_variance']:.2f}",
+            **{name: f"{row[key]:{form}}" for name, key, form in FIGURES if key in row},
             "moon rate": f"{row['moon_rate']:.1%}",
             **{f"edge over {printable(n)}": edge_text(s) for n, s in self._edges.items()},
         }

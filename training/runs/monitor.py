@@ -139,7 +139,8 @@ class Monitor:
         seats: int | str,
     ) -> dict[str, Any]:
         rules, learner, scores = self._rules, self._learner, {}
-        policy = frozen_policy(learner.networks.policy, weights, rules, learner.hardware)
+        module, any_rules = learner.networks.policy, learner.any_rules
+        policy = frozen_policy(module, weights, rules, learner.hardware, any_rules)
         for name, opponent in opponents.items():
             result = evaluate(policy, opponent, rules=rules, deals=deals, seats=seats, seed=seed)
             scores[name] = {key: result[key] for key in ("edge", "ci95", "deals", "seed")}

@@ -14,7 +14,13 @@ from hearts_env import HeartsError, Rules, load_policy
 from hearts_env.engine.state import pack
 from hearts_env.errors import located, shown
 from hearts_env.importing import trusting
-from hearts_env.nn.catalogue import CONFIG_FILE, open_checkpoint, shipped_checkpoints, snapshots
+from hearts_env.nn.catalogue import (
+    CONFIG_FILE,
+    open_checkpoint,
+    open_playing,
+    shipped_checkpoints,
+    snapshots,
+)
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.threads import thread_count
@@ -24,7 +30,7 @@ from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_
 from ..device import Hardware, choose_hardware, one_thread
 from ..distributed import ProcessGroup
 from ..features import featurize, movers_views
-from ..model import Networks, adopt_weights, load_critic, load_networks, network_of
+from ..model import Networks, adopt_belief, adopt_weights, load_critic, load_networks, network_of
 from ..selfplay import fresh_tables
 from ..update import Learner
 from .trust import importing, require_trust_for_run
@@ -65,6 +71,9 @@ def new_start(config: Config) -> Start:
         changes["network"] = _inherited_network(config.network, source, donor)
         with trusting(source.module == config.network.module):  # Then the user has named it too.
             inherited = load_networks(source)
+    if config.rule_mix.mixed:
+        network = changes.get("network", config.network)
+        changes["network"] = network.model_copy(update={"any_rules": True})
     config = config.model_copy(update=changes)
     _check_names(config)
 
@@ -72,13 +81,14 @@ def new_start(config: Config) -> Start:
     networks, history = Networks(config.network, rules.players), []
     if config.network.module != BUILT_IN_MODULE:
         with located(f"network.module: {config.network.module}"):
-            _check_own_module(networks.policy, rules, hardware)
+            _check_own_module(networks.policy, rules, hardware, config.network.any_rules)
+    if donor and donor.architecture.any_rules > config.network.any_rules:
+        raise HeartsError("critic_from is for any rules, so set network.any_rules = true.")
     if source:
         adopt_weights(networks.policy, inherited.policy)
         if donor or _critic_shape(config.network) == _critic_shape(network_of(source)):
             adopt_weights(networks.critic, load_critic(donor) if donor else inherited.critic)
-        if source.rules.players == rules.players:
-            networks.belief = inherited.belief
+        adopt_belief(networks, inherited)
         parent = read_description(source)
         history = [
             *parent.earlier_runs,
@@ -121,7 +131,9 @@ def _inherited_network(
     network = network_of(source)
     if donor or asked.model_fields_set & CRITIC_KEYS:
         network = network.model_copy(update=_critic_shape(network_of(donor) if donor else asked))
-    for key in sorted(asked.model_fields_set):
+    if asked.any_rules:
+        network = network.model_copy(update={"any_rules": True})
+    for key in sorted(asked.model_fields_set - {"any_rules"}):
         if getattr(asked, key) != getattr(network, key):
             whose = "critic_from" if key in CRITIC_KEYS else f"start_from, {source.folder}"
             hint = "." if key in CRITIC_KEYS else ": only the critic can be replaced."
@@ -132,10 +144,18 @@ def _inherited_network(
 def _check_names(config: Config) -> None:
     """A misspelt opponent should not come to light only as a long run ends."""
     choose_hardware(config.device)
+    played, scored = set(config.rule_mix.examples()), {config.game_rules}
     for key, names in config.policy_names.items():
         for name in names:
             with located(key):
-                load_policy(name, config.game_rules).close()
+                for rules in played if key == "opponents.named" else scored:
+                    load_policy(name, rules).close()
+    distillation = config.distillation
+    for name in filter(None, [*distillation.teachers, distillation.match_teacher]):
+        with located("distillation"):
+            taught = {open_playing(name, rules).folder for rules in played}
+            for folder in taught:
+                load_networks(Checkpoint(folder))
 
 
 @torch.random.fork_rng(devices=[])
@@ -155,11 +175,12 @@ def _check_hooks(config: Config, networks: Networks) -> None:
         raise learner.hooks.failure
 
 
-def _check_own_module(policy: nn.Module, rules: Rules, hardware: Hardware) -> None:
+def _check_own_module(policy: nn.Module, rules: Rules, hardware: Hardware, any_rules: bool) -> None:
     """Try a copy on a few decisions, as it will be called to play and to learn."""
     packed, trial = pack(rules), copy.deepcopy(policy).to(hardware.device)
     views = movers_views(fresh_tables(3, packed, hardware.device), packed)
-    table, cards, owner, *_ = featurize(views, packed, views.words.new_zeros(3, dtype=torch.bool))
+    shown = views.words.new_zeros(3, dtype=torch.bool)
+    table, cards, owner, *_ = featurize(views, packed, shown, any_rules)
     wanted = (
         "forward(table, cards, owner) must return a float tensor with a logit for each candidate, "
         f"which for cards {list(cards.shape)} has the shape {[len(cards)]}"

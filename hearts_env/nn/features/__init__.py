@@ -4,5 +4,5 @@ Stored networks depend on every value here, so those files are frozen: a change 
 new files. They use the engine alone, and no player's opinions.
 """
 
-FEATURES_VERSION = 2
-"""Checkpoints record this. Version 2 added the suit critic's features to those of version 1."""
+FEATURES_VERSION = 3
+"""Checkpoints record this. Version 2 added the suit critic's, and 3 those for any rules."""

@@ -88,6 +88,32 @@ HOLDING = [
     *("losers", "holds_queen", "shown_void"),
 ]
 
+POINTS = ["small_points", "queen_points", "bonus_points"]
+RULES = [
+    *_each(["rules"], _one_hot("players", (3, 5, 6))),
+    *_each(
+        ["rules"],
+        _words("""cards_removed teams sun no_moon moon_subtracts moon_is_chosen rebates
+            no_tricks_bonus bonus_total more_queens more_penalty_cards first_trick_points
+            hearts_lead_freely queen_breaks_hearts misdeal any_club_opens left_of_dealer_opens
+            queen_unpassable"""),
+    ),
+    *_each(["trick"], POINTS),
+    *_each(SUIT_NAMES, _each(["held", "rivals"], POINTS)),
+    *_each(["partner"], ["winning_trick", "yet_to_play", "gets_my_pass"]),
+    *_each(
+        _slots(MAX_SEATS),
+        _words("partner no_tricks_bonus sun_alive queen_decides_match moon_decides_match"),
+    ),
+]
+"""A network for any rules has room for MAX_SEATS, and this follows each of its rows for a table."""
+CARD_BY_RULES = [
+    *_each(["above", "below", "kept"], POINTS),
+    *_words("""passes_to_partner partner_wins points_to_partner points_to_other_pair bonus_taken
+        bonus_given loses_no_tricks_bonus decides_match"""),
+]
+SUIT_BY_RULES = _each(["live", *_slots(MAX_SEATS)], POINTS)
+
 
 def table(players: int) -> Names:
     """The policy's view of the table."""
@@ -98,7 +124,7 @@ def table(players: int) -> Names:
 
 def belief(players: int) -> Names:
     blocks = observation_blocks(players).items()
-    seen = [f"observation.{name}.{at}" for name, part in blocks for at in range(part.stop)[part]]
+    seen = [f"observation.{name}.{at}" for name, n in blocks for at in range(n.stop - n.start)]
     return table(players) + seen
 
 

@@ -1,0 +1,133 @@
+"""Distillation: on its own games, the policy learns the logits of other networks."""
+
+import dataclasses
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hearts_env import Rules
+from hearts_env.engine.bits import bit
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import points_of
+from hearts_env.engine.ranks import above, unseen
+from hearts_env.engine.state import NO_MOON, PLAYING
+from hearts_env.nn.catalogue import open_playing
+from hearts_env.nn.features.v1_shared import moon_alive
+from hearts_env.nn.features.v3_rules import final_lead
+
+from .config import DistillationConfig
+from .device import Hardware
+from .features import featurize, movers_views
+from .losses import Examples, Loss, Minibatch
+from .minibatches import Weighted, draw_share
+from .model import Networks, load_networks, policy_logits
+from .sampling import log_probabilities
+from .selfplay import Episodes, Rollout, collect
+from .structs import StructTensor, launch
+from .targets import Targets
+
+SHARPNESS = 0.5
+"""Deals are played with the logits times this, so that the policy also sees what follows a slip."""
+THROWN_MATCH_LOGITS = 60
+"""What the teachers' logit loses for a card that ends the match with its player beaten."""
+
+
+@dataclasses.dataclass
+class Distillation:
+    settings: DistillationConfig
+    policy_share: float
+    networks: Networks
+    hardware: Hardware
+    _loaded: dict[Path, nn.Module] = dataclasses.field(default_factory=dict)
+    _teachers: dict[tuple[str, Rules], tuple[nn.Module, bool, bool]] = dataclasses.field(
+        default_factory=dict
+    )
+
+    def collect(self, episodes: Episodes) -> Rollout:
+        return collect(self.networks.policy, episodes, self.hardware, SHARPNESS)
+
+    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
+        self._teachers.clear()
+        rows = torch.arange(len(rollout), device=self.hardware.device)
+        ones = torch.ones_like(rows, dtype=torch.float32)
+        return Examples(rows, rollout.made.place, ones, ones)
+
+    def draw(self, examples: Examples, rollout: Rollout) -> Weighted:
+        return draw_share(examples.weight, self.policy_share)
+
+    def loss(self, logits: Tensor, batch: Minibatch, progress: float) -> Loss:
+        features, heat = batch.features, self.settings.temperature
+        wanted = log_probabilities(features, self._taught(batch) / heat)
+        own = log_probabilities(features, logits / heat)
+        weight = batch.examples.weight[features.owner]
+        divergence = weight @ (wanted.exp() * (wanted - own))
+        log_probs = log_probabilities(features, logits.detach())
+        entropy = -weight @ (log_probs.exp() * log_probs)
+        return divergence * heat**2, {"teacher_kl": divergence, "entropy": entropy}
+
+    @torch.no_grad()
+    def _taught(self, batch: Minibatch) -> Tensor:
+        rollout, rows, teachers = batch.rollout, batch.examples.rows, self.settings.teachers
+        views, in_match = movers_views(rollout.states[rows], rollout.packed), rollout.in_match[rows]
+        single = torch.zeros_like(in_match)
+
+        def logits_of(name: str, shown: Tensor) -> Tensor:
+            module, any_rules, reads_scores = self._teacher(name, rollout.rules)
+            features = featurize(views, rollout.packed, shown & reads_scores, any_rules)
+            with self.hardware.autocast():
+                return policy_logits(module, features)
+
+        adviser = self.settings.match_teacher
+        shown = single if adviser else in_match
+        taught = torch.zeros_like(batch.features.owner, dtype=torch.float32)
+        for name, weight in teachers.items():
+            taught += weight * logits_of(name, shown)
+        if adviser:
+            taught += logits_of(adviser, in_match) - logits_of(adviser, single)
+        owner, action = batch.features.owner, batch.features.action
+        thrown = throws_match(views[owner], rollout.packed, action) & in_match[owner]
+        return taught - THROWN_MATCH_LOGITS * thrown
+
+    def _teacher(self, name: str, rules: Rules) -> tuple[nn.Module, bool, bool]:
+        """Its policy, whether that is for any rules, and whether it reads the scores."""
+        if (name, rules) not in self._teachers:
+            found = open_playing(name, rules)
+            if found.folder not in self._loaded:
+                self._loaded[found.folder] = load_networks(found).policy.to(self.hardware.device)
+            manner = found.architecture.any_rules, found.objective == "win"
+            self._teachers[name, rules] = (self._loaded[found.folder], *manner)
+        return self._teachers[name, rules]
+
+
+def throws_match(views: StructTensor, packed: np.ndarray, cards: Tensor) -> Tensor:
+    """bool [n]: whether each card settles its trick so as to end the match, with no hope left."""
+    thrown = torch.zeros_like(cards, dtype=torch.bool)
+    launch(_mark_thrown, views, packed, cards, thrown)
+    return thrown
+
+
+@kernel
+def _mark_thrown(
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, cards: np.ndarray, out: np.ndarray
+) -> None:
+    rules = packed[0]
+    for row in range(first, stop):
+        public, card = views[row].public, cards[row]
+        if public.phase != PLAYING or not public.trick_size or rules.deals:
+            continue
+        ahead = above(public.best_card) & bit(card) != 0
+        best, winner = (card, 0) if ahead else (public.best_card, public.best_seat)
+        beatable = unseen(public, rules, views[row].hand) & above(best) != 0
+        if beatable and public.trick_size < rules.players - 1:
+            continue
+        trick = public.trick | bit(card)
+        others_took = public.played & ~public.trick & ~public.taken[winner] & rules.penalty_cards
+        if rules.moon != NO_MOON and moon_alive(public, rules) and not others_took and not winner:
+            continue  # It may be on the way to a moon.
+        lead = final_lead(public, rules, winner, points_of(trick, rules), False)
+        left = points_of(rules.penalty_cards & ~public.played & ~bit(card), rules)
+        # A rival is seldom given more than a third of what is left.
+        out[row] = not math.isnan(lead) and lead < -left / 3
