@@ -11,6 +11,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+
+# An optimiser imports this on first use, and its default arguments then keep the group of that
+# moment alive. Gloo's threads would run on into Python's exit, and now and then abort the process.
+import torch.distributed.nn
 from torch import Tensor, distributed
 
 from hearts_env import HeartsError

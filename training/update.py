@@ -148,7 +148,7 @@ class Learner:
         """Every step learns from all the batches, so that no set of rules has it to itself."""
         figures: dict[str, list[Tensor]] = collections.defaultdict(list)
         for step in zip(*(self._losses(batch, progress) for batch in batches), strict=True):
-            losses = {name: sum(own[name] for own, _ in step) / len(step) for name in step[0][0]}
+            losses = {n: torch.stack([own[n] for own, _ in step]).mean() for n in step[0][0]}
             self.optimizers.minimise(losses, learning_rate)
             for name, figure in (pair for _, watched in step for pair in watched.items()):
                 figures[name].append(figure.detach())

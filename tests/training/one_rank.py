@@ -16,5 +16,7 @@ if __name__ == "__main__":
         torch.manual_seed(0)
         learner = new_learner(tiny())
         entropy = [learner.update(number, 0)["entropy"] for number in (1, 2, 3)]
+    threads = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    assert not any("gloo" in name for name in threads), "They could abort the process as it exits."
     saved = learner.networks.state_dict() | {"entropy": torch.tensor(entropy)}
     safetensors.torch.save_file(saved, Path(sys.argv[1], f"{group.rank}.safetensors"))

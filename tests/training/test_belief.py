@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from hearts_env import Game
-from hearts_env.engine.state import PLAYING
+from hearts_env.engine.state import PLAYING, pack
 from hearts_training import update
 from hearts_training.features import belief_features, movers_views
 from hearts_training.losses import IGNORED, belief_labels, belief_loss
@@ -34,7 +34,7 @@ def test_the_belief_network_learns_to_place_the_cards_of_unseen_deals(monkeypatc
     torch.manual_seed(0)
     settings = {"network.belief": [64], "ppo.deals_per_update": 32, "ppo.minibatches": 1}
     learner = new_learner(tiny(settings))
-    states, packed = played(learner, seed=99)[1].states, learner.packed
+    states, packed = played(learner, seed=99)[1].states, pack(learner.rules)
 
     def loss():
         logits = learner.networks.belief(belief_features(movers_views(states, packed), packed))

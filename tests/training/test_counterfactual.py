@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
 from hearts_training import counterfactual
@@ -62,7 +63,7 @@ def test_a_move_compared_with_itself_gains_nothing(seed, follow_all):
 def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow_all):
     learner = sure_learner({"lookahead.depth": 100})
     _, rollout, found = compared(learner, next_candidate)
-    movers, packed = rollout.states.field("turn")[found.rows], learner.packed
+    movers, packed = rollout.states.field("turn")[found.rows], pack(learner.rules)
 
     @torch.no_grad()
     def points_after(places, depth):

@@ -33,8 +33,11 @@ def torchrun(nodes, *arguments):
 
 
 def statuses(processes):
-    for process in processes:
+    """If a later node fails, the first waits five minutes for it, so that one is asked last."""
+    for process in reversed(processes):
         print(process.communicate(timeout=300)[1])
+        for other in processes * bool(process.returncode):
+            other.terminate()
     return [process.returncode for process in processes]
 
 

@@ -97,9 +97,9 @@ def test_a_point_pays_about_as_much_at_any_stake_in_a_match_as_in_a_single_deal(
     config = tiny({"ppo.deals_per_update": 1000}, rules=rules.to_dict(), objective="win")
     networks = load_networks(open_checkpoint("champion", rules))
     learner = new_learner(config, networks)
-    learner.recent_results = deal_results(played(learner)[0].states, learner.packed)
+    learner.recent_results = deal_results(played(learner)[0].states, pack(learner.rules))
     episodes, _ = played(learner, seed=1)
-    paid, margin = episodes.rewards(), margins(episodes.states, learner.packed)
+    paid, margin = episodes.rewards(), margins(episodes.states, pack(learner.rules))
     in_match = episodes.in_match
 
     torch.testing.assert_close(paid[~in_match], margin[~in_match])

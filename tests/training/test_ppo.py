@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.policies.network import NetworkPolicy
@@ -84,7 +85,7 @@ def test_the_league_keeps_its_latest_snapshots_and_plays_them():
 def test_a_frozen_policy_is_compiled_and_keeps_the_weights_that_it_was_given():
     learner = new_learner(tiny(precision="float32"))
     module, rules, hardware = learner.networks.policy, learner.rules, learner.hardware
-    views = movers_views(played(learner)[1].states, learner.packed).numpy()
+    views = movers_views(played(learner)[1].states, pack(learner.rules)).numpy()
     frozen = frozen_policy(module, module.state_dict(), rules, hardware)
     wanted = ModulePolicy(module, rules).preferences(views)
     learner.update(4, 0)

@@ -1,0 +1,45 @@
+import pytest
+
+from hearts_env import HeartsError
+from hearts_env.evaluation import evaluate
+from hearts_training import train
+from tests.training.tiny import tiny, weights_of
+
+TAUGHT = {"distillation.teachers": {"champion_v1": 1}, "ppo.policy_share": 1}
+
+
+def test_a_student_learns_its_teachers_play_from_few_deals(tmp_path):
+    settings = {"ppo.minibatches": 12, "ppo.learning_rate": 0.02, "ppo.deals_per_update": 32}
+    run = train(tiny(TAUGHT | settings, deals=512).to_dict(), out=tmp_path / "run")
+    assert run.metrics[-1]["teacher_kl"] < run.metrics[0]["teacher_kl"] / 2
+    assert evaluate(run, "random", deals=100, seats=2)["ci95"][0] > 4
+
+
+def test_with_no_share_for_the_critic_only_the_policy_changes(tmp_path):
+    config = {
+        "deals": 8,
+        "workers": 1,
+        "start_from": "champion_base",
+        "objective": "win",
+        "ppo": {"deals_per_update": 4, "critic_share": 0, "minibatches": 1},
+        "distillation": {"teachers": {"champion_large": 1}, "match_teacher": "champion_v1"},
+        "monitor": {"opponents": [], "final_opponents": []},
+    }
+    before, after = weights_of("champion_base"), weights_of(train(config, out=tmp_path / "r").path)
+    changed = {name.split(".")[0] for name in after if not after[name].equal(before[name].float())}
+    assert changed == {"policy"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"algorithm": "distillation"}, "needs distillation.teachers"),
+        ({"ppo.critic_share": 0}, "except in distillation"),
+        (TAUGHT | {"rules.players": [4, 5]}, "champion_v1 cannot play"),
+        ({"distillation.teachers": {"heuristic": 1}}, "no checkpoint"),
+    ],
+)
+def test_a_teacher_that_cannot_teach_is_refused_before_the_run(settings, complaint, tmp_path):
+    with pytest.raises(HeartsError, match=complaint):
+        train(tiny(settings).to_dict(), out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
