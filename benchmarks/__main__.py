@@ -14,6 +14,7 @@ from benchmarks import (
     environments,
     exact,
     games,
+    own_code,
     peers,
     policies,
     report,
@@ -37,6 +38,7 @@ SECTIONS = {
     "exact": exact.figures,
     "datasets": datasets.figures,
     "training": training.figures,
+    "own_code": own_code.figures,
     "startup": startup.figures,
 }
 

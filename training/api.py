@@ -41,6 +41,13 @@ class Run:
 
         return read_metrics(RunFolder(self.path).path)
 
+    def _repr_html_(self) -> str:
+        from hearts_env.notebook import text_html
+
+        from .runs.summary import summary_lines
+
+        return text_html(summary_lines(self.path))
+
     def policy(
         self, rules: RulesLike | None = None, seed: int | None = None, **overrides: Any
     ) -> Policy:

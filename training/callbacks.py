@@ -1,8 +1,9 @@
-"""A user's functions that watch a run, and may stop it."""
+"""Calling a user's functions, such as those that watch a run and may stop it."""
 
+import contextlib
 import copy
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from hearts_env.errors import HeartsError, shown
@@ -12,6 +13,19 @@ Callback = Callable[[dict[str, Any]], object]
 
 class StopTraining(Exception):
     """Raise this in a callback to save the run and return from `train`."""
+
+
+class OwnCodeError(RuntimeError):
+    """A module or hook raised this one's cause. The command shows both tracebacks."""
+
+
+@contextlib.contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Otherwise a user's OSError or HeartsError would pass for ours, and lose its traceback."""
+    try:
+        yield
+    except Exception as error:
+        raise OwnCodeError(f"{name} raised {error!r}.") from error
 
 
 def check_signature(function: Any, wanted: str) -> None:

@@ -21,6 +21,8 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
             "Install hearts-env with its train extra."
         ) from None
     with one_thread():
-        store_by_columns(module := load_networks(checkpoint).policy)
-    to_win, any_rules = checkpoint.objective == "win", checkpoint.architecture.any_rules
-    return ModulePolicy(module, rules, seed, scores_shown=to_win, any_rules=any_rules)
+        store_by_columns((networks := load_networks(checkpoint)).policy)
+    to_win = checkpoint.objective == "win"
+    return ModulePolicy(
+        networks.policy, rules, seed, scores_shown=to_win, **networks.reader._asdict()
+    )

@@ -9,7 +9,7 @@ import pydantic
 import safetensors.torch
 from torch import Tensor
 
-from hearts_env import OBSERVATION_VERSION
+from hearts_env import OBSERVATION_VERSION, TOKENS_VERSION
 from hearts_env.nn.checkpoint import CHECKPOINT_FORMAT, DESCRIPTION_FILE, WEIGHTS_FILE, Checkpoint
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.storage import write_durably
@@ -45,7 +45,12 @@ class Description(pydantic.BaseModel):
 
 def current_versions() -> dict[str, int | str]:
     packages = {name: version(name) for name in ("hearts-env", "torch")}
-    return {"features": FEATURES_VERSION, "observation": OBSERVATION_VERSION, **packages}
+    return {
+        "features": FEATURES_VERSION,
+        "observation": OBSERVATION_VERSION,
+        "tokens": TOKENS_VERSION,
+        **packages,
+    }
 
 
 def write_checkpoint(folder: Path, description: Description, files: dict[str, Tensors]) -> None:

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Collection, Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 import pydantic
@@ -26,6 +26,9 @@ MAX_CONFIG_BYTES = 2**20
 MAX_NESTING = 32
 """The most parts of a dotted key, which tomllib reads in quadratic time, and of any nesting."""
 USUAL_COMPARISONS = 50
+MAX_DEALS_PER_UPDATE = 2**18
+Observation = Literal["features", "vector", "tokens"]
+OBSERVATIONS = get_args(Observation)
 
 _LONG_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_NESTING}}}"""
@@ -87,6 +90,8 @@ class NetworkConfig(Section):
     """`package.module:Class` of your own `nn.Module`, in place of the built-in policy network."""
     options: dict[str, Any] = {}
     """Keyword arguments for that class."""
+    observation: Annotated[Observation, AnyCase] = "features"
+    """What that class is given."""
     table: Widths = list(Architecture.table)
     """Hidden widths of the built-in network's part that reads the table."""
     card: Widths = list(Architecture.card)
@@ -99,11 +104,13 @@ class NetworkConfig(Section):
     """Whether the networks are told the rules and fit any seats. Mixed rules turn this on."""
 
     def architecture(self, players: int) -> Architecture:
-        return Architecture(players, **self.model_dump(exclude={"module", "options"}))
+        return Architecture(
+            players, **self.model_dump(exclude={"module", "options", "observation"})
+        )
 
 
 class PPOConfig(Section):
-    deals_per_update: int = Field(default=1024, ge=1, le=2**18)
+    deals_per_update: int = Field(default=1024, ge=1, le=MAX_DEALS_PER_UPDATE)
     """Over all workers together."""
     rules_per_update: int = Field(default=8, ge=1, le=256)
     """Under mixed rules, how many sets each worker draws and shares its deals among."""
@@ -122,6 +129,8 @@ class PPOConfig(Section):
     """The share of decisions that the policy trains on, drawn by how much each has to teach."""
     critic_share: Share = 0.5
     """The share that the critic trains on. At 0 it and the belief network stay as they start."""
+    value_weight: float = Field(default=0.5, gt=0)
+    """That of the squared error of a module's own "value", beside the policy's loss."""
     critic_first: Share = 0
     """The share of the budget for which the policy waits, while a new critic catches up."""
 
@@ -155,6 +164,8 @@ class HooksConfig(Section):
     """`package.module:function`, whose result is added to the policy's loss."""
     reward: CodeName | None = None
     """The same, for what each finished deal pays."""
+    trick_reward: CodeName | None = None
+    """The same, for what each trick pays besides."""
 
 
 class OpponentsConfig(Section):

@@ -21,7 +21,8 @@ from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
 
 from .config import USUAL_COMPARISONS, LookaheadConfig
 from .device import Hardware
-from .features import Features, featurize, movers_views, seats_of
+from .features import movers_views, seats_of
+from .inputs import Inputs
 from .losses import Examples, Loss, Minibatch, gap_loss
 from .minibatches import Weighted, draw_rows
 from .model import Networks, policy_logits
@@ -114,21 +115,22 @@ class Counterfactual:
             unknown = actions == NONE
             if len(rows := waiting[unknown]):
                 views = movers_views(states[rows], packed)
-                features = featurize(views, packed, in_match[rows], episodes.any_rules)
-                with self.hardware.autocast():
+                features = episodes.reader.read(views, packed, in_match[rows])
+                with self.hardware.policy_autocast():
                     logits = policy_logits(self.networks.policy, features)
                 actions[unknown] = best_actions(features, logits)
             return actions
 
-        going = play_on(states, packed, moves, torch.full_like(moves, depth), choose)
+        depths = torch.full_like(moves, depth)
+        going = play_on(states, packed, moves, depths, choose, episodes.reader.every_card)
         ended, waiting = (~going).nonzero().squeeze(1), going.nonzero().squeeze(1)
         values[ended] = episodes.rewards_at(states[ended], replays.table[ended])
-        values[waiting] = state_values(
-            self.networks.critic, states[waiting], packed, in_match[waiting], self.hardware
-        )
+        critic, judged = self.networks.critic, states[waiting]
+        judgement = state_values(critic, judged, packed, in_match[waiting], self.hardware)
+        values[waiting] = judgement + episodes.paid(judged)
 
 
-def draw_alternative(features: Features, logits: Tensor, made: Draw, reach: float) -> Draw:
+def draw_alternative(features: Inputs, logits: Tensor, made: Draw, reach: float) -> Draw:
     """Another move than the one made, from a softmax that is `reach` points wide.
 
     Its `probability` is that of all the other moves together: how much the choice is in doubt.

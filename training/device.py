@@ -1,11 +1,13 @@
 """Choosing the device and the number format."""
 
 import contextlib
+import ctypes
 import dataclasses
 import functools
 import importlib.util
 import logging
 import os
+import platform
 from collections.abc import Iterator
 
 import torch
@@ -17,6 +19,8 @@ from hearts_env.errors import HeartsError
 class Hardware:
     device: torch.device
     bfloat16: bool
+    float32_policy: bool = False
+    """Whether the policy keeps to float32 even so."""
 
     @property
     def dtype(self) -> torch.dtype:
@@ -24,6 +28,10 @@ class Hardware:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    def policy_autocast(self) -> torch.autocast:
+        enabled = self.bfloat16 and not self.float32_policy
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
 
     def batches(self, rows: int) -> Iterator[slice]:
         """Parts that stay in a CPU's cache, or that fill a GPU."""
@@ -80,11 +88,18 @@ def store_by_columns(network: torch.nn.Module) -> None:
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
     """These networks are too small to gain from torch's threads, which also hang after a fork."""
-    if (threads := torch.get_num_threads()) == 1:
+    with contextlib.ExitStack() as stack:
+        if (threads := torch.get_num_threads()) != 1:
+            stack.callback(torch.set_num_threads, threads)
+            torch.set_num_threads(1)
+        if openmp := _arms_openmp():
+            stack.callback(openmp.omp_set_max_active_levels, openmp.omp_get_max_active_levels())
+            openmp.omp_set_max_active_levels(0)
         yield
-        return
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+
+
+@functools.cache
+def _arms_openmp() -> ctypes.CDLL | None:
+    """Arm's library for layers asks OpenMP for as many threads as there were when torch loaded."""
+    library = ctypes.CDLL(torch._C.__file__) if platform.machine() == "aarch64" else None
+    return library if hasattr(library, "omp_set_max_active_levels") else None

@@ -15,12 +15,14 @@ from hearts_env.errors import flag
 from hearts_env.nn.checkpoint import Checkpoint, incompatibility
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.nn.features.v1_shared import MATCH_FEATURES
+from hearts_env.observations import DTYPES, TOKENS
 from hearts_env.policies.base import decision_views
 from hearts_env.rules import resolve_rules
 from hearts_env.storage import write_file
 
-from .features import featurize
-from .model import load_networks
+from .features import Features
+from .inputs import FEATURES, Reader, without_totals
+from .model import as_outputs, load_networks
 from .structs import StructTensor
 
 INPUTS = ("table", "cards", "owner", "action")
@@ -37,24 +39,31 @@ def onnx_inputs(
     """An exported graph's inputs for observations [n, N] and action masks [n, A].
 
     `rules` are the table's, or an onnxruntime session for those in its file, which a network for
-    any rules needs. In a match the scores are shown unless `plays_to_win` is False; a graph that
-    was not trained on them ignores them.
+    any rules, vectors or tokens needs. In a match the scores are shown unless `plays_to_win` is
+    False; a graph that was not trained on them ignores them.
     """
-    any_rules, to_win = False, flag("plays_to_win", plays_to_win)
+    reader, actions, to_win = Reader(), 0, flag("plays_to_win", plays_to_win)
     if hasattr(rules, "get_modelmeta"):
         metadata = rules.get_modelmeta().custom_metadata_map
         rules, any_rules = _stored_rules(metadata, overrides)
+        reader = Reader(metadata.get("observation", FEATURES), any_rules)
+        actions = Rules(**json.loads(metadata["rules"])).action_count
         to_win &= metadata["objective"] == "win"
-    return _inputs(observations, masks, resolve_rules(rules, **overrides), to_win, any_rules)
+    return _inputs(observations, masks, resolve_rules(rules, **overrides), to_win, reader, actions)
 
 
 def _inputs(
-    observations: Any, masks: Any, rules: Rules, to_win: bool, any_rules: bool
+    observations: Any, masks: Any, rules: Rules, to_win: bool, reader: Reader, actions: int
 ) -> dict[str, np.ndarray]:
     views = decision_views(observations, masks, rules, packed := pack(rules))
     shown = torch.full((len(views),), to_win and rules.deals != 1)
-    features = featurize(StructTensor.of(views), packed, shown, any_rules)
-    return {name: getattr(features, name).numpy() for name in INPUTS}
+    inputs = reader.read(StructTensor.of(views), packed, shown)
+    if isinstance(inputs, Features):
+        return {name: getattr(inputs, name).numpy() for name in INPUTS}
+    mask = np.zeros((len(views), actions), np.int8)
+    mask[inputs.owner.numpy(), inputs.action.numpy()] = 1
+    observation = inputs.observation.numpy().astype(DTYPES[reader.observation])
+    return {"observation": observation, "action_mask": mask}
 
 
 def _stored_rules(metadata: dict[str, str], overrides: dict[str, Any]) -> tuple[Rules, bool]:
@@ -84,19 +93,43 @@ class _Graph(nn.Module):
         if not self.reads_scores:
             table = nn.functional.pad(table[:, MATCH_FEATURES:], (MATCH_FEATURES, 0))
         logits = table.new_full((table.shape[0], self.action_count), -torch.inf)
-        logits = logits.index_put((owner, action), self.policy(table, cards, owner))
+        scores = as_outputs(self.policy(table, cards, owner))["logits"]
+        logits = logits.index_put((owner, action), scores)
+        return logits.argmax(dim=1), logits
+
+
+class _RawGraph(nn.Module):
+    """It takes an environment's arrays as they are."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__()
+        self.policy, self.reads_scores = (
+            load_networks(checkpoint).policy,
+            checkpoint.objective == "win",
+        )
+        self.form, self.players = checkpoint.observation, checkpoint.rules.players
+
+    def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
+        if self.form == TOKENS:
+            observation = observation.long()
+        if not self.reads_scores:
+            observation = without_totals(observation, self.form, self.players)
+        logits = as_outputs(self.policy(observation))["logits"]
+        logits = logits.masked_fill(action_mask == 0, -torch.inf)
         return logits.argmax(dim=1), logits
 
 
 def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
     rules, any_rules = checkpoint.rules, checkpoint.architecture.any_rules
     observations, masks = Tables(16, rules, seed=0).reset()[:2]
-    example = _inputs(observations, masks, rules, True, any_rules)
+    reader = Reader(checkpoint.observation, any_rules)
+    example = _inputs(observations, masks, rules, True, reader, rules.action_count)
+    graph = (_Graph if reader.observation == FEATURES else _RawGraph)(checkpoint)
     try:
         program = torch.onnx.export(
-            _Graph(checkpoint).eval(),
+            graph.eval(),
             tuple(map(torch.from_numpy, example.values())),
-            input_names=INPUTS,
+            input_names=list(example),
             output_names=["best_action", "logits"],
             dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(example),
             dynamo=True,
@@ -104,11 +137,14 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
         )
     except ImportError as error:
         raise HeartsError(f"Exporting needs hearts-env's onnx extra: {error}") from None
+    except torch.onnx.OnnxExporterError as error:
+        raise HeartsError(f"torch cannot export {checkpoint.module}: {error}") from error
     assert program is not None
     _drop_notes(model := program.model_proto)
     for key, value in {
         "rules": json.dumps(rules.to_dict()),
         "any_rules": json.dumps(any_rules),
+        "observation": checkpoint.observation,
         "objective": checkpoint.objective,
         "features_version": str(checkpoint.description["versions"]["features"]),
         "checkpoint_sha256": checkpoint.sha256,

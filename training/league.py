@@ -12,6 +12,7 @@ from hearts_env.nn.network import under_prefix
 from .checkpoint import Tensors, with_prefix
 from .config import OpponentsConfig
 from .device import Hardware
+from .inputs import Reader
 from .policy import frozen_policy
 from .selfplay import LEARNER, Seating
 
@@ -24,12 +25,12 @@ class League:
         seed: int,
         policy: nn.Module,
         hardware: Hardware,
-        any_rules: bool = False,
+        reader: Reader,
     ) -> None:
         """`policy` is the learner's. Under `rules` of more than one deal, it sees the scores."""
         self._settings, self._rules = settings, rules
         self._policy, self._hardware = policy, hardware
-        self._seed, self._any_rules = seed, any_rules
+        self._seed, self._reader = seed, reader
         self._named = [load_policy(name, rules, seed) for name in settings.named]
         self.snapshots: list[Tensors] = []
 
@@ -54,7 +55,7 @@ class League:
             past = pasts[random.integers(len(pasts))]
             manner = {"scores_shown": True, "sampled": True}
             snapshot = frozen_policy(
-                self._policy, past, rules, self._hardware, self._any_rules, **manner
+                self._policy, past, rules, self._hardware, self._reader, **manner
             )
             opponents = [snapshot, *opponents]
             weights.insert(1, settings.league)

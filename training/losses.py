@@ -12,7 +12,7 @@ from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import PLAYING
 from hearts_env.nn.layers import POINTS_PER_LOGIT
 
-from .features import Features
+from .inputs import Inputs
 from .minibatches import Weighted
 from .sampling import Draw, log_probabilities
 from .selfplay import Rollout
@@ -41,7 +41,7 @@ class Examples(NamedTuple):
 
 class Minibatch(NamedTuple):
     rollout: Rollout
-    features: Features
+    features: Inputs
     made: Draw
     examples: Examples
     """Their weights sum to 1."""

@@ -1,23 +1,41 @@
 """The networks of `hearts_env.nn.layers` in torch, with the names that are stored."""
 
+import contextlib
 import dataclasses
+import inspect
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hearts_env import Rules
+from hearts_env.engine.observation import observation_size
+from hearts_env.engine.tokens import VOCABULARY_SIZE
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.importing import import_object, require_trust
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.features.v1_shared import MATCH_FEATURES
-from hearts_env.nn.layers import BUILT_IN_MODULE, Architecture, Layers
+from hearts_env.nn.layers import BUILT_IN_MODULE, Architecture, Layers, input_sizes
 from hearts_env.nn.network import under_prefix
+from hearts_env.observations import TOKENS
 
+from .callbacks import blaming
 from .checkpoint import read_tensors
-from .config import NetworkConfig
-from .features import Features, critic_features, suit_features
-from .structs import StructTensor
+from .config import Config, NetworkConfig
+from .device import Hardware, choose_hardware
+from .features import critic_features, suit_features
+from .inputs import FEATURES, Inputs, Observed, Reader, arguments
+from .structs import CPU, StructTensor
+
+Outputs = dict[str, Any]
+"""What a policy module returns: "logits", and perhaps a "value" and heads of its author's own."""
+_SIZES = {
+    "features": "table_size, card_size",
+    "vector": "observation_size, action_count",
+    "tokens": "vocabulary_size, action_count",
+}
 
 
 def _relu_stack(layers: Layers, name: str) -> nn.Sequential:
@@ -132,18 +150,53 @@ class Belief(nn.Module):
 class Networks(nn.Module):
     """All that a checkpoint holds. The three share no weights."""
 
-    def __init__(self, network: NetworkConfig, players: int) -> None:
+    def __init__(self, network: NetworkConfig, rules: Rules) -> None:
         super().__init__()
-        self.architecture = architecture = network.architecture(players)
+        self.architecture = architecture = network.architecture(rules.players)
+        self.reader = reader_of(network)
         built_in = network.module == BUILT_IN_MODULE
-        self.policy = CardPolicy(architecture) if built_in else _own_policy(network, players)
+        self.policy = CardPolicy(architecture) if built_in else _own_policy(network, rules)
         self.critic = _critic(architecture)
         self.belief = Belief(architecture.belief_layers())
 
 
-def policy_logits(policy: nn.Module, features: Features) -> Tensor:
-    """The policy's float32 logit [m] for each candidate."""
-    return policy(features.table, features.cards, features.owner).float().contiguous()
+def as_outputs(result: Any) -> Outputs:
+    return dict(result) if isinstance(result, Mapping) else {"logits": result}
+
+
+def run_policy(policy: nn.Module, inputs: Inputs) -> tuple[Tensor, Outputs]:
+    """The float32 logit [m] for each candidate, and all that the module returned."""
+    with contextlib.nullcontext() if type(policy) is CardPolicy else blaming(type(policy).__name__):
+        outputs = as_outputs(policy(*arguments(inputs)))
+        logits = outputs["logits"]
+        if isinstance(inputs, Observed):
+            logits = logits[inputs.owner, inputs.action]
+        if logits.shape != inputs.owner.shape:  # Kernels trust it.
+            raise ValueError(f"logits of shape {list(outputs['logits'].shape)} do not fit")
+    return logits.float().contiguous(), outputs
+
+
+def policy_logits(policy: nn.Module, inputs: Inputs) -> Tensor:
+    return run_policy(policy, inputs)[0]
+
+
+def reader_of(network: NetworkConfig) -> Reader:
+    return Reader(network.observation, network.any_rules)
+
+
+def hardware_for(config: Config) -> Hardware:
+    """On a CPU, attention and recurrent layers can be many times slower in bfloat16."""
+    hardware = choose_hardware(config.device, config.precision)
+    raw = config.precision == "auto" and config.network.observation != FEATURES
+    return dataclasses.replace(hardware, float32_policy=raw and hardware.device == CPU)
+
+
+def module_sizes(reader: Reader, rules: Rules) -> tuple[int, int]:
+    """The first two arguments of a user's class."""
+    if reader.observation == FEATURES:
+        return input_sizes(rules.players, reader.any_rules)[:2]
+    size = VOCABULARY_SIZE if reader.observation == TOKENS else observation_size(rules.players)
+    return size, rules.action_count
 
 
 def network_of(checkpoint: Checkpoint) -> NetworkConfig:
@@ -154,14 +207,15 @@ def network_of(checkpoint: Checkpoint) -> NetworkConfig:
         options := checkpoint.description["config"]["network"].get("options", {}), dict
     ):
         raise checkpoint.damaged("network.options is not a table.")
-    return NetworkConfig(module=checkpoint.module, options=options, **widths)
+    own = {"module": checkpoint.module, "observation": checkpoint.observation, "options": options}
+    return NetworkConfig.model_validate(own | widths)
 
 
 def load_networks(checkpoint: Checkpoint) -> Networks:
     if checkpoint.module != BUILT_IN_MODULE:
         require_trust(checkpoint.folder, f"import the module {shown(checkpoint.module, 300)}")
     with torch.random.fork_rng(devices=[]):  # Loading must not disturb a user's seeded program.
-        networks = Networks(network_of(checkpoint), checkpoint.rules.players)
+        networks = Networks(network_of(checkpoint), checkpoint.rules)
     _load_weights(networks, read_tensors(checkpoint), checkpoint)
     return networks.eval()
 
@@ -207,16 +261,17 @@ def _critic(architecture: Architecture) -> Critic:
     )
 
 
-def _own_policy(network: NetworkConfig, players: int) -> nn.Module:
+def _own_policy(network: NetworkConfig, rules: Rules) -> nn.Module:
     with located("network.module"):
         module_class = import_object(network.module)
     if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
         raise HeartsError(f"network.module: {shown(network.module)} is not an nn.Module class.")
-    sizes = network.architecture(players).sizes
     try:
-        return module_class(sizes.table, sizes.card, **network.options)
+        inspect.signature(module_class.__init__).bind(None, 0, 0, **network.options)
     except TypeError as error:
         raise HeartsError(
-            f"{network.module} cannot be built as Class(table_size, card_size, **network.options): "
-            f"{error}"
+            f"{network.module} cannot be built as Class({_SIZES[network.observation]}, "
+            f"**network.options): {error}"
         ) from None
+    with blaming(network.module):
+        return module_class(*module_sizes(reader_of(network), rules), **network.options)

@@ -1,6 +1,7 @@
 """A policy module as a `hearts_env` policy."""
 
 import copy
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from hearts_env.policies.network import NetworkPolicy
 
 from .checkpoint import Tensors
 from .device import Hardware, one_thread
-from .features import Features, featurize
+from .inputs import FEATURES, USUAL, Inputs, Reader
 from .model import CardPolicy, policy_logits
 from .sampling import best_actions, probabilities, sample
 from .structs import CPU, StructTensor
@@ -33,20 +34,21 @@ class ModulePolicy(Policy):
         scores_shown: bool = False,
         sampled: bool = False,
         hardware: Hardware = EXACT_CPU,
+        observation: str = FEATURES,
         any_rules: bool = False,
     ) -> None:
         super().__init__(rules, seed)
         self.module, self.sampled, self.hardware = module, sampled, hardware
-        self.scores_shown, self.any_rules = scores_shown, any_rules
+        self.scores_shown, self.reader = scores_shown, Reader(observation, any_rules)
 
-    def _logits(self, views: np.ndarray) -> tuple[Features, Tensor]:
+    def _logits(self, views: np.ndarray) -> tuple[Inputs, Tensor]:
         """The views' candidates, and the module's logit for each."""
         device = self.hardware.device
-        with torch.inference_mode(), one_thread(), self.hardware.autocast():
+        with torch.inference_mode(), one_thread(), self.hardware.policy_autocast():
             shown = torch.full(
                 (len(views),), self.scores_shown and self.rules.deals != 1, device=device
             )
-            features = featurize(StructTensor.of(views, device), self.packed, shown, self.any_rules)
+            features = self.reader.read(StructTensor.of(views, device), self.packed, shown)
             return features, policy_logits(self.module, features)
 
     def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -63,7 +65,7 @@ class ModulePolicy(Policy):
         return actions
 
     def preferences(self, views: np.ndarray) -> np.ndarray:
-        """The module's probabilities [n, A]. Of equal cards, the one that it plays has it all."""
+        """The module's probabilities [n, A]. With features, the highest of equal cards has all."""
         features, logits = self._logits(views)
         probs = np.zeros((len(views), self.rules.action_count))
         found = (features.owner, features.action, probabilities(features, logits))
@@ -77,8 +79,8 @@ def frozen_policy(
     weights: Tensors,
     rules: Rules,
     hardware: Hardware,
-    any_rules: bool = False,
-    **manner: bool,
+    reader: Reader = USUAL,
+    **manner: Any,
 ) -> Policy:
     """A player with the layers of `module` and these weights. `manner` is as for `ModulePolicy`."""
     if isinstance(module, CardPolicy) and hardware.device == CPU:  # Compiled, it is faster there.
@@ -86,4 +88,4 @@ def frozen_policy(
         return NetworkPolicy(module.architecture, arrays, rules, **manner)
     module = copy.deepcopy(module).eval()
     module.load_state_dict(weights)
-    return ModulePolicy(module, rules, None, hardware=hardware, any_rules=any_rules, **manner)
+    return ModulePolicy(module, rules, None, hardware=hardware, **reader._asdict(), **manner)

@@ -10,7 +10,7 @@ from torch import Tensor
 from hearts_env.engine.chance import fraction
 from hearts_env.engine.jit import kernel
 
-from .features import Features
+from .inputs import Inputs
 from .structs import launch
 
 MAX_CANDIDATES = 17
@@ -26,14 +26,14 @@ class Draw(NamedTuple):
         return Draw(*(column[rows] for column in self))
 
 
-def probabilities(features: Features, logits: Tensor) -> Tensor:
+def probabilities(features: Inputs, logits: Tensor) -> Tensor:
     """The softmax [m] over each decision's candidates."""
     probs = torch.empty_like(logits)
     launch(_softmax, features.starts, features.ends, logits, probs)
     return probs
 
 
-def log_probabilities(features: Features, logits: Tensor) -> Tensor:
+def log_probabilities(features: Inputs, logits: Tensor) -> Tensor:
     """The log-softmax [m] over each decision's candidates, for gradients to pass through."""
     owner, decisions = features.owner, len(features.starts)
     column = torch.arange(len(owner), device=owner.device) - features.starts[owner]
@@ -42,13 +42,15 @@ def log_probabilities(features: Features, logits: Tensor) -> Tensor:
     return padded.view(decisions, MAX_CANDIDATES).log_softmax(dim=1).flatten().gather(0, places)
 
 
-def sample(features: Features, logits: Tensor, noise: Tensor) -> Draw:
+def sample(features: Inputs, logits: Tensor, noise: Tensor, epsilon: float = 0) -> Draw:
     probs, chosen = probabilities(features, logits), torch.empty_like(features.starts)
+    if epsilon:
+        probs.lerp_(1 / (features.ends - features.starts)[features.owner], epsilon)
     launch(_draw, features.starts, features.ends, probs, noise, chosen)
     return Draw(features.action[chosen], chosen - features.starts, probs[chosen])
 
 
-def best_actions(features: Features, logits: Tensor) -> Tensor:
+def best_actions(features: Inputs, logits: Tensor) -> Tensor:
     actions = torch.empty_like(features.starts)
     launch(_find_best, features.starts, features.ends, logits, features.action, actions)
     return actions

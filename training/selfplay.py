@@ -22,8 +22,9 @@ from hearts_env.nn.layers import POINTS_PER_UNIT
 from .config import MatchesConfig
 from .device import Hardware
 from .equity import MatchEquity, match_equity, start_mid_match
-from .features import Features, featurize, movers_views, seats_of
-from .model import policy_logits
+from .features import movers_views, seats_of
+from .inputs import USUAL, Inputs, Reader
+from .model import run_policy
 from .sampling import Draw, sample
 from .structs import StructTensor, launch
 
@@ -48,10 +49,11 @@ class Episodes:
     """bool [tables]: whether the deal is part of a match, with the scores shown."""
     results: np.ndarray
     """The points [k, players] of earlier deals, with which matches are finished."""
-    any_rules: bool = False
-    """Whether the learner has the features for any rules."""
+    reader: Reader
     reshape: Callable[[StructTensor, Tensor], Tensor] = lambda ends, rewards: rewards
     """What scored STATEs pay instead of their usual rewards."""
+    by_trick: Callable[[StructTensor, np.ndarray], Tensor] | None = None
+    """What their first 0, 1, ... tricks pay besides: [n, tricks + 1, players]."""
 
     def __post_init__(self) -> None:
         self.packed = pack(self.rules)
@@ -64,7 +66,19 @@ class Episodes:
     def rewards_at(self, ends: StructTensor, table: Tensor) -> Tensor:
         """The same for other `ends` of the deals `table`: the margin, or the better chances."""
         chances = self._equity(ends, self.in_match[table]).chances
-        return self.reshape(ends, self.equity.rewards(table, chances, margins(ends, self.packed)))
+        usual = self.equity.rewards(table, chances, margins(ends, self.packed))
+        return self.reshape(ends, usual) + self.paid(ends)
+
+    def paid(self, states: StructTensor) -> Tensor | float:
+        """What the tricks of any STATEs have paid so far: [n, players]."""
+        return self.by_trick(states, self.packed)[:, -1] if self.by_trick else 0
+
+    def paid_before(self, rollout: "Rollout") -> Tensor | float:
+        """The same for the decisions of these deals, with each trick judged only once."""
+        if not self.by_trick:
+            return 0
+        tricks = rollout.states.field("public", "tricks_played")
+        return self.by_trick(self.states, self.packed)[rollout.table, tricks]
 
     def _equity(self, states: StructTensor, in_match: Tensor) -> MatchEquity:
         """A single deal has no chance at stake, so it pays its margin alone."""
@@ -83,13 +97,15 @@ class Rollout:
 
     states: StructTensor
     rules: Rules
-    any_rules: bool
+    reader: Reader
     table: Tensor
     """int64 [n]: the episode of each."""
     in_match: Tensor
     made: Draw
     alternative: Draw
     """Another move that each could have been, if `collect` was asked for them; else empty."""
+    own_values: Tensor | None
+    """float32 [n]: the module's "value", if it has one."""
 
     @property
     def packed(self) -> np.ndarray:
@@ -98,9 +114,9 @@ class Rollout:
     def __len__(self) -> int:
         return len(self.states)
 
-    def features(self, rows: Tensor) -> Features:
+    def features(self, rows: Tensor) -> Inputs:
         views = movers_views(self.states[rows], self.packed)
-        return featurize(views, self.packed, self.in_match[rows], self.any_rules)
+        return self.reader.read(views, self.packed, self.in_match[rows])
 
 
 def new_episodes(
@@ -108,7 +124,7 @@ def new_episodes(
     rules: Rules,
     results: np.ndarray,
     matches: MatchesConfig = MatchesConfig(),  # noqa: B008
-    any_rules: bool = False,
+    reader: Reader = USUAL,
 ) -> Episodes:
     """Single deals or, given earlier deals' `results`, mostly deals from the middle of matches."""
     tables, device, packed = len(seating.players), seating.players.device, pack(rules)
@@ -119,7 +135,7 @@ def new_episodes(
         moved = (in_match | (not packed["rebate_count"][0])).nonzero().squeeze(1)
         start_mid_match(later := states[moved], packed, results, matches.endgame)
         states.words[moved] = later.words
-    return Episodes(states, rules, seating, in_match, results, any_rules)
+    return Episodes(states, rules, seating, in_match, results, reader)
 
 
 def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> StructTensor:
@@ -137,16 +153,21 @@ def collect(
     episodes: Episodes,
     hardware: Hardware,
     sharpness: float = 1,
-    draw_alternative: Callable[[Features, Tensor, Draw], Draw] | None = None,
+    draw_alternative: Callable[[Inputs, Tensor, Draw], Draw] | None = None,
+    epsilon: float = 0,
 ) -> Rollout:
-    """Play the episodes out, drawing the learner's moves from its logits times `sharpness`."""
-    packed, (players, opponents) = episodes.packed, episodes.seating
+    """Play the episodes out, drawing the learner's moves from its logits times `sharpness`.
+
+    A share `epsilon` of them is drawn evenly instead.
+    """
+    packed, reader, (players, opponents) = episodes.packed, episodes.reader, episodes.seating
     actions = torch.full((len(players),), NONE, device=hardware.device)
     movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
     no_draw = Draw(nothing, nothing, nothing.float())
     seen, tables, made, alternatives = [episodes.states[:0]], [nothing], [no_draw], [no_draw]
-    with hardware.autocast():
-        while advance(episodes.states, packed, players, actions, movers):
+    values: list[Tensor] = []
+    with hardware.policy_autocast():
+        while advance(episodes.states, packed, players, actions, movers, reader.every_card):
             noise.random_()
             for player, opponent in enumerate([None, *opponents]):
                 if not len(rows := (movers == player).nonzero().squeeze(1)):
@@ -157,9 +178,11 @@ def collect(
                     chosen = opponent.choose(views.numpy(), noise[rows].cpu().numpy())
                     actions[rows] = torch.tensor(chosen).to(actions)
                     continue
-                features = featurize(views, packed, episodes.in_match[rows], episodes.any_rules)
-                logits = policy_logits(policy, features)
-                draw = sample(features, logits * sharpness, noise[rows])
+                features = reader.read(views, packed, episodes.in_match[rows])
+                logits, outputs = run_policy(policy, features)
+                draw = sample(features, logits * sharpness, noise[rows], epsilon)
+                if "value" in outputs:
+                    values.append(outputs["value"].float())
                 actions[rows] = draw.action
                 seen.append(states)
                 tables.append(rows)
@@ -167,9 +190,12 @@ def collect(
                 if draw_alternative:
                     alternatives.append(draw_alternative(features, logits, draw))
     table = torch.cat(tables)
-    draws = (Draw(*map(torch.cat, zip(*each, strict=True))) for each in (made, alternatives))
+    made_all, others = (
+        Draw(*map(torch.cat, zip(*each, strict=True))) for each in (made, alternatives)
+    )
     states, in_match = StructTensor.joined(seen), episodes.in_match[table]
-    return Rollout(states, episodes.rules, episodes.any_rules, table, in_match, *draws)
+    own_values = torch.cat(values) if values else None
+    return Rollout(states, episodes.rules, reader, table, in_match, made_all, others, own_values)
 
 
 def play_on(
@@ -178,6 +204,7 @@ def play_on(
     actions: Tensor,
     depths: Tensor,
     choose: Callable[[Tensor], Tensor],
+    every_card: bool = False,
 ) -> Tensor:
     """Take each table's action, finish the pass, and make `depths` more choices by `choose(rows)`.
 
@@ -185,7 +212,7 @@ def play_on(
     """
     movers = torch.empty_like(actions)
     players = actions.new_full((len(states), seats_of(packed)), LEARNER)
-    while advance(states, packed, players, actions, movers):
+    while advance(states, packed, players, actions, movers, every_card):
         playing = past_the_pass(states)
         rows = ((movers == LEARNER) & ((depths > 0) | ~playing)).nonzero().squeeze(1)
         if not len(rows):
@@ -207,13 +234,19 @@ def past_the_pass(states: StructTensor) -> Tensor:
 
 
 def advance(
-    states: StructTensor, packed: np.ndarray, players: Tensor, actions: Tensor, movers: Tensor
+    states: StructTensor,
+    packed: np.ndarray,
+    players: Tensor,
+    actions: Tensor,
+    movers: Tensor,
+    every_card: bool = False,
 ) -> bool:
     """Take each table's action (if not NONE) and the forced moves after it.
 
     Writes who must choose next (NONE at a finished deal), and returns whether any table plays on.
+    Unless `every_card`, the learner has no choice between touching cards.
     """
-    launch(_advance, states, packed, players, actions, movers)
+    launch(_advance, states, packed, players, actions, movers, every_card)
     return bool((movers != NONE).any())
 
 
@@ -232,6 +265,7 @@ def _advance(
     players: np.ndarray,
     actions: np.ndarray,
     movers: np.ndarray,
+    every_card: bool,
 ) -> None:
     rules = packed[0]
     for table in range(first, stop):
@@ -240,7 +274,7 @@ def _advance(
         while state.public.phase < OVER:
             if action == NONE:
                 player, choices = players[table, state.turn], state.legal
-                if player == LEARNER:
+                if player == LEARNER and not every_card:
                     choices = distinct_moves(state.public, rules, choices)
                 if count(choices) > 1:
                     movers[table] = player

@@ -28,16 +28,26 @@ class Targets(NamedTuple):
     advantages: Tensor
     """[n, players], by slot, so that the mover's is first: the return less the value."""
     explained_variance: float
+    own_to_come: Tensor | None = None
+    """[n]: what the module's own "value" should predict, if it has one."""
 
 
 def compute_targets(
-    rollout: Rollout, rewards: Tensor, critic: Critic, gae_lambda: float, hardware: Hardware
+    rollout: Rollout,
+    rewards: Tensor,
+    critic: Critic,
+    gae_lambda: float,
+    hardware: Hardware,
+    paid: Tensor | float = 0,
 ) -> Targets:
+    """`paid` [n, players] is the part of `rewards` that tricks had paid before each decision."""
     states, packed = rollout.states, rollout.packed
-    values = state_values(critic, states, packed, rollout.in_match, hardware)
+    if rollout.own_values is not None:
+        return _own_targets(rollout, rollout.own_values, rewards, gae_lambda, paid)
+    values = state_values(critic, states, packed, rollout.in_match, hardware) + paid
     returns = lambda_returns(rollout.table, values, rewards, gae_lambda)
     slots = seats_by_slot(states, packed)
-    so_far, outcome = margins(states, packed), rewards[rollout.table]
+    so_far, outcome = margins(states, packed) + paid, rewards[rollout.table]
     return Targets(
         rewards,
         values,
@@ -45,6 +55,20 @@ def compute_targets(
         (returns - values).gather(1, slots),
         1 - mean_square(outcome - values) / (mean_square(outcome - so_far) + 1e-8),
     )
+
+
+def _own_targets(
+    rollout: Rollout, own_values: Tensor, rewards: Tensor, gae_lambda: float, paid: Tensor | float
+) -> Targets:
+    """`values` and `advantages` are the mover's. The critic learns the outcome, for search."""
+    states, packed = rollout.states, rollout.packed
+    slots = seats_by_slot(states, packed)
+    so_far = (margins(states, packed) + paid).gather(1, slots)
+    to_come, values = rewards[rollout.table].gather(1, slots) - so_far, so_far[:, 0] + own_values
+    returns = own_returns(rollout.table, slots[:, 0], values, rewards, gae_lambda)
+    explained = 1 - mean_square(to_come[:, 0] - own_values) / (mean_square(to_come[:, 0]) + 1e-8)
+    advantages = (returns - values)[:, None]
+    return Targets(rewards, values[:, None], to_come, advantages, explained, returns - so_far[:, 0])
 
 
 def mean_square(values: Tensor) -> float:
@@ -87,6 +111,14 @@ def lambda_returns(table: Tensor, values: Tensor, rewards: Tensor, gae_lambda: f
     bounds = torch.searchsorted(deal, torch.arange(len(rewards) + 1, device=table.device))
     launch(_sweep_backwards, rewards, bounds, order, values, float(gae_lambda), returns)
     return returns
+
+
+def own_returns(
+    table: Tensor, seat: Tensor, values: Tensor, rewards: Tensor, gae_lambda: float
+) -> Tensor:
+    """The same [n] from the movers' own `values` [n]: each seat's decisions make a chain."""
+    chain = table * rewards.shape[1] + seat
+    return lambda_returns(chain, values.view(-1, 1), rewards.reshape(-1, 1), gae_lambda).view(-1)
 
 
 @kernel

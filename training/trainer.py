@@ -5,10 +5,9 @@ import os
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 
@@ -16,13 +15,12 @@ from hearts_env import HeartsError
 from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import snapshots
 
-from .callbacks import Callbacks
+from .callbacks import Callbacks, OwnCodeError
 from .checkpoint import Progress
 from .config import Config
-from .device import choose_hardware, one_thread
-from .distributed import LostRankError, ProcessGroup, join_group, under_torchrun
-from .hooks import HookError
-from .model import Networks
+from .device import one_thread
+from .distributed import ProcessGroup, join_group, under_torchrun
+from .model import Networks, hardware_for
 from .runs.display import Display
 from .runs.folder import RunFolder, check_unused, resume_command
 from .runs.monitor import Monitor
@@ -116,15 +114,19 @@ def _lead(
                         Monitor(folder, start, learner, display, callbacks)
                     ) as monitor,
                 ):
-                    stopped_by = _run_updates(learner, start, monitor, began)
+                    try:
+                        stopped_by = _run_updates(learner, start, monitor, began)
+                    except Exception:
+                        monitor.save_last_whole_update()
+                        raise
                 if finished := _spent(start.config, start.progress) >= 1:
                     print(monitor.final_report())
-    except (HeartsError, HookError, OSError) as error:
+    except (HeartsError, OwnCodeError, OSError) as error:
         saved = snapshots(folder.path)
         intact = f"The last good checkpoint is {saved[-1]}." if saved else "Nothing was saved yet."
         message = f"Training stopped: {error}\n{intact} Carry on with: {command}"
-        if isinstance(error, HookError):
-            raise HookError(message) from error.__cause__
+        if isinstance(error, OwnCodeError):
+            raise OwnCodeError(message) from error.__cause__
         raise HeartsError(message) from None
     if finished:
         print(
@@ -141,9 +143,9 @@ def _lead(
 def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterator[Learner]:
     config = start.config
     with trusting(trust_code), one_thread(), torch.random.fork_rng(devices=[]):
-        networks = Networks(config.network, config.game_rules.players)
+        networks = Networks(config.network, config.game_rules)
         networks.load_state_dict(start.weights)
-        learner = Learner(config, networks, choose_hardware(config.device, config.precision), group)
+        learner = Learner(config, networks, hardware_for(config), group)
         with contextlib.closing(learner.league):
             if start.trainer_state:
                 learner.restore(start.trainer_state)
@@ -161,11 +163,9 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
 
             # Every rank must see the same clock and the same signal, to stop at the same update.
             seconds = seconds_before + time.monotonic() - began
-            mine = [*metrics.values(), bool(signals), bool(learner.hooks.failure)]
+            mine = [*metrics.values(), bool(signals)]
             group.average([shared := torch.tensor(mine, dtype=torch.float64)])
-            *figures, signalled, hook_failed = shared.tolist()
-            if hook_failed:
-                _end_after_failed_hook(learner, monitor)
+            *figures, signalled = shared.tolist()
             metrics = dict(zip(metrics, figures, strict=True))
             decisions = round(metrics["decisions"] * group.size)
             progress.updates += 1
@@ -183,18 +183,6 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
             if group.share(monitor is not None and monitor.callbacks.stopping):
                 break
     return stopped_by
-
-
-def _end_after_failed_hook(learner: Learner, monitor: Monitor | None) -> NoReturn:
-    failure = learner.hooks.failure
-    if monitor:
-        monitor.save_last_whole_update()
-    elif failure:
-        traceback.print_exception(failure)
-    learner.group.average([torch.zeros(1)])  # No rank may end before both of those are done.
-    if monitor and failure:
-        raise failure
-    raise LostRankError("A hook failed in another worker, which has shown why.")
 
 
 def _spent(config: Config, progress: Progress) -> float:

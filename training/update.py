@@ -28,7 +28,7 @@ from .hooks import Hooks
 from .league import League
 from .losses import Examples, Loss, Minibatch, belief_labels, belief_loss, critic_loss
 from .minibatches import Weighted, draw_share
-from .model import Networks, policy_logits
+from .model import Networks, run_policy
 from .optimizers import Optimizers
 from .ppo import PPO
 from .selfplay import Episodes, Rollout, new_episodes
@@ -62,14 +62,14 @@ class Learner:
         self, config: Config, networks: Networks, hardware: Hardware, group: ProcessGroup
     ) -> None:
         self.settings, self.seed, self.hooks = config.ppo, config.seed, Hooks(config.hooks)
-        self.hardware, self.group, self.any_rules = hardware, group, config.network.any_rules
+        self.hardware, self.group, self.reader = hardware, group, networks.reader
         self.networks = networks.to(hardware.device)
         self.rule_mix, self.matches = config.rule_mix, config.matches
         self.to_win = config.objective == "win"
         self.rules = self._as_played(config.game_rules)
         self.algorithm = _algorithm(config, networks, hardware)
         self.league = League(
-            config.opponents, self.rules, self.seed, networks.policy, hardware, self.any_rules
+            config.opponents, self.rules, self.seed, networks.policy, hardware, self.reader
         )
         self.optimizers = Optimizers(
             networks, group, config.ppo.weight_decay, config.ppo.max_gradient_norm, hardware.dtype
@@ -122,8 +122,8 @@ class Learner:
             self.league.change_rules(rules := self._as_played(self.rule_mix.draw(random)))
             results = typical_results(rules) if rules.deals != 1 else results[:0]
         seating = self.league.draw(tables, random)
-        episodes = new_episodes(seating, rules, results, self.matches, self.any_rules)
-        episodes.reshape = self.hooks.reward
+        episodes = new_episodes(seating, rules, results, self.matches, self.reader)
+        episodes.reshape, episodes.by_trick = self.hooks.reward, self.hooks.by_trick
         return episodes
 
     def _as_played(self, rules: Rules) -> Rules:
@@ -138,8 +138,10 @@ class Learner:
             rollout = self.algorithm.collect(episodes)
         with _timed("value", seconds):
             if settings.critic_share:
-                rewards, gae_lambda = episodes.rewards(), settings.gae_lambda
-                targets = compute_targets(rollout, rewards, critic, gae_lambda, self.hardware)
+                rewards, paid = episodes.rewards(), episodes.paid_before(rollout)
+                targets = compute_targets(
+                    rollout, rewards, critic, settings.gae_lambda, self.hardware, paid
+                )
             waiting = progress < settings.critic_first
             examples = None if waiting else self.algorithm.examples(episodes, rollout, targets)
         return Batch(episodes, rollout, targets, examples)
@@ -171,7 +173,7 @@ class Learner:
             watched: Tensors = {}
             if examples:
                 part = examples.take(for_policy[step])
-                losses["policy"], watched = self._policy_loss(rollout, part, progress)
+                losses["policy"], watched = self._policy_loss(rollout, targets, part, progress)
             if targets:
                 miss = self._critic_loss(rollout, targets, for_critic[step])
                 losses["critic"] = watched["critic_loss"] = miss
@@ -182,14 +184,23 @@ class Learner:
                 loss = self._belief_loss(rollout.states[rows], rollout.packed)
                 yield {"belief": loss}, {"belief_loss": loss}
 
-    def _policy_loss(self, rollout: Rollout, examples: Examples, progress: float) -> Loss:
-        features, made = rollout.features(examples.rows), rollout.made.at(examples.rows)
-        batch = Minibatch(rollout, features, made, examples)
-        with self.hardware.autocast():
-            logits = policy_logits(self.networks.policy, batch.features)
+    def _policy_loss(
+        self, rollout: Rollout, targets: Targets | None, examples: Examples, progress: float
+    ) -> Loss:
+        if len(rollout) and not len(examples.rows):  # Few modules can take an empty batch.
+            first = examples.rows.new_zeros(1)
+            examples = Examples(first, first, first.float(), first.float())
+        policy, rows = self.networks.policy, examples.rows
+        batch = Minibatch(rollout, rollout.features(rows), rollout.made.at(rows), examples)
+        with self.hardware.policy_autocast():
+            logits, outputs = run_policy(policy, batch.features)
         loss, watched = self.algorithm.loss(logits, batch, progress)
-        extra = self.hooks.extra_loss(self.networks.policy, logits, batch, progress)
-        return (loss, watched) if extra is None else (loss + extra, watched | {"extra_loss": extra})
+        if targets and targets.own_to_come is not None:
+            miss = examples.weight @ (outputs["value"].float() - targets.own_to_come[rows]).square()
+            loss, watched["value_loss"] = loss + self.settings.value_weight * miss, miss
+        if (extra := self.hooks.extra_loss(policy, logits, outputs, batch, progress)) is not None:
+            loss, watched["extra_loss"] = loss + extra, extra
+        return loss, watched
 
     def _critic_loss(self, rollout: Rollout, targets: Targets, drawn: Weighted) -> Tensor:
         critic, (rows, weight) = self.networks.critic, drawn
@@ -199,7 +210,7 @@ class Learner:
         return critic_loss(values, targets.to_come[rows], weight)
 
     def _belief_loss(self, states: StructTensor, packed: np.ndarray) -> Tensor:
-        features = belief_features(movers_views(states, packed), packed, self.any_rules)
+        features = belief_features(movers_views(states, packed), packed, self.reader.any_rules)
         with self.hardware.autocast():
             logits = self.networks.belief(features)[:, : seats_of(packed) - 1]
         return belief_loss(logits, belief_labels(states, packed))

@@ -1,7 +1,9 @@
 """A further process of a run on this machine. `group.join_group` starts it."""
 
+import contextlib
 import logging
 import sys
+import traceback
 
 from hearts_env import HeartsError
 
@@ -11,10 +13,15 @@ from .trainer import follow
 if __name__ == "__main__":
     logging.getLogger("hearts_env").setLevel(logging.ERROR)  # The leader gives the notices.
     meeting, rank, workers = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-    try:
-        with join_leader(meeting, rank, workers) as group:
+    with contextlib.suppress(LostRankError), join_leader(meeting, rank, workers) as group:
+        # The leader ends this process once it has left the group, so it speaks before that.
+        try:
             follow(group)
-    except LostRankError:  # The leader gives the reason.
-        sys.exit(1)
-    except HeartsError as error:
-        sys.exit(f"Worker {rank}: {error}")
+            sys.exit(0)
+        except LostRankError:  # The leader gives the reason.
+            pass
+        except HeartsError as error:
+            print(f"Worker {rank}: {error}", file=sys.stderr)
+        except Exception:
+            traceback.print_exc()
+    sys.exit(1)

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import safetensors
 
+from hearts_env.engine.observation import OBSERVATION_VERSION
+from hearts_env.engine.tokens import TOKENS_VERSION
 from hearts_env.errors import HeartsError, flag, one_of, shown, whole_number
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
@@ -21,6 +23,10 @@ DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
 MAX_DESCRIPTION_BYTES = 2**22
 
+_RAW_VERSIONS = {
+    "vector": ("observation", OBSERVATION_VERSION),
+    "tokens": ("tokens", TOKENS_VERSION),
+}
 _FLOATS = {"F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
 
@@ -85,6 +91,13 @@ class Checkpoint:
         self.objective = one_of("objective", config["objective"], ("margin", "win"))
         self.module = str(network.get("module", BUILT_IN_MODULE))
         """BUILT_IN_MODULE, or the name of the user's own policy class."""
+        form = network.get("observation", "features")
+        self.observation = one_of("observation", form, ("features", "vector", "tokens"))
+        """What that class is given."""
+        if self.observation != "features":
+            key, latest = _RAW_VERSIONS[self.observation]
+            if data["versions"][key] > latest:
+                return False
         self.architecture = Architecture(
             self.rules.players,
             any_rules=flag("any_rules", network.get("any_rules", False)),

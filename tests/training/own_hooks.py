@@ -23,7 +23,7 @@ def queen_loss(batch):
 
 
 def no_loss(batch):
-    GIVEN.append(batch._replace(holders=batch.holders.clone()))
+    GIVEN.append((batch.features, batch.holders.clone()))
     batch.holders.zero_()
     return 0 * batch.logits.sum()
 
@@ -33,6 +33,22 @@ def usual_reward(deals):
     deals.points.zero_()
     deals.shooter.zero_()
     return deals.reward
+
+
+def no_trick_reward(tricks):
+    tricks.winner.zero_()
+    return 0.0 * tricks.cards
+
+
+def paid_for_points(tricks):
+    """Twice undoes what a trick costs its winner, so that it pays to take points."""
+    GIVEN.append(tricks)
+    won = nn.functional.one_hot(tricks.winner, tricks.cards.shape[1])
+    return 2.0 * won * tricks.points[:, None]
+
+
+def hidden_size(batch):
+    return batch.weight @ batch.outputs["hidden"].square().mean(dim=1)
 
 
 def opposite_reward(deals):

@@ -143,3 +143,14 @@ def test_workers_get_a_scripts_own_code_and_a_callback_stops_them_all(tmp_path):
     assert done.stdout == "3 True\n", done.stderr
     assert "Carry on with: hearts_training.resume(" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_notebook_shows_a_runs_scores_with_its_path_as_text(tmp_path):
+    run = train(
+        TINY,
+        out=tmp_path / "<b>",
+        overrides={"monitor.final_opponents": ["shooter"], "monitor.final_deals": 2},
+    )
+    page = run._repr_html_()
+    assert "&lt;b&gt;" in page and "<b>" not in page
+    assert f"{run.metrics[-1]['edges']['random']['edge']:+.2f}" in page and "shooter" in page

@@ -50,7 +50,7 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
         ("network.module=nowhere:Net", "network.module: Cannot import 'nowhere'"),
         ("start_from=nowhere", "no checkpoint or run"),
         ("critic_from=champion", "critic_from needs start_from"),
-        ("algorithm=dqn", "'ppo' or 'counterfactual'"),
+        ("algorithm=dqn", "'ppo', 'counterfactual' or 'distillation'"),
         pytest.param("network.options" + ".a" * 50_000 + "=1", "at most 32 deep", id="dots"),
         pytest.param("network.options.a=" + "[" * 99 + "]" * 99, "at most 32 deep", id="lists"),
         ("format=2", "needs a newer hearts-env"),

@@ -1,4 +1,7 @@
 import importlib.util
+import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -21,3 +24,26 @@ def test_auto_says_why_it_leaves_a_gpu_idle(gpu_without_numba_cuda, caplog):
 def test_asking_for_the_gpu_names_what_is_missing(gpu_without_numba_cuda):
     with pytest.raises(HeartsError, match="numba-cuda"):
         choose_hardware("cuda")
+
+
+@pytest.mark.skipif(
+    not os.path.isdir("/proc/self/task"), reason="counts threads as Linux shows them"
+)
+def test_no_layer_starts_a_thread_under_one_thread_and_torchs_own_return():
+    program = """
+import os, torch
+from hearts_training.device import one_thread
+def started():
+    before = len(os.listdir("/proc/self/task"))
+    for kind in (torch.float32, torch.bfloat16):
+        square = torch.ones(256, 256, dtype=kind)
+        torch.nn.functional.linear(square, square, square[0])
+    return len(os.listdir("/proc/self/task")) - before
+torch.set_num_threads(2)
+with one_thread():
+    assert not started()
+assert started()
+"""
+    subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | {"OMP_NUM_THREADS": "2"}, check=True
+    )

@@ -16,6 +16,7 @@ from hearts_training.features import (
     movers_views,
     suit_features,
 )
+from hearts_training.inputs import Reader
 from hearts_training.losses import belief_labels
 from hearts_training.sampling import best_actions, sample
 from hearts_training.selfplay import LEARNER, advance, fresh_tables, margins
@@ -52,6 +53,8 @@ def everything_computed(start, rules, device):
             critic_features(states[rows], packed, shown),
             belief_labels(states[rows], packed),
         )
+        for form in ("vector", "tokens"):
+            yield from Reader(form).read(views, packed, shown)
         yield from (*suit_features(states[rows], packed, shown), stakes(states[rows], packed))
     yield from (states.words, torch.from_numpy(deal_results(states, packed)))
     yield from match_equity(states, packed, results, 64)

@@ -1,5 +1,6 @@
 """Runs that take a moment."""
 
+import os
 import subprocess
 import sys
 import time
@@ -11,9 +12,8 @@ import torch
 from hearts_env.nn.catalogue import open_checkpoint, snapshots
 from hearts_training.checkpoint import read_description, read_tensors
 from hearts_training.config import parse_config
-from hearts_training.device import choose_hardware
 from hearts_training.distributed import ProcessGroup
-from hearts_training.model import Networks
+from hearts_training.model import Networks, hardware_for
 from hearts_training.update import Learner
 
 TINY = {
@@ -52,8 +52,8 @@ def config_file(folder, config):
 
 
 def new_learner(config, networks=None):
-    networks = networks or Networks(config.network, config.game_rules.players)
-    return Learner(config, networks, choose_hardware("cpu", config.precision), ProcessGroup())
+    networks = networks or Networks(config.network, config.game_rules)
+    return Learner(config, networks, hardware_for(config), ProcessGroup())
 
 
 def played(learner, seed=0):
@@ -64,11 +64,11 @@ def played(learner, seed=0):
 
 
 def described(run):
-    return read_description(open_checkpoint(str(run)))
+    return read_description(open_checkpoint(os.fspath(run)))
 
 
 def weights_of(run):
-    return read_tensors(open_checkpoint(str(run)))
+    return read_tensors(open_checkpoint(os.fspath(run)))
 
 
 def same_weights(run, other):

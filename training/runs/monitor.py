@@ -1,7 +1,6 @@
 """The leader's side of a run: scoring the network, logging, and saving checkpoints."""
 
 import contextlib
-import copy
 import platform
 import time
 from collections.abc import Mapping
@@ -92,8 +91,12 @@ class Monitor:
         self._unsaved = None
         if saving:
             self._save(progress, row["edges"], self._files())
-        elif self._start.config.hook_names:  # One that fails spoils the update that it is in.
-            self._unsaved = copy.deepcopy((progress, self._files()))
+        elif self._start.config.code_names:  # If that code fails, it spoils the update it is in.
+            files = {
+                name: {key: tensor.clone() for key, tensor in tensors.items()}
+                for name, tensors in self._files().items()
+            }
+            self._unsaved = progress.model_copy(), files
         self._display.show(row)
 
     def save_last_whole_update(self) -> None:
@@ -139,8 +142,8 @@ class Monitor:
         seats: int | str,
     ) -> dict[str, Any]:
         rules, learner, scores = self._rules, self._learner, {}
-        module, any_rules = learner.networks.policy, learner.any_rules
-        policy = frozen_policy(module, weights, rules, learner.hardware, any_rules)
+        module = learner.networks.policy
+        policy = frozen_policy(module, weights, rules, learner.hardware, learner.reader)
         for name, opponent in opponents.items():
             result = evaluate(policy, opponent, rules=rules, deals=deals, seats=seats, seed=seed)
             scores[name] = {key: result[key] for key in ("edge", "ci95", "deals", "seed")}

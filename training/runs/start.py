@@ -2,16 +2,13 @@
 
 import copy
 import dataclasses
-import traceback
 from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 
-from hearts_env import HeartsError, Rules, load_policy
-from hearts_env.engine.state import pack
+from hearts_env import HeartsError, load_policy
 from hearts_env.errors import located, shown
 from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import (
@@ -23,15 +20,24 @@ from hearts_env.nn.catalogue import (
 )
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
+from hearts_env.observations import VECTOR
 from hearts_env.threads import thread_count
 
 from ..checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
 from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_config
 from ..device import Hardware, choose_hardware, one_thread
 from ..distributed import ProcessGroup
-from ..features import featurize, movers_views
-from ..model import Networks, adopt_belief, adopt_weights, load_critic, load_networks, network_of
-from ..selfplay import fresh_tables
+from ..inputs import FEATURES
+from ..model import (
+    Networks,
+    adopt_belief,
+    adopt_weights,
+    hardware_for,
+    load_critic,
+    load_networks,
+    network_of,
+)
+from ..trial import check_module
 from ..update import Learner
 from .trust import importing, require_trust_for_run
 
@@ -78,12 +84,11 @@ def new_start(config: Config) -> Start:
     _check_names(config)
 
     torch.manual_seed(config.seed)
-    networks, history = Networks(config.network, rules.players), []
-    if config.network.module != BUILT_IN_MODULE:
-        with located(f"network.module: {config.network.module}"):
-            _check_own_module(networks.policy, rules, hardware, config.network.any_rules)
+    networks, history = Networks(config.network, rules), []
     if donor and donor.architecture.any_rules > config.network.any_rules:
         raise HeartsError("critic_from is for any rules, so set network.any_rules = true.")
+    if source and source.observation == VECTOR and source.rules.players != rules.players:
+        raise HeartsError(f"start_from reads the vector of {source.rules.players} players only.")
     if source:
         adopt_weights(networks.policy, inherited.policy)
         if donor or _critic_shape(config.network) == _critic_shape(network_of(source)):
@@ -94,7 +99,7 @@ def new_start(config: Config) -> Start:
             *parent.earlier_runs,
             parent.model_dump(include={"config", "progress", "hardware"}),
         ]
-    _check_hooks(config, networks)
+    _check_own_code(config, networks)
     return Start(config, networks.state_dict(), earlier_runs=history)
 
 
@@ -116,7 +121,7 @@ def resumed_start(run: Path, settings: Mapping[str, Any], own_code: Set[str]) ->
     _check_names(config)
     with trusting(importing(latest.module) in own_code):
         networks = load_networks(latest)
-    _check_hooks(config, networks)
+    _check_own_code(config, networks)
     weights, state = networks.state_dict(), read_tensors(latest, TRAINER_FILE)
     return Start(config, weights, state, description.progress, description.earlier_runs)
 
@@ -144,6 +149,7 @@ def _inherited_network(
 def _check_names(config: Config) -> None:
     """A misspelt opponent should not come to light only as a long run ends."""
     choose_hardware(config.device)
+    _check_observation(config)
     played, scored = set(config.rule_mix.examples()), {config.game_rules}
     for key, names in config.policy_names.items():
         for name in names:
@@ -155,48 +161,42 @@ def _check_names(config: Config) -> None:
         with located("distillation"):
             taught = {open_playing(name, rules).folder for rules in played}
             for folder in taught:
-                load_networks(Checkpoint(folder))
+                if load_networks(Checkpoint(folder)).reader.observation != FEATURES:
+                    raise HeartsError(f"a teacher must read the features, and {name} does not.")
+
+
+def _check_observation(config: Config) -> None:
+    if (form := config.network.observation) == FEATURES:
+        return
+    if config.network.module == BUILT_IN_MODULE:
+        raise HeartsError(f"network.observation {form!r} needs a network.module of your own.")
+    if config.network.any_rules or config.distillation.teachers:
+        raise HeartsError(
+            f"Mixed rules, network.any_rules and distillation need the features, not the {form}."
+        )
 
 
 @torch.random.fork_rng(devices=[])
-def _check_hooks(config: Config, networks: Networks) -> None:
-    """Try them in a small update of a copy."""
-    if not config.hook_names:
+def _check_own_code(config: Config, networks: Networks) -> None:
+    """Try a module alone, and then all in a small update of a copy."""
+    if not config.code_names:
         return
+    hardware = hardware_for(config)
     small = config.ppo.model_copy(
         update={"deals_per_update": 8, "minibatches": 1, "critic_first": 0}
     )
     trial = config.model_copy(update={"ppo": small, "opponents": OpponentsConfig()})
-    hardware = choose_hardware(config.device, config.precision)
     with one_thread():
-        learner = Learner(trial, copy.deepcopy(networks), hardware, ProcessGroup())
-        learner.update(1, 0)
-    if learner.hooks.failure:
-        raise learner.hooks.failure
+        if config.network.module != BUILT_IN_MODULE:
+            with located(f"network.module: {config.network.module}"):
+                _check_own_module(config, networks, hardware)
+        Learner(trial, copy.deepcopy(networks), hardware, ProcessGroup()).update(1, 0)
 
 
-def _check_own_module(policy: nn.Module, rules: Rules, hardware: Hardware, any_rules: bool) -> None:
-    """Try a copy on a few decisions, as it will be called to play and to learn."""
-    packed, trial = pack(rules), copy.deepcopy(policy).to(hardware.device)
-    views = movers_views(fresh_tables(3, packed, hardware.device), packed)
-    shown = views.words.new_zeros(3, dtype=torch.bool)
-    table, cards, owner, *_ = featurize(views, packed, shown, any_rules)
-    wanted = (
-        "forward(table, cards, owner) must return a float tensor with a logit for each candidate, "
-        f"which for cards {list(cards.shape)} has the shape {[len(cards)]}"
-    )
-    for learning in (False, True):
-        try:
-            with hardware.autocast():
-                logits = trial.train(learning)(table, cards, owner)
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in place if frame.name == "forward"][:1]
-            where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own)
-            raise HeartsError(f"{wanted}. It raised {error!r}{where}.") from error
-        if not isinstance(logits, Tensor):
-            raise HeartsError(f"{wanted}, not a {type(logits).__name__}.")
-        if not logits.is_floating_point() or logits.shape != owner.shape:
-            raise HeartsError(f"{wanted}, not {logits.dtype} of shape {list(logits.shape)}.")
-    if not logits.requires_grad:
-        raise HeartsError("its logits must depend on parameters that can be trained.")
+def _check_own_module(config: Config, networks: Networks, hardware: Hardware) -> None:
+    setting = networks.policy, config.game_rules, hardware, networks.reader
+    valued = {"value" in check_module(*setting, learning) for learning in (False, True)}
+    if len(valued) > 1:
+        raise HeartsError("it must return its 'value' both in training and in eval mode.")
+    if any(valued) and (config.chosen_algorithm != "ppo" or config.ppo.critic_first):
+        raise HeartsError("its 'value' can replace the critic only in PPO, without critic_first.")

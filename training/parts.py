@@ -1,0 +1,174 @@
+"""Self-play and advantages on their own, for other algorithms. All stays on the module's device."""
+
+import copy
+import dataclasses
+import functools
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hearts_env import HeartsError, Policy, Rules
+from hearts_env.errors import one_of, shown, whole_number
+from hearts_env.nn.layers import POINTS_PER_UNIT
+from hearts_env.rules import RulesLike, resolve_rules
+
+from .config import MAX_DEALS_PER_UPDATE, OBSERVATIONS
+from .device import Hardware, choose_hardware
+from .inputs import FEATURES, Inputs, Reader
+from .losses import belief_labels
+from .model import Outputs, module_sizes, run_policy
+from .policy import ModulePolicy
+from .selfplay import LEARNER, Rollout, Seating, collect, margins, new_episodes
+from .targets import lambda_returns, own_returns
+from .trial import check_module
+
+__all__ = ["Decisions", "advantages", "as_policy", "self_play", "sizes"]
+
+_GREEDY = 1e9
+"""The sharpness of a temperature of 0."""
+
+
+@dataclasses.dataclass
+class Decisions:
+    """The n choices of some deals, in the order made. Rewards are in points of a 26-point deal."""
+
+    rewards: Tensor
+    """float32 [deals, players]: each seat's margin."""
+    deal: Tensor
+    """int64 [n], as are `seat` and `action`."""
+    seat: Tensor
+    action: Tensor
+    probability: Tensor
+    """float32 [n]: the chance with which the action was drawn."""
+    _rollout: Rollout = dataclasses.field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.deal)
+
+    @functools.cached_property
+    def so_far(self) -> Tensor:
+        """float32 [n, players]: each seat's margin from the tricks before the decision."""
+        return margins(self._rollout.states, self._rollout.packed) * POINTS_PER_UNIT
+
+    def inputs(self, rows: Any = slice(None)) -> Inputs:
+        """What the movers were shown, as a loss hook's `batch.features`."""
+        return self._rollout.features(self._numbers(rows))
+
+    def outputs(self, module: nn.Module, rows: Any = slice(None)) -> Outputs:
+        """The module's, with gradients. Its "logits" are [k, A], and -inf but at the candidates."""
+        inputs = self.inputs(rows)
+        logits, outputs = run_policy(module, inputs)
+        dense = logits.new_full((len(inputs.starts), self._rollout.rules.action_count), -torch.inf)
+        return outputs | {"logits": dense.index_put((inputs.owner, inputs.action), logits)}
+
+    def holders(self, rows: Any = slice(None)) -> Tensor:
+        """The hidden truth [k, 52], as a loss hook's `batch.holders`."""
+        return belief_labels(self._rollout.states[self._numbers(rows)], self._rollout.packed)
+
+    def _numbers(self, rows: Any) -> Tensor:
+        return torch.arange(len(self), device=self.deal.device)[rows].reshape(-1)
+
+
+def sizes(
+    rules: RulesLike = "standard", *, observation: str = FEATURES, **overrides: Any
+) -> tuple[int, int]:
+    """The two numbers with which the trainer would build a module."""
+    return module_sizes(_reader(observation), resolve_rules(rules, **overrides))
+
+
+def self_play(
+    module: nn.Module,
+    deals: int,
+    rules: RulesLike = "standard",
+    *,
+    observation: str = FEATURES,
+    temperature: float = 1,
+    epsilon: float = 0,
+    **overrides: Any,
+) -> Decisions:
+    """Play single deals with `module` in every seat, by torch's random generator.
+
+    A share `epsilon` of the moves is uniform, and the rest come from the softmax of the logits
+    over `temperature`, where 0 is the best move.
+    """
+    deals = whole_number("deals", deals, 1, MAX_DEALS_PER_UPDATE)
+    sharpness = 1 / max(_number("temperature", temperature, math.inf), 1 / _GREEDY)
+    epsilon = _number("epsilon", epsilon, 1)
+    rules, reader = resolve_rules(rules, **overrides).replace(deals=1), _reader(observation)
+    hardware = _checked(module, rules, reader)
+    seating = Seating(torch.full((deals, rules.players), LEARNER, device=hardware.device))
+    episodes = new_episodes(seating, rules, np.zeros((0, rules.players), np.int64), reader=reader)
+    modes = {part: part.training for part in module.modules()}
+    try:
+        rollout = collect(module.eval(), episodes, hardware, sharpness, epsilon=epsilon)
+    finally:
+        for part, training in modes.items():
+            part.training = training
+    seat, (action, _, probability) = rollout.states.field("turn").clone(), rollout.made
+    rewards = episodes.rewards() * POINTS_PER_UNIT
+    return Decisions(rewards, rollout.table, seat, action, probability, rollout)
+
+
+def advantages(decisions: Decisions, values: Tensor, gae_lambda: float = 0.95) -> Tensor:
+    """Undiscounted λ-returns less `values`, which are of whole deals' rewards, in their shape.
+
+    Values [n] are the movers' own, and each seat's decisions make a chain. Values [n, players] are
+    every seat's, and one chain runs through all of a deal's decisions.
+    """
+    count, rewards = len(decisions), decisions.rewards
+    shapes = (count,), (count, rewards.shape[1])
+    if not isinstance(values, Tensor) or values.shape not in shapes:
+        given = list(values.shape) if isinstance(values, Tensor) else type(values).__name__
+        raise HeartsError(
+            f"values must be a tensor {list(shapes[0])} or {list(shapes[1])}, not {given}."
+        )
+    if rewards.shape != (len(rewards), decisions._rollout.rules.players):
+        raise HeartsError(f"rewards must be [deals, players], not {list(rewards.shape)}.")
+    values, rewards = (
+        each.detach().to(decisions.probability).contiguous() for each in (values, rewards)
+    )
+    gae_lambda = _number("gae_lambda", gae_lambda, 1)
+    if values.ndim == 1:
+        return own_returns(decisions.deal, decisions.seat, values, rewards, gae_lambda) - values
+    return lambda_returns(decisions.deal, values, rewards, gae_lambda) - values
+
+
+def as_policy(
+    module: nn.Module,
+    rules: RulesLike = "standard",
+    *,
+    observation: str = FEATURES,
+    **overrides: Any,
+) -> Policy:
+    """A player of the best moves of a copy of `module`, for `evaluate` and the environments."""
+    rules, reader = resolve_rules(rules, **overrides), _reader(observation)
+    hardware = _checked(module, rules, reader)
+    return ModulePolicy(
+        copy.deepcopy(module).eval(), rules, hardware=hardware, observation=reader.observation
+    )
+
+
+def _reader(observation: str) -> Reader:
+    return Reader(one_of("observation", observation, OBSERVATIONS))
+
+
+def _number(name: str, value: Any, most: float) -> float:
+    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= most):
+        raise HeartsError(f"{name} must be a number from 0 to {most}, not {shown(value)}.")
+    return float(value)
+
+
+def _checked(module: nn.Module, rules: Rules, reader: Reader) -> Hardware:
+    """The module's device, at its own precision."""
+    if not isinstance(module, nn.Module):
+        raise HeartsError(f"module must be an nn.Module, not {shown(module)}.")
+    device = next(module.parameters(), torch.empty(0)).device
+    if device.type != "cpu":
+        choose_hardware("cuda")  # For its error.
+    hardware = Hardware(device, bfloat16=False)
+    check_module(module, rules, hardware, reader)
+    return hardware
