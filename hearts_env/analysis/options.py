@@ -15,12 +15,12 @@ from hearts_env.engine.chance import derive, key_from_seed
 from hearts_env.engine.contradictions import contradiction
 from hearts_env.engine.state import PLAYING, pack
 from hearts_env.errors import HeartsError, shown, whole_number
-from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
+from hearts_env.nn.layers import POINTS_PER_LOGIT
 from hearts_env.policies.base import POLICY_NOISE, Policy, arrays_of, decision_views
 from hearts_env.policies.loading import load_policy
 from hearts_env.policies.protocol import parse_view
 from hearts_env.rules import Rules, RulesLike, resolve_rules
-from hearts_env.search.equity import MARGIN_WORTH, stakes
+from hearts_env.search.equity import worth_in_points
 from hearts_env.search.search import mean_and_error
 from hearts_env.search.selection import PRIOR_SPREAD
 from hearts_env.threads import thread_count
@@ -152,8 +152,7 @@ def _options(
     margins, wins, means = results[..., column.JUDGED], _win_chances(results), results.mean(axis=1)
     worth, unit = margins, 26 / rules.penalty_total
     if rules.deals != 1:
-        stake = stakes(np.clip(wins.mean(), 0, 1), means[:, column.DEALS_LEFT].mean())
-        worth = (wins * POINTS_PER_UNIT / unit + MARGIN_WORTH * margins) / (stake + MARGIN_WORTH)
+        worth = worth_in_points(wins, margins * unit, means[:, column.DEALS_LEFT].mean()) / unit
     probabilities = np.array([moves.probabilities[move] for move in judged])
     believed = _believed_share(*mean_and_error((worth - worth[0]) * unit), probabilities)
 

@@ -5,24 +5,21 @@ from collections.abc import Callable
 import numpy as np
 
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.bits import bit
-from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import last_taker
-from hearts_env.engine.scoring import margin, win_share
+from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import NONE
 from hearts_env.policies.base import Policy
 from hearts_env.policies.typical import typical_results
-from hearts_env.search.equity import finish_match
+from hearts_env.search.equity import win_chances
 from hearts_env.search.rollouts import TO_THE_END, play_on
 
 JUDGED, MARGIN, TRICK, QUEEN, MOON_MADE, MOON_CONCEDED, WIN, DEALS_LEFT = range(8)
 """The columns. JUDGED is the margin as it looked where the policy's own search would stop."""
 
-SIMULATED_DEALS, MOST_SIMULATIONS = 1600, 192
-"""For each rollout's match, which is finished fewer times if it is long."""
-HORIZON = 10_000
+SIMULATED_DEALS = 1600
+"""For each rollout's match."""
 
 Value = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -30,8 +27,6 @@ Value = Callable[[np.ndarray, np.ndarray], np.ndarray]
 def outcomes_after(judge: Value, policy: Policy, view: np.ndarray) -> Value:
     """A way to value tables that asks `judge`, and then plays them out: float [n, 8]."""
     rules, trick = policy.rules, view["public"]["tricks_played"].item()
-    length = rules.deals or min(rules.target * rules.players / rules.penalty_total, rules.max_deals)
-    simulations = int(np.clip(SIMULATED_DEALS / length, 1, MOST_SIMULATIONS))
 
     def value(states: np.ndarray, packed: np.ndarray) -> np.ndarray:
         outcomes = np.zeros((len(states), DEALS_LEFT + 1))
@@ -39,7 +34,7 @@ def outcomes_after(judge: Value, policy: Policy, view: np.ndarray) -> Value:
         play_on(policy, states, 0, TO_THE_END)
         _write_outcomes(states, packed, trick, outcomes)
         if rules.deals != 1:
-            _add_wins(states, packed, typical_results(rules), simulations, new_scratch(), outcomes)
+            outcomes[:, WIN:] = win_chances(states, packed, typical_results(rules), SIMULATED_DEALS)
         return outcomes
 
     return value
@@ -59,23 +54,3 @@ def _write_outcomes(states: np.ndarray, packed: np.ndarray, trick: int, out: np.
         out[row, QUEEN] = public.taken[0] & bit(QUEEN_OF_SPADES) != 0
         if shooter != NONE:
             out[row, MOON_CONCEDED if shooter % rules.sides else MOON_MADE] = 1
-
-
-@kernel
-def _add_wins(
-    states: np.ndarray,
-    packed: np.ndarray,
-    results: np.ndarray,
-    simulations: int,
-    scratch: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    rules, end = packed[0], scratch[0].public
-    for row in range(len(states)):
-        start, key = states[row].public, derive(states[row].stream, -3)  # Copies share their luck.
-        for simulation in range(simulations):
-            finish_match(start, rules, results, derive(key, simulation), HORIZON, end)
-            out[row, WIN] += win_share(end, rules, 0)
-            out[row, DEALS_LEFT] += 1 + end.deals_played - start.deals_played
-        out[row, WIN] /= simulations
-        out[row, DEALS_LEFT] /= simulations

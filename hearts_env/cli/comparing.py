@@ -9,7 +9,7 @@ from typing import Any
 
 from hearts_env.cli.running import add_rules_options, rules_from
 
-POLICY_HELP = "random, heuristic, search, champion, a path, package.module:name or cmd:PROGRAM"
+POLICY_HELP = "heuristic, level:1 to level:10, champion, a path, package.module:name or cmd:PROGRAM"
 
 
 def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> None:

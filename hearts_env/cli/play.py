@@ -30,13 +30,12 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--opponents",
         nargs="+",
         metavar="POLICY",
-        help="one policy, or one per other seat from your left "
-        "(default: champion if available, else search)",
+        help="one policy, or one per other seat from your left (default: champion)",
     )
     parser.add_argument(
         "--coach",
         metavar="POLICY",
-        help="who gives hints and reviews (default: champion if available, else heuristic)",
+        help="who gives hints and reviews (default: champion)",
     )
     add_rules_options(parser)
     parser.add_argument("--seed", type=int, help="fix the deals and the opponents' choices")

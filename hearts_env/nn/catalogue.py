@@ -9,10 +9,11 @@ from typing import Any
 
 from hearts_env.errors import HeartsError, shown, suggestion
 from hearts_env.nn.checkpoint import DESCRIPTION_FILE, Checkpoint, incompatibility
-from hearts_env.rules import Rules, resolve_rules
+from hearts_env.rules import Rules
 
 CHAMPION = "champion"
 CONFIG_FILE = "config.toml"
+_STANDARD = Rules()
 
 
 def _shipped_folder() -> Path:
@@ -61,12 +62,11 @@ def checked_for(checkpoint: Checkpoint, name: str, rules: Rules) -> Checkpoint:
 def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
     """That of a shipped name, a checkpoint or one of its files, a run, or `RUN/best`.
 
-    `champion` is the one that plays `rules` or, if none does, that of standard Hearts.
+    `champion` is the strongest for `rules`, and without any that of standard Hearts.
     """
     if name.lower() == CHAMPION:
-        champions = champions_rules()
-        able = (n for n, own in champions.items() if rules and not incompatibility(own, rules))
-        name = next(able, next(iter(champions)))
+        standard = not rules or not incompatibility(_STANDARD, rules)
+        name = manifest()[CHAMPION]["standard" if standard else "other_rules"]
     if shipped := shipped_checkpoints().get(name.lower()):
         return Checkpoint(shipped)
     path = Path(os.path.expanduser(name))
@@ -82,13 +82,6 @@ def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
         f"{path} is neither a run nor a checkpoint, which is a folder with {DESCRIPTION_FILE} and "
         "model.safetensors. Pickles, such as .pt files, are never opened."
     )
-
-
-@functools.cache
-def champions_rules() -> dict[str, Rules]:
-    """The checkpoints that `champion` may stand for, in order of preference, with their rules."""
-    entries = manifest()["checkpoints"]
-    return {name: resolve_rules(entries[name]["rules"]) for name in manifest()[CHAMPION]}
 
 
 def identity(checkpoint: Checkpoint) -> dict[str, str]:

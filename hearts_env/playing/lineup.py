@@ -1,55 +1,48 @@
 """Who a person plays against, and who coaches them."""
 
 import contextlib
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 from hearts_env.errors import HeartsError, check_seed
+from hearts_env.nn.catalogue import CHAMPION
 from hearts_env.playing.review import Reviewer
 from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy, policy_name
+from hearts_env.policies.network_search import NetworkSearch
 from hearts_env.records import Sitting
 from hearts_env.rules import Rules
+from hearts_env.threads import thread_count
 
 LEVELS = {
-    "beginner": "random",
-    "casual": "heuristic",
-    "strong": "search",
+    "beginner": "level:1",
+    "novice": "level:2",
+    "learner": "level:3",
+    "casual": "level:4",
+    "improving": "level:5",
+    "regular": "level:6",
+    "seasoned": "level:7",
+    "strong": "level:8",
+    "advanced": "level:9",
     "expert": "champion",
     "master": "champion+search",
 }
 """The policy behind each word for the opponents' strength, weakest first."""
 
 
-@functools.lru_cache(maxsize=32)
-def has_champion(rules: Rules) -> bool:
-    try:
-        load_policy("champion", rules).close()
-    except HeartsError:
-        return False
-    return True
-
-
-def levels_for(rules: Rules) -> list[str]:
-    return [word for word, name in LEVELS.items() if "champion" not in name or has_champion(rules)]
-
-
 class Lineup:
     """The loaded policies of one match, until it is closed.
 
     `opponents` is one policy, or one per other seat. They and the coach are by default the
-    champion. Without one for the rules, `search` plays, and the heuristic's analysis coaches.
+    champion.
     """
 
     def __init__(
         self, rules: Rules, name: str, opponents: Sequence[Any] | None, coach: Any, seed: int | None
     ) -> None:
+        opponents = [CHAMPION] if opponents is None else opponents
+        coach = CHAMPION if coach is None else coach
         self._given = opponents, coach
-        if opponents is None:
-            opponents = ["champion" if has_champion(rules) else "search"]
-        if coach is None:
-            coach = "champion" if has_champion(rules) else "heuristic"
         others = rules.players - 1
         if len(opponents) not in (1, others):
             raise HeartsError(f"opponents: give one policy or {others}, not {len(opponents)}.")
@@ -62,6 +55,9 @@ class Lineup:
                 for policy in dict.fromkeys([*seated, coach])
             }
             self.close = opened.pop_all().close
+        for policy in loaded.values():
+            if isinstance(policy, NetworkSearch):  # A person is waiting.
+                policy.threads = thread_count()
         self.opponents = [loaded[policy] for policy in seated]
         self.coach = Reviewer(loaded[coach], policy_name(coach))
 
@@ -75,19 +71,15 @@ class Lineup:
     def description(self) -> str:
         names = ", ".join(dict.fromkeys(self.sitting.names[1:]))
         opponents = f"{self.level} ({names})" if self.level else names
-        stand_in = self._given[0] is None and not has_champion(self.rules)
-        why = ", the best there is, as no champion plays these rules" * stand_in
-        return f"Opponents: {opponents}{why}. Coach: {self.sitting.coach}."
+        return f"Opponents: {opponents}. Coach: {self.sitting.coach}."
 
     def following(self, rules: Rules, opponent: str | None) -> "Lineup":
         """The lineup of a next match: the same, but for `opponent` if that is given."""
         opponents, coach = self._given
         if opponent is not None:
             opponents = [opponent]
-        elif opponents is not None and len(set(opponents)) == 1:
+        elif len(set(opponents)) == 1:
             opponents = opponents[:1]
-        # A resumed record names the default coach, which may not know other rules.
-        coach = None if coach == "champion" else coach
         return Lineup(rules, self.sitting.names[0], opponents, coach, self.sitting.seed)
 
 

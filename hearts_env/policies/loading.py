@@ -7,11 +7,13 @@ from typing import Any
 
 from hearts_env.errors import HeartsError, shown, suggestion
 from hearts_env.importing import import_object, require_trust, trusting
-from hearts_env.nn.catalogue import CHAMPION, champions_rules, find_checkpoint
+from hearts_env.nn.catalogue import CHAMPION, checked_for, find_checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
-from hearts_env.policies.base import Policy
+from hearts_env.policies.base import Policy, parse_budget
 from hearts_env.policies.baselines import BASELINES, Baseline
-from hearts_env.policies.network import DEFAULT_SAMPLES, checkpoint_policy
+from hearts_env.policies.levels import HEURISTIC, SKILLS, Level
+from hearts_env.policies.network import checkpoint_policy
+from hearts_env.policies.network_search import DEFAULT_SAMPLES, NetworkSearch
 from hearts_env.policies.search import DEFAULT_PLAYOUTS, SearchPolicy
 from hearts_env.policies.user import UserPolicy
 from hearts_env.rules import Rules, RulesLike, resolve_rules
@@ -55,6 +57,8 @@ def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
     match kind.lower():
         case "search":
             return SearchPolicy(rules, seed, argument or DEFAULT_PLAYOUTS)
+        case "level":
+            return _level(argument, rules, seed)
         case "cmd":
             from hearts_env.policies.program import ProgramPolicy
 
@@ -72,7 +76,7 @@ def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
         return _as_policy(own, name, rules, seed)
     raise HeartsError(
         f"{shown(name)} is not a policy's name, and no checkpoint or run is at that path. "
-        f"{suggestion(name, [*BASELINES, 'search', CHAMPION, 'openspiel:ismcts'])} "
+        f"{suggestion(name, [*BASELINES, 'search', 'level:5', CHAMPION, 'openspiel:ismcts'])} "
         "Also: a path, package.module:name, or cmd:PROGRAM."
     )
 
@@ -90,21 +94,22 @@ def _network(name: str, rules: Rules, seed: int | None) -> Policy | None:
     source = searching[1] if searching else name
     if (checkpoint := find_checkpoint(source, rules)) is None:
         return None
-    if reason := checkpoint.incompatibility(rules):
-        if source.lower() != CHAMPION:
-            raise HeartsError(f"{source} cannot play {rules!r}: {reason}.")
-        covered = ", ".join(map(repr, champions_rules().values()))
-        raise HeartsError(
-            f"No shipped network can play {rules!r}. There are champions for {covered}. "
-            "Use heuristic or search, which play any rules, or train a network with hearts-train."
-        )
+    checked_for(checkpoint, source, rules)
     own_module = None
     if checkpoint.module != BUILT_IN_MODULE:
         require_trust(checkpoint.folder, f"import the module {shown(checkpoint.module, 300)}")
         if (own_module := _from_entry_points(str(checkpoint.folder), rules, seed)) is None:
             raise HeartsError(f"{source} has a torch module of its own: install the train extra.")
-    samples = (searching[2] or DEFAULT_SAMPLES) if searching else None
-    return checkpoint_policy(checkpoint, rules, seed, samples, own_module)
+    policy, guide = checkpoint_policy(checkpoint, rules, seed, own_module)
+    if not searching:
+        return policy
+    return NetworkSearch(policy, guide, seed, searching[2] or DEFAULT_SAMPLES)
+
+
+def _level(number: str, rules: Rules, seed: int | None) -> Policy:
+    skill = SKILLS[parse_budget("level:N", number, len(SKILLS)) - 1]
+    champion = _named_policy(CHAMPION, rules, seed) if skill > HEURISTIC else None
+    return champion if champion and skill == SKILLS[-1] else Level(skill, rules, seed, champion)
 
 
 def code_named_by(policy: str) -> str | None:
@@ -112,7 +117,7 @@ def code_named_by(policy: str) -> str | None:
     kind, _, argument = (name := policy.strip()).partition(":")
     if kind.lower() == "cmd":
         return f"start the program {shown(argument, 300)}"
-    if _IMPORTABLE.fullmatch(name) and kind.lower() not in ("search", "openspiel"):
+    if _IMPORTABLE.fullmatch(name) and kind.lower() not in ("search", "level", "openspiel"):
         return f"import the module {shown(kind, 300)}"
     return None
 

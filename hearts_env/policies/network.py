@@ -1,4 +1,4 @@
-"""Trained networks as policies: alone, and with search."""
+"""Trained networks as policies."""
 
 import functools
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from hearts_env.game import Game
 from hearts_env.nn.catalogue import identity
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.forward import best_move, fill_holder_logits, fill_logits
-from hearts_env.nn.layers import POINTS_PER_LOGIT, Architecture
+from hearts_env.nn.layers import Architecture
 from hearts_env.nn.network import (
     Weights,
     belief_network,
@@ -21,20 +21,14 @@ from hearts_env.nn.network import (
     policy_network,
     under_prefix,
 )
-from hearts_env.policies.base import Policy, parse_budget
+from hearts_env.policies.base import Policy
 from hearts_env.policies.compiled import CompiledPolicy
 from hearts_env.rules import Rules
 from hearts_env.search.deals import Dealer
 from hearts_env.search.leaves import judged_margins, seat_margins
 from hearts_env.search.search import Search
-from hearts_env.search.selection import race
 from hearts_env.tables import Tables
 
-DEFAULT_SAMPLES = 128
-MAX_SAMPLES = 16_384
-MOST_MOVES = 4
-LEAST_PLAY_PROB, LEAST_PASS_PROB = 1e-4, 0.05
-"""Less likely moves are not tried. The network's costliest errors are plays that it is sure of."""
 PLAY_DEPTH, PASS_DEPTH = 8, 2
 """Choices made after a play, or after the whole pass, before the critic judges the table."""
 LEAST_ODDS = 1e-4
@@ -48,14 +42,20 @@ class Guide:
         self._belief = belief_network(checkpoint.architecture, under_prefix("belief", weights))
         self.critic = critic_network(checkpoint.architecture, under_prefix("critic", weights))
 
+    def odds(self, view: np.ndarray, policy: Policy, sharpness: float = 1) -> np.ndarray:
+        """How likely each other seat is to hold each card, [players - 1, 52], for one VIEW [1]."""
+        logits = np.empty((1, (policy.rules.players - 1) * 52))
+        fill_holder_logits(self._belief.packed, view, policy.packed, logits)
+        return softmax(sharpness * logits.reshape(-1, 52), axis=0)
+
+    def search(self, policy: Policy, dealer: Dealer, depth: int = PLAY_DEPTH) -> Search:
+        return Search(dealer, policy, functools.partial(judged_margins, self.critic), depth)
+
     def start_search(self, policy: Policy, view: np.ndarray, noise: int) -> Search:
         odds, depth, rules = None, PASS_DEPTH, _single_deal(policy.rules)
         if view["public"]["phase"].item() == PLAYING:
-            logits = np.empty((1, (rules.players - 1) * 52))
-            fill_holder_logits(self._belief.packed, view, policy.packed, logits)
-            odds, depth = softmax(logits.reshape(-1, 52), axis=0) + LEAST_ODDS, PLAY_DEPTH
-        value = functools.partial(judged_margins, self.critic)
-        return Search(Dealer(view, rules, noise, odds), policy.seated_at(rules), value, depth)
+            odds, depth = self.odds(view, policy) + LEAST_ODDS, PLAY_DEPTH
+        return self.search(policy.seated_at(rules), Dealer(view, rules, noise, odds), depth)
 
 
 class NetworkPolicy(CompiledPolicy):
@@ -121,51 +121,10 @@ class NetworkPolicy(CompiledPolicy):
         return new_player(self._network.packed, best_move)
 
 
-class NetworkSearch(Policy):
-    """Tries a network's likeliest moves on the same deals, doubling them while it is in doubt."""
-
-    cpu_bound = True
-
-    def __init__(
-        self, network: Policy, guide: Guide, seed: int | None, samples: int | str = DEFAULT_SAMPLES
-    ) -> None:
-        super().__init__(network.rules, seed)
-        self.samples = parse_budget("+search:N", samples, MAX_SAMPLES)
-        self._network, self._guide = network, guide
-        self.thread_safe, self.checkpoint_identity = (
-            network.thread_safe,
-            network.checkpoint_identity,
-        )
-
-    def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        probs = self._network.seated_at(self.rules).preferences(views)
-        actions, unit = probs.argmax(axis=1).astype(np.int64), 26 / self.rules.penalty_total
-        for row, phase in enumerate(views["public"]["phase"].tolist()):
-            moves = np.argsort(-probs[row], kind="stable")[:MOST_MOVES]
-            least = LEAST_PLAY_PROB if phase == PLAYING else LEAST_PASS_PROB
-            moves = moves[probs[row, moves] >= least]
-            # The moon's two choices have the same margin, so only the network can tell them apart.
-            if len(moves) > 1 and phase <= PLAYING:
-                search = self.start_search(views[row : row + 1], noise[row])
-                priors = POINTS_PER_LOGIT * np.log(probs[row, moves])
-                actions[row] = race(search, moves, priors, self.samples, unit)
-        return actions
-
-    def preferences(self, views: np.ndarray) -> np.ndarray:
-        return self.next_choices(views)
-
-    def start_search(self, view: np.ndarray, noise: int) -> Search:
-        return self._guide.start_search(self._network, view, noise)
-
-
 def checkpoint_policy(
-    checkpoint: Checkpoint,
-    rules: Rules,
-    seed: int | None,
-    samples: int | str | None = None,
-    own_module: Policy | None = None,
-) -> Policy:
-    """It searches if given `samples`. `own_module` plays for a network that is not built in."""
+    checkpoint: Checkpoint, rules: Rules, seed: int | None, own_module: Policy | None = None
+) -> tuple[Policy, Guide]:
+    """`own_module` plays for a network that is not built in."""
     weights, policy = checkpoint.weights(), own_module
     try:
         guide = Guide(checkpoint, weights)
@@ -176,7 +135,7 @@ def checkpoint_policy(
     except HeartsError as error:
         raise checkpoint.damaged(str(error)) from None
     policy.checkpoint_identity = identity(checkpoint)
-    return policy if samples is None else NetworkSearch(policy, guide, seed, samples)
+    return policy, guide
 
 
 def softmax(logits: np.ndarray, axis: int) -> np.ndarray:

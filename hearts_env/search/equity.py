@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.scoring import match_ending, total_after
+from hearts_env.engine.scoring import match_ending, total_after, win_share
 from hearts_env.engine.state import RUNNING, PackedRules, Public
+from hearts_env.nn.layers import POINTS_PER_UNIT
 
 GREATEST_STAKE = 0.27
 """The chance that a unit of margin brings in the last deal of an open match, as measured."""
 MARGIN_WORTH = 0.006
 """A unit of margin counts as this much chance, which gives an aim to a seat with none at stake."""
+MOST_SIMULATIONS, HORIZON = 192, 10_000
 
 
 def stakes(chances: Any, deals_left: Any) -> Any:
@@ -26,6 +29,28 @@ def stakes(chances: Any, deals_left: Any) -> Any:
     It is nearly the slope of a normal distribution at that chance, as if totals were random walks.
     """
     return GREATEST_STAKE * ((4 * chances * (1 - chances)) ** 0.8 / deals_left**0.5)
+
+
+def worth_in_points(
+    wins: np.ndarray, margins: np.ndarray, deals_left: float, margin_worth: float = MARGIN_WORTH
+) -> np.ndarray:
+    """Chances of winning, on the scale of the `margins`, which are those of a 26-point deal."""
+    stake = stakes(np.clip(wins.mean(), 0, 1), deals_left)
+    return (wins * POINTS_PER_UNIT + margin_worth * margins) / (stake + margin_worth)
+
+
+def win_chances(
+    states: np.ndarray, packed: np.ndarray, results: np.ndarray, simulated_deals: int
+) -> np.ndarray:
+    """float [n, 2] for scored STATEs: seat 0's chance, and the deals left with this one.
+
+    Each match is finished as often as takes about `simulated_deals`, so less often if it is long.
+    """
+    rules, out = packed[0], np.zeros((len(states), 2))
+    length = rules.deals or min(rules.target * rules.players / rules.penalty_total, rules.max_deals)
+    simulations = int(np.clip(simulated_deals / length, 1, MOST_SIMULATIONS))
+    _add_wins(states, packed, results, simulations, new_scratch(), out)
+    return out / simulations
 
 
 @kernel
@@ -52,3 +77,21 @@ def finish_match(
         if match_ending(public, rules) != RUNNING:
             break
         add_deal(public, rules, results, key)
+
+
+@kernel
+def _add_wins(
+    states: np.ndarray,
+    packed: np.ndarray,
+    results: np.ndarray,
+    simulations: int,
+    scratch: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    rules, end = packed[0], scratch[0].public
+    for row in range(len(states)):
+        start, key = states[row].public, derive(states[row].stream, -3)  # Copies share their luck.
+        for simulation in range(simulations):
+            finish_match(start, rules, results, derive(key, simulation), HORIZON, end)
+            out[row, 0] += win_share(end, rules, 0)
+            out[row, 1] += 1 + end.deals_played - start.deals_played

@@ -36,12 +36,13 @@ class Search:
         parts = [np.array([self._results[move] for move in moves])] if self._results else []
         at_once = max(1, TABLES_AT_ONCE // len(moves))
         for first in range(0, deals, at_once):
-            parts += self._try_on(moves, self.draw(min(at_once, deals - first)))
+            parts.append(self.try_on(moves, self.draw(min(at_once, deals - first))))
         results = np.concatenate(parts, axis=1)
         self._results.update(zip(moves, results, strict=True))
         return results
 
-    def _try_on(self, moves: Sequence[int], deals: np.ndarray) -> list[np.ndarray]:
+    def try_on(self, moves: Sequence[int], deals: np.ndarray) -> np.ndarray:
+        """The results on just these deals (STATE [n]), which are not remembered."""
         found = {}
 
         def work(rows: slice) -> None:
@@ -52,7 +53,7 @@ class Search:
             found[rows.start] = values.reshape(-1, len(moves), *values.shape[1:]).swapaxes(0, 1)
 
         split_rows(work, len(deals), min(self.threads, len(deals)))
-        return [found[start] for start in sorted(found)]
+        return np.concatenate([found[start] for start in sorted(found)], axis=1)
 
 
 def mean_and_error(results: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Ways to spend a search's budget on finding the best action."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -36,15 +37,22 @@ def successive_halving(search: Search, moves: list[int], playouts: int, head_sta
 
 
 def race(
-    search: Search, moves: np.ndarray, priors: np.ndarray, most_deals: int, unit: float
+    search: Search,
+    moves: np.ndarray,
+    priors: np.ndarray,
+    most_deals: int,
+    worth: Callable[[np.ndarray], np.ndarray],
+    first_deals: int = FIRST_DEALS,
 ) -> int:
-    """Double the deals while more than one move is in doubt. `unit` scales a deal to 26 points."""
+    """Double the deals while more than one move is in doubt.
+
+    `worth` turns the search's results into points of a 26-point deal, [moves, deals].
+    """
     tried = 0
     while len(moves) > 1 and tried < most_deals:
-        more = min(max(tried, FIRST_DEALS), most_deals - tried)
-        kept = contenders(
-            search.try_moves([1 << move for move in moves.tolist()], more) * unit, priors
-        )
+        more = min(max(tried, first_deals), most_deals - tried)
+        results = search.try_moves([1 << move for move in moves.tolist()], more)
+        kept = contenders(worth(results), priors)
         moves, priors, tried = moves[kept], priors[kept], tried + more
     return int(moves[0])
 

@@ -14,7 +14,7 @@ from werkzeug.serving import make_server
 from hearts_env.cards import parse_action, parse_card
 from hearts_env.errors import HeartsError, one_of, whole_number
 from hearts_env.playing.account import deal_accounts
-from hearts_env.playing.lineup import LEVELS, levels_for
+from hearts_env.playing.lineup import LEVELS
 from hearts_env.playing.session import PERSON, Session
 from hearts_env.playing.variants import describe_rules
 from hearts_env.render.scene import Scene
@@ -73,8 +73,7 @@ class TableApi:
         variants = {"": present} | {k: rules for k, rules in presets.items() if rules != present}
         return {
             "variants": [
-                {"value": value, "levels": levels_for(rules), **vars(describe_rules(rules))}
-                for value, rules in variants.items()
+                {"value": value, **vars(describe_rules(rules))} for value, rules in variants.items()
             ],
             "levels": list(LEVELS.items()),
             "level": level or "",

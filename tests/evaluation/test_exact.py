@@ -97,7 +97,7 @@ def test_given_probabilities_are_taken_exactly():
 
 
 def test_a_network_is_measured_by_its_probabilities_or_if_greedy_by_its_moves():
-    network = checkpoint_policy(find_checkpoint("champion_3_players", TINY), TINY, seed=0)
+    network, _ = checkpoint_policy(find_checkpoint("champion_3_players", TINY), TINY, seed=0)
     measure = functools.partial(exploitability, rules=TINY)
     softmax = MixedPolicy(lambda *seen: network.preferences(network.views_from(*seen)), TINY)
     assert measure(network) == pytest.approx(measure(softmax))

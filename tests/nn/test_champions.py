@@ -1,21 +1,44 @@
 """The networks in checkpoints/."""
 
+import json
+
+import numpy as np
 import pytest
 
 from hearts_env import HeartsError, Rules, evaluate, load_policy
+from hearts_env.cards import ACTION_NAMES
 from hearts_env.nn.catalogue import manifest, open_checkpoint, shipped_checkpoints
-from hearts_env.rules import resolve_rules
+from hearts_env.policies.protocol import parse_view
+from hearts_env.rules import PRESETS, resolve_rules
 from hearts_training.config import shipped_configs
+from tests.search.test_match import ENDINGS
+from tests.support import random_rules
 
-COVERED = [Rules.preset(name) for name in ("standard", "omnibus", "spot", "black_maria")]
-COVERED += [Rules(players=players) for players in (3, 5, 6)]
+VARIANTS = [Rules.preset(name) for name in PRESETS if name != "mini"]
+VARIANTS += [Rules(players=3), Rules.preset("omnibus", players=5), Rules(players=6, teams=True)]
 FIRST_CHAMPION = "f663ad31fe5e22ea2506383d841c81b342c65d0ed80931930c5e7c7ffb142f0c"
 
 
-@pytest.mark.parametrize("rules", COVERED, ids=repr)
-def test_champion_picks_the_network_for_the_rules_and_beats_the_heuristic(rules):
-    assert open_checkpoint("champion", rules).rules == rules
-    assert evaluate("champion", "heuristic", rules=rules, deals=300, seats=1)["ci95"][0] > 0
+@pytest.mark.parametrize("rules", VARIANTS, ids=repr)
+def test_champion_beats_the_heuristic_under_every_variant(rules):
+    assert evaluate("champion", "heuristic", rules=rules, deals=200, seats="all")["ci95"][0] > 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_champion_never_refuses_valid_rules_and_beats_random_play(seed):
+    result = evaluate("champion", "random", rules=random_rules(seed), deals=40, seed=0)
+    assert result["edge"] > 0
+
+
+def test_a_network_for_one_set_of_rules_refuses_another():
+    with pytest.raises(HeartsError, match=r"champion_v2 cannot play.*differs in teams"):
+        load_policy("champion_v2", "partnership")
+
+
+@pytest.mark.parametrize("line", ENDINGS[:4], ids=range(4))
+def test_the_champion_does_not_drop_the_queen_where_that_loses_it_the_match(line):
+    view, rules = parse_view(json.dumps(json.loads(line)["view"]), Rules())
+    assert ACTION_NAMES[load_policy("champion", rules).choose(view, np.array([0]))[0]] != "QS"
 
 
 def test_the_large_network_beats_the_first_champion():
@@ -27,23 +50,14 @@ def test_the_strongest_networks_beat_the_first_stage(name):
     assert evaluate(name, "champion_base", deals=1000, seats=2, seed=0)["ci95"][0] > 0
 
 
-@pytest.mark.parametrize(
-    "rules", [{"preset": "omnibus", "players": 5}, {"teams": True}, {"sun": True}]
-)
-def test_rules_that_no_champion_plays_get_a_clear_error(rules):
-    with pytest.raises(HeartsError, match=r"No shipped network.*players=5.*heuristic"):
-        load_policy("champion", rules)
-
-
 def test_the_manifest_is_true_of_every_checkpoint_and_leaves_none_out():
     shipped = shipped_checkpoints()
     for name, entry in manifest()["checkpoints"].items():
         checkpoint = open_checkpoint(name)
         assert checkpoint.weights()
-        assert (checkpoint.sha256, checkpoint.rules) == (
-            entry["sha256"],
-            resolve_rules(entry["rules"]),
-        )
+        assert checkpoint.sha256 == entry["sha256"]
+        assert checkpoint.architecture.any_rules == ("rules" not in entry)
+        assert checkpoint.rules == resolve_rules(entry.get("rules", checkpoint.rules))
     assert {path.parent for path in shipped[name].parent.glob("*/model.json")} == {
         *shipped.values()
     }
@@ -60,7 +74,7 @@ def test_a_result_names_the_checkpoint_behind_each_name():
     assert result["a"]["checkpoint"] == {"name": "champion_v1", "sha256": FIRST_CHAMPION}
     assert result["b"]["checkpoint"] is None
     result = evaluate("random", "champion", rules="spot", deals=1)
-    assert result["b"]["checkpoint"]["name"] == "champion_spot"
+    assert result["b"]["checkpoint"]["name"] == "champion_any_rules"
 
 
 def test_the_champion_reads_the_scores_in_a_match_and_not_in_a_single_deal():

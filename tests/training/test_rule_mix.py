@@ -71,11 +71,14 @@ def test_a_value_that_could_never_be_played_is_refused(rules, complaint):
 
 @pytest.mark.parametrize("settings", [EVERYTHING, LOOKAHEAD])
 def test_a_mixed_run_resumes_exactly_and_plays_other_rules_as_torch_does(settings, tmp_path):
-    config = tiny(settings | {"ppo.decay_from": 1, "ppo.final_entropy": 0.12}, rules=MIX).to_dict()
+    config = tiny(
+        settings | {"ppo.decay_from": 1, "ppo.final_entropy": 0.12, "ppo.rules_per_update": 2},
+        rules=MIX,
+    ).to_dict()
     config["ppo"]["critic_first"] = 0
     whole = train(config, out=tmp_path / "whole")
     parted = resume(train(config | {"deals": 32}, out=tmp_path / "part"), overrides={"deals": 64})
-    assert same_weights(whole, parted)
+    assert same_weights(whole.path, parted.path)
 
     rules = Rules.preset("omnibus", players=6, teams=True, target=30, no_tricks_bonus=-5)
     module = load_networks(open_checkpoint(str(whole.path))).policy

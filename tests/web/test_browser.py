@@ -177,7 +177,7 @@ def test_the_shooter_chooses_the_moon_and_a_new_match_follows(page, sit_down, tm
     page.click("#deal")
     page.wait_for_selector("#variant:has-text('Black Maria')")
     assert totals(page) == [0, 0, 0] and len(list(tmp_path.iterdir())) == 2
-    assert "beginner (random)" in page.inner_text("#match")
+    assert "beginner (level:1)" in page.inner_text("#match")
     assert session.game.rules == Rules.preset("black_maria")
 
 

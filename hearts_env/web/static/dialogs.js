@@ -36,10 +36,6 @@ async function chooseMatch({ variants, levels, level }, record) {
     const variant = variants[games.selectedIndex];
     const { Cards, Scoring, Winning } = variant.topics;
     byId("setup-rules").textContent = [Cards, Scoring, Winning].join("\n");
-    for (const option of strengths.options) {
-      option.disabled = option.value !== "" && !variant.levels.includes(option.value);
-    }
-    if (strengths.options[strengths.selectedIndex].disabled) strengths.value = variant.levels.at(-1);
   };
   games.onchange();
   byId("setup-note").textContent = `The present match stays saved as ${record}.`;
