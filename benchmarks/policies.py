@@ -15,8 +15,10 @@ BATCH_SIZES = {
     "heuristic": POSITIONS,
     "shooter": POSITIONS,
     "search": 64,
+    "champion_fast": POSITIONS,
     "champion_v1": POSITIONS,
-    "champion_v1+search": 256,
+    "champion": POSITIONS,
+    "champion+search": 128,
 }
 
 

@@ -17,7 +17,7 @@ from hearts_env.search.layouts import all_layouts, layout_chances
 from hearts_env.search.match import match_outcomes, match_worth
 from hearts_env.search.rollouts import TO_THE_END
 from hearts_env.search.search import Search
-from hearts_env.search.selection import FIRST_DEALS, race
+from hearts_env.search.selection import race
 
 DEFAULT_SAMPLES = 128
 MAX_SAMPLES = 16_384
@@ -77,8 +77,7 @@ class NetworkSearch(Policy):
         odds = self._guide.odds(view, self._network, BELIEF_SHARPNESS) + LEAST_ODDS
         search, worth = self._prepared(view, noise, odds)
         if layouts is None:
-            first_deals = FIRST_DEALS * (2 if deciding else 1)  # A last chance is often a rare one.
-            return race(search, moves, priors, self.samples, worth, first_deals)
+            return race(search, moves, priors, self.samples, worth, deciding)
         search.depth = TO_THE_END
         results = search.try_on([1 << move for move in moves.tolist()], layouts)
         chances = (1 - UNIFORM_SHARE) * layout_chances(layouts, odds) + UNIFORM_SHARE / len(layouts)

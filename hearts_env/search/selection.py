@@ -16,6 +16,8 @@ USUAL_SCATTER, USUAL_SCATTER_WEIGHT = 1.5, 8
 MODEL_ERROR = 0.1
 DOUBT, WORTHWHILE = 1.1, 0.03
 """A move stays in while that many standard errors could put it this far ahead."""
+DECIDING_SHARE = 0.4
+"""With a match at stake gaps can be of any size, so the prior may miss by this of the scatter."""
 
 
 def successive_halving(search: Search, moves: list[int], playouts: int, head_start: float) -> int:
@@ -42,22 +44,23 @@ def race(
     priors: np.ndarray,
     most_deals: int,
     worth: Callable[[np.ndarray], np.ndarray],
-    first_deals: int = FIRST_DEALS,
+    deciding: bool = False,
 ) -> int:
     """Double the deals while more than one move is in doubt.
 
-    `worth` turns the search's results into points of a 26-point deal, [moves, deals].
+    `worth` turns the search's results into points of a 26-point deal, [moves, deals]. If the deal may
+    be `deciding` a match, a last chance is often a rare one, so the first round is twice as long.
     """
-    tried = 0
+    tried, first_deals = 0, FIRST_DEALS * (1 + deciding)
     while len(moves) > 1 and tried < most_deals:
         more = min(max(tried, first_deals), most_deals - tried)
         results = search.try_moves([1 << move for move in moves.tolist()], more)
-        kept = contenders(worth(results), priors)
+        kept = contenders(worth(results), priors, deciding)
         moves, priors, tried = moves[kept], priors[kept], tried + more
     return int(moves[0])
 
 
-def contenders(results: np.ndarray, priors: np.ndarray) -> np.ndarray:
+def contenders(results: np.ndarray, priors: np.ndarray, deciding: bool = False) -> np.ndarray:
     """The rows of `results` [moves, deals] that may yet prove the best, the likeliest first.
 
     Each mean is shrunk towards its prior by how uncertain the gaps between the moves still are.
@@ -66,7 +69,8 @@ def contenders(results: np.ndarray, priors: np.ndarray) -> np.ndarray:
     scatter = 2 * (results - results.mean(axis=0)).var(axis=1).sum() / (moves - 1)
     presumed = USUAL_SCATTER**2 * USUAL_SCATTER_WEIGHT
     variance = (scatter * deals + presumed) / (deals + USUAL_SCATTER_WEIGHT) / deals
-    trust = PRIOR_SPREAD**2 / (PRIOR_SPREAD**2 + variance + MODEL_ERROR**2)
+    doubt = PRIOR_SPREAD**2 + deciding * DECIDING_SHARE**2 * scatter
+    trust = doubt / (doubt + variance + MODEL_ERROR**2)
     values = trust * results.mean(axis=1) + (1 - trust) * priors
     order = np.argsort(-values, kind="stable")
     hopeful = values[order] + DOUBT * (trust * variance) ** 0.5 > values[order[0]] + WORTHWHILE

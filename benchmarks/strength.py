@@ -1,0 +1,119 @@
+"""Measures of strength that `hearts eval` has no option for: `python -m benchmarks.strength -h`."""
+
+import argparse
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+import hearts_env
+from hearts_env import Policy, Rules
+from hearts_env.cards import from_set, to_set
+from hearts_env.evaluation.intervals import Mean, Share
+from hearts_env.evaluation.tables import UNIT, Lineup, play_tables
+from tests.support import random_rules
+
+ALTERNATING = (0b0101, 0b1010)
+
+
+def shown(mean: Mean) -> str:
+    low, high = mean.interval()
+    return f"{mean.value:+.3f} ({low:+.3f} to {high:+.3f}) on {mean.count:,}"
+
+
+def alternating(options: argparse.Namespace) -> None:
+    """Two tables for each deal or match, ABAB and BABA, which cost a third of all six."""
+    rules = Rules(deals=None if options.matches else 1)
+
+    def results(a: str, samples: range) -> np.ndarray:
+        choosers = [hearts_env.load_policy(name, rules).choose for name in (a, options.b)]
+        lineup = Lineup((a, options.b), tuple(choosers), ALTERNATING, ALTERNATING[:1] * 2)
+        tallies = play_tables(lineup, rules, options.seed, samples).tallies
+        points = tallies["points"]
+        return tallies["wins"][:, 0] if options.matches else points[:, 1] - points[:, 0]
+
+    mean = Share(2 * UNIT) if options.matches else Mean(2 * UNIT, -np.inf, np.inf)
+    step = 5 if options.matches else 50
+    for first in range(0, options.count, step):
+        samples = range(first, min(first + step, options.count))
+        base = results(options.less, samples) if options.less else 0
+        mean.add(results(options.a, samples) - base)
+        print(shown(mean), flush=True)
+
+
+def _losing_cards(view: np.void, rules: Rules) -> list[int]:
+    """As last seat: the cards that end the match with it beaten, if another would play on."""
+    public, points, losing, playing_on = view["public"], np.array(rules.points), [], False
+    best, taken = public["best_card"], public["taken"][: rules.players]
+    penalties = to_set(card for card in rules.deck if points[card] > 0)
+    for card in from_set(view["legal"]):
+        winner = 0 if card // 13 == best // 13 and card > best else public["best_seat"]
+        totals = (public["scores"] + public["points"])[: rules.players]
+        totals[winner] += points[[card, *from_set(public["trick"])]].sum()
+        left = points[from_set(penalties & ~public["played"] & ~(1 << card))].sum()
+        if totals.max() < rules.target:
+            playing_on = True
+        elif totals[0] > totals[1:].min() + left and (np.delete(taken, winner) & penalties).any():
+            losing.append(card)
+    return losing * playing_on
+
+
+def _endings(rules: Rules, seed: int) -> Iterator[tuple[np.ndarray, list[int]]]:
+    player: Policy = hearts_env.load_policy("champion_v1", rules)
+    batch = (tables := hearts_env.Tables(512, rules, seed=seed)).reset()
+    while True:
+        views = player.views_from(batch.observation, batch.action_mask)
+        public = views["public"]
+        near = (public["scores"] + public["points"]).max(axis=1) + 17 >= rules.target
+        for row in np.flatnonzero(near & (public["trick_size"] == rules.players - 1)):
+            if losing := _losing_cards(views[row], rules):
+                yield views[row : row + 1].copy(), losing
+        batch = tables.step(player.choose(views, player.next_noise(len(views))))
+
+
+def endings(options: argparse.Namespace) -> None:
+    """How often each policy picks such a card, in positions from `champion_v1`'s matches."""
+    positions = list(itertools.islice(_endings(Rules(), options.seed), options.count))
+    for name in options.policies:
+        policy, share = hearts_env.load_policy(name, seed=0), Share(1)
+        picks = [policy.choose(view, policy.next_noise(1))[0] in bad for view, bad in positions]
+        share.add(np.array(picks, int))
+        print(name, shown(share), flush=True)
+
+
+def any_rules(options: argparse.Namespace) -> None:
+    """`champion` over `search` under random rules, for each 26 points in the deck."""
+    edges = []
+    for seed in range(options.seed, options.seed + options.sets):
+        rules = random_rules(seed)
+        seats, unit = 2 - (rules.players == 3), 26 / rules.penalty_total
+        result = hearts_env.evaluate(
+            "champion", "search", rules=rules, deals=options.count, seats=seats, seed=seed
+        )
+        edges.append(result["edge"] * unit)
+        low, high = (end * unit for end in result["ci95"])
+        print(f"{edges[-1]:+.2f} ({low:+.2f} to {high:+.2f}) {rules!r:.150}", flush=True)
+    print(f"Mean {np.mean(edges):+.2f}; above 0: {sum(edge > 0 for edge in edges)}")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.strength")
+    commands = parser.add_subparsers(required=True)
+    for run in (alternating, endings, any_rules):
+        command = commands.add_parser(run.__name__, help=run.__doc__)
+        command.add_argument("count", type=int, help="deals, matches or positions")
+        command.add_argument("--seed", type=int, default=0)
+        command.set_defaults(run=run)
+    command = commands.choices["alternating"]
+    command.add_argument("a")
+    command.add_argument("b")
+    command.add_argument("--less", metavar="POLICY", help="subtract its edge on the same deals")
+    command.add_argument("--matches", action="store_true")
+    commands.choices["endings"].add_argument("policies", nargs="+")
+    commands.choices["any_rules"].add_argument("--sets", type=int, default=20)
+    options = parser.parse_args(arguments)
+    options.run(options)
+
+
+if __name__ == "__main__":
+    main()
