@@ -1,7 +1,6 @@
 """Distillation: on its own games, the policy learns the logits of other networks."""
 
 import dataclasses
-import math
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from hearts_env import Rules
-from hearts_env.engine.bits import bit
+from hearts_env.engine.bits import bit, lowest
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
 from hearts_env.engine.ranks import above, unseen
-from hearts_env.engine.state import NO_MOON, PLAYING
+from hearts_env.engine.state import NO_MOON, PLAYING, PackedRules, View
 from hearts_env.nn.catalogue import open_playing
-from hearts_env.nn.features.v1_shared import moon_alive
+from hearts_env.nn.features.v1_shared import may_shoot
 from hearts_env.nn.features.v3_rules import final_lead
 
 from .config import DistillationConfig
@@ -33,6 +32,8 @@ SHARPNESS = 0.5
 """Deals are played with the logits times this, so that the policy also sees what follows a slip."""
 THROWN_MATCH_LOGITS = 60
 """What the teachers' logit loses for a card that ends the match with its player beaten."""
+THROWN_MATCH_WEIGHT = 40
+"""About one decision in 500 has such a card, so it counts for this many."""
 
 
 @dataclasses.dataclass
@@ -52,11 +53,13 @@ class Distillation:
     def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
         self._teachers.clear()
         rows = torch.arange(len(rollout), device=self.hardware.device)
-        ones = torch.ones_like(rows, dtype=torch.float32)
-        return Examples(rows, rollout.made.place, ones, ones)
+        losing = losing_cards(movers_views(rollout.states, rollout.packed), rollout.packed)
+        weight = torch.where((losing != 0) & rollout.in_match, THROWN_MATCH_WEIGHT, 1).float()
+        return Examples(rows, rollout.made.place, torch.zeros_like(weight), weight)
 
     def draw(self, examples: Examples, rollout: Rollout) -> Weighted:
-        return draw_share(examples.weight, self.policy_share)
+        rows, rarity = draw_share(examples.weight, self.policy_share)
+        return Weighted(rows, rarity * examples.weight[rows])
 
     def loss(self, logits: Tensor, batch: Minibatch, progress: float) -> Loss:
         features, heat = batch.features, self.settings.temperature
@@ -87,8 +90,8 @@ class Distillation:
             taught += weight * logits_of(name, shown)
         if adviser:
             taught += logits_of(adviser, in_match) - logits_of(adviser, single)
-        owner, action = batch.features.owner, batch.features.action
-        thrown = throws_match(views[owner], rollout.packed, action) & in_match[owner]
+        losing = losing_cards(views, rollout.packed) * in_match
+        thrown = losing[batch.features.owner] >> batch.features.action & 1
         return taught - THROWN_MATCH_LOGITS * thrown
 
     def _teacher(self, name: str, rules: Rules) -> tuple[nn.Module, bool, bool]:
@@ -102,32 +105,37 @@ class Distillation:
         return self._teachers[name, rules]
 
 
-def throws_match(views: StructTensor, packed: np.ndarray, cards: Tensor) -> Tensor:
-    """bool [n]: whether each card settles its trick so as to end the match, with no hope left."""
-    thrown = torch.zeros_like(cards, dtype=torch.bool)
-    launch(_mark_thrown, views, packed, cards, thrown)
-    return thrown
+def losing_cards(views: StructTensor, packed: np.ndarray) -> Tensor:
+    """Bit sets [n]: the cards that end the match with their player beaten, if another would not."""
+    losing = views.words.new_zeros(len(views))
+    launch(_write_losing, views, packed, losing)
+    return losing
 
 
 @kernel
-def _mark_thrown(
-    first: int, stop: int, views: np.ndarray, packed: np.ndarray, cards: np.ndarray, out: np.ndarray
+def _write_losing(
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, losing: np.ndarray
 ) -> None:
     rules = packed[0]
     for row in range(first, stop):
-        public, card = views[row].public, cards[row]
-        if public.phase != PLAYING or not public.trick_size or rules.deals:
-            continue
-        ahead = above(public.best_card) & bit(card) != 0
-        best, winner = (card, 0) if ahead else (public.best_card, public.best_seat)
-        beatable = unseen(public, rules, views[row].hand) & above(best) != 0
-        if beatable and public.trick_size < rules.players - 1:
-            continue
-        trick = public.trick | bit(card)
-        others_took = public.played & ~public.trick & ~public.taken[winner] & rules.penalty_cards
-        if rules.moon != NO_MOON and moon_alive(public, rules) and not others_took and not winner:
-            continue  # It may be on the way to a moon.
-        lead = final_lead(public, rules, winner, points_of(trick, rules), False)
-        left = points_of(rules.penalty_cards & ~public.played & ~bit(card), rules)
-        # A rival is seldom given more than a third of what is left.
-        out[row] = not math.isnan(lead) and lead < -left / 3
+        view = views[row]
+        if view.public.phase == PLAYING and view.public.trick_size and not rules.deals:
+            cards = view.legal
+            while cards:
+                losing[row] |= bit(lowest(cards)) * _loses(view, rules, lowest(cards))
+                cards &= cards - 1
+            losing[row] *= losing[row] != view.legal
+
+
+@kernel
+def _loses(view: View, rules: PackedRules, card: int) -> bool:
+    public = view.public
+    ahead = above(public.best_card) & bit(card) != 0
+    best, winner = (card, 0) if ahead else (public.best_card, public.best_seat)
+    if unseen(public, rules, view.hand) & above(best) and public.trick_size < rules.players - 1:
+        return False
+    if rules.moon != NO_MOON and not winner and may_shoot(public, rules, winner):
+        return False
+    lead = final_lead(public, rules, winner, points_of(public.trick | bit(card), rules), False)
+    left = points_of(rules.penalty_cards & ~public.played & ~bit(card), rules)
+    return lead < -left / 3  # A rival is seldom given more than a third of what is left.

@@ -48,8 +48,8 @@ def race(
 ) -> int:
     """Double the deals while more than one move is in doubt.
 
-    `worth` turns the search's results into points of a 26-point deal, [moves, deals]. If the deal may
-    be `deciding` a match, a last chance is often a rare one, so the first round is twice as long.
+    `worth` turns the search's results into points of a 26-point deal, [moves, deals]. In a deal
+    that may be `deciding` a match, a last chance is often a rare one, so it starts with more deals.
     """
     tried, first_deals = 0, FIRST_DEALS * (1 + deciding)
     while len(moves) > 1 and tried < most_deals:
