@@ -3,7 +3,7 @@
 import numpy as np
 
 from hearts_env import Game, Rules
-from hearts_env.nn.features import names, v1_critic, v1_policy, v2_critic
+from hearts_env.nn.features import names, v1_critic, v1_policy, v2_critic, v3_rules
 from tests.support import play_randomly, random_rules
 
 ROWS = {
@@ -14,6 +14,18 @@ ROWS = {
     "suit_critic_table": names.suit_critic_table,
     "suit_critic_suit": names.suit_critic_suit,
 }
+BY_RULES = {
+    "rules": names.RULES,
+    "card_by_rules": names.CARD_BY_RULES,
+    "suit_by_rules": names.SUIT_BY_RULES,
+    "belief_by_rules": names.belief(6) + names.RULES,
+}
+MIXED_RULES = [
+    Rules.preset("omnibus", players=6, teams=True, sun=True, no_tricks_bonus=-5, target=40),
+    Rules.preset("black_maria", moon="choose", unpassable="QS", rebates={50: 0}, misdeal=True),
+    Rules(players=5, moon="subtract", opening="any_club", queen_breaks_hearts=True, deals=2),
+    Rules(moon="off", teams=True, target=30),
+]
 PINNED_RULES = [
     Rules(),
     Rules.preset("omnibus", pass_count="dealer", moon="choose", deals=3),
@@ -54,6 +66,23 @@ def features_of(game, shown=True, state=None):
     return {kind: rows[:, :-9] for kind, rows in found.items()}
 
 
+def features_by_rules(game):
+    """As `features_of`, for the blocks that a network for any rules has besides."""
+    view, rules = game.views(game.turn)[0], game.packed[0]
+    counts = {"card_by_rules": len(game.legal_actions), "suit_by_rules": 4}
+    found = {k: np.zeros((counts.get(k, 1), len(n) + 9), "f") for k, n in BY_RULES.items()}
+    seats = np.zeros((3, 6), np.int64)
+    seats[0, : rules.players] = np.roll(game.state.hands[: rules.players], -game.turn)
+    v3_rules.write_rules(found["rules"][0], len(names.RULES), view, rules, True)
+    for row, card in zip(found["card_by_rules"], game.legal_actions, strict=True):
+        v3_rules.write_card_by_rules(row, len(row) - 9, view, rules, card, True)
+    for suit, row in enumerate(found["suit_by_rules"]):
+        v3_rules.write_suit_by_rules(row, len(row) - 9, view.public, rules, seats, suit)
+    v3_rules.write_belief_by_rules(found["belief_by_rules"][0, :-9], view, rules)
+    assert not any(rows[:, -9:].any() for rows in found.values())
+    return {kind: rows[:, :-9] for kind, rows in found.items()}
+
+
 def means():
     """Each feature's name, and its mean over the turns of some seeded matches."""
     seen = [
@@ -62,6 +91,13 @@ def means():
     for kind, named in ROWS.items():
         values = np.concatenate([found[kind] for found in seen]).mean(axis=0, dtype=float)
         yield from ((f"{kind}:{name}", mean) for name, mean in zip(named(4), values, strict=True))
+    games = (game for seed, rules in enumerate(MIXED_RULES) for game in turns(seed, rules))
+    seen = [features_by_rules(game) for game in games]
+    for kind, named in BY_RULES.items():
+        values = np.concatenate([found[kind] for found in seen]).mean(axis=0, dtype=float)
+        if kind == "belief_by_rules":  # Its parts are pinned already, so their places will do.
+            named, values = ["weighted_sum"], [values @ np.arange(len(values)) / len(values)]
+        yield from ((f"{kind}:{name}", mean) for name, mean in zip(named, values, strict=True))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from hearts_env.cards import from_set, set_names
 from hearts_env.nn.features import names
 from hearts_env.policies.base import distinct_actions
 from hearts_env.policies.sampler import sample_states
-from tests.nn.rows import ROWS, features_of, means, turns
+from tests.nn.rows import ROWS, features_by_rules, features_of, means, turns
 from tests.support import play_randomly
 
 HANDS = ["AK9.AK32.65.AKQJ", "QJT.QJT.AKQJT.T9", "876.987.987.8765", "5432.654.432.432"]
@@ -42,18 +42,21 @@ def test_a_name_says_what_its_feature_holds():
 def test_features_fill_their_rows_and_stay_small(seed):
     for game in turns(seed):
         assert all(np.abs(rows).max() < 20 for rows in features_of(game).values())
+        assert all(np.abs(rows).max() < 20 for rows in features_by_rules(game).values())
 
 
 def test_hidden_cards_reach_the_critics_and_never_the_policy_or_the_beliefs():
     game = Game(seed=3)
     for turn in range(40):
-        real = features_of(game)
+        real, told = features_of(game), features_by_rules(game)
         for table in sample_states(game.views(game.turn), game.rules, 2, np.array([turn]))[0]:
             twin = Game(seed=0)
             twin.states[0], twin.turn = table, 0
             seen = features_of(twin)
             same = {kind for kind in ROWS if (seen[kind] == real[kind]).all()}
             assert same >= {"table", "card", "belief"} and "critic" not in same
+            for kind, rows in features_by_rules(twin).items():
+                assert (rows == told[kind]).all() or kind == "suit_by_rules"
         play_randomly(game, turn, steps=1)
 
 
