@@ -14,8 +14,12 @@ from hearts_env.nn.layers import POINTS_PER_UNIT, Architecture
 from hearts_env.nn.network import belief_network, critic_network, under_prefix
 from hearts_env.policies.network import NetworkPolicy
 from hearts_env.search.leaves import final_margins, judged_margins
-from hearts_training.model import load_networks
-from tests.nn.rows import features_of
+from hearts_training.features import belief_features, featurize
+from hearts_training.model import load_networks, policy_logits
+from hearts_training.policy import EXACT_CPU
+from hearts_training.structs import StructTensor
+from hearts_training.targets import state_values
+from tests.nn.rows import MIXED_RULES, features_of
 from tests.policies.players import views_of
 from tests.support import play_randomly, run_python
 
@@ -29,7 +33,7 @@ def positions(rules):
             game.reset()
 
 
-@pytest.mark.parametrize("name", shipped_checkpoints())
+@pytest.mark.parametrize("name", sorted(shipped_checkpoints().keys() - {"champion_any_rules"}))
 @torch.no_grad()
 def test_all_three_networks_agree_with_torch(name):
     checkpoint = open_checkpoint(name)
@@ -127,3 +131,27 @@ print(game.history[0].actions, "torch" in sys.modules, "hearts_training" in sys.
     compiled = run_python("-c", program)
     assert compiled.endswith("False False")
     assert run_python("-c", program, NUMBA_DISABLE_JIT="1") == compiled
+
+
+@pytest.mark.parametrize("rules", MIXED_RULES, ids=range(len(MIXED_RULES)))
+@torch.no_grad()
+def test_the_networks_for_any_rules_agree_with_torch(rules):
+    policy, networks = (
+        load_policy("champion", rules),
+        load_networks(open_checkpoint("champion", rules)),
+    )
+    shown = torch.tensor([True])
+    for game in positions(rules):
+        view = game.views(game.turn)
+        features = featurize(StructTensor.of(view), game.packed, shown, True)
+        wanted = policy_logits(networks.policy, features).numpy()
+        assert policy.logits(view)[0, features.action.numpy()] == pytest.approx(wanted, abs=2e-3)
+
+        seen = belief_features(StructTensor.of(view), game.packed, True)
+        odds = networks.belief(seen)[0, : rules.players - 1].softmax(dim=0).numpy()
+        assert policy.guide.odds(view, policy) == pytest.approx(odds, abs=1e-4)
+
+        states = StructTensor.of(game.states)
+        units = state_values(networks.critic, states, game.packed, ~shown, EXACT_CPU).numpy()
+        points = units * POINTS_PER_UNIT * rules.penalty_total / 26
+        assert policy.values([game]) == pytest.approx(points, abs=2e-3)
