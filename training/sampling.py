@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hearts_env.engine.bits import CardSet, count, lowest
 from hearts_env.engine.chance import fraction
 from hearts_env.engine.jit import kernel
+from hearts_env.nn.matrix import local_array
 
 from .inputs import Inputs
 from .structs import launch
@@ -54,6 +56,21 @@ def best_actions(features: Inputs, logits: Tensor) -> Tensor:
     actions = torch.empty_like(features.starts)
     launch(_find_best, features.starts, features.ends, logits, features.action, actions)
     return actions
+
+
+@kernel
+def draw_one(
+    logits: np.ndarray, moves: CardSet, sharpness: float, noise: int, odds: np.ndarray
+) -> tuple[int, float]:
+    """For kernels: a place among `moves`, by `logits` [A], and its chance. `odds` is scratch."""
+    bounds, luck = local_array(3, np.int64), local_array(1, np.int64)
+    bounds[0], bounds[1], luck[0] = 0, count(moves), noise
+    for place in range(count(moves)):
+        odds[place] = logits[lowest(moves)] * sharpness
+        moves &= moves - 1
+    _softmax(0, 1, bounds, bounds[1:], odds, odds)
+    _draw(0, 1, bounds, bounds[1:], odds, luck, bounds[2:])
+    return bounds[2], odds[bounds[2]]
 
 
 @kernel

@@ -8,27 +8,36 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_env import Policy, Rules
-from hearts_env.engine.bits import count, lowest
+from hearts_env import HeartsError, Policy, Rules
+from hearts_env.engine.batch import new_scratch
+from hearts_env.engine.bits import bit, count, lowest, nth_lowest
+from hearts_env.engine.chance import derive
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import NONE, OVER, PLAYING, STATE, pack
 from hearts_env.engine.step import apply_action
+from hearts_env.engine.view import fill_view
 from hearts_env.nn.features.v1_shared import point_unit
+from hearts_env.nn.forward import write_logits
 from hearts_env.nn.layers import POINTS_PER_UNIT
+from hearts_env.nn.matrix import local_array
+from hearts_env.nn.network import policy_network
+from hearts_env.rules import MAX_PASS
 
 from .config import MatchesConfig
 from .device import Hardware
 from .equity import MatchEquity, match_equity, start_mid_match
 from .features import movers_views, seats_of
 from .inputs import USUAL, Inputs, Reader
-from .model import run_policy
-from .sampling import Draw, sample
-from .structs import StructTensor, launch
+from .model import CardPolicy, run_policy
+from .sampling import Draw, draw_one, sample
+from .structs import CPU, StructTensor, launch
 
 LEARNER = 0
+MOST_COMPILED_WEIGHTS = 200_000
+"""From about here a policy outgrows a core's cache, and torch's batches in bfloat16 catch up."""
 
 
 class Seating(NamedTuple):
@@ -161,6 +170,13 @@ def collect(
     A share `epsilon` of them is drawn evenly instead.
     """
     packed, reader, (players, opponents) = episodes.packed, episodes.reader, episodes.seating
+    plain = not (opponents or draw_alternative or epsilon) and hardware.device == CPU
+    if (
+        plain
+        and type(policy) is CardPolicy
+        and sum(map(torch.numel, policy.parameters())) <= MOST_COMPILED_WEIGHTS
+    ):
+        return _collect_compiled(policy, episodes, sharpness)
     actions = torch.full((len(players),), NONE, device=hardware.device)
     movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
     no_draw = Draw(nothing, nothing, nothing.float())
@@ -196,6 +212,29 @@ def collect(
     states, in_match = StructTensor.joined(seen), episodes.in_match[table]
     own_values = torch.cat(values) if values else None
     return Rollout(states, episodes.rules, reader, table, in_match, made_all, others, own_values)
+
+
+def _collect_compiled(policy: CardPolicy, episodes: Episodes, sharpness: float) -> Rollout:
+    """Pure self-play, deal after deal in one kernel, at about 60% of the cost."""
+    weights = {name: tensor.numpy() for name, tensor in policy.state_dict().items()}
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise HeartsError("The weights are not finite. Try a lower ppo.learning_rate.")
+    network, rules = policy_network(policy.architecture, weights), episodes.rules
+    tables, done, parts = len(episodes.states), 0, []
+    while done < tables:  # Misdeals leave no bound on the decisions, so the room may run out.
+        room = (tables - done) * rules.players * (rules.hand_size + MAX_PASS)
+        seen, facts = StructTensor.empty(room, STATE, CPU), torch.empty(3, room, dtype=torch.int64)
+        chances, key = torch.empty(room), int(torch.randint(2**62, ()))
+        given = episodes.states, episodes.in_match, seen, facts, chances
+        arrays = (each.numpy() for each in given)
+        done, rows = _play_deals(
+            network.packed, episodes.packed, new_scratch(), float(sharpness), key, done, *arrays
+        )
+        parts.append((seen.words[:rows], *facts[:, :rows], chances[:rows]))
+    words, table, *made = parts[0] if len(parts) == 1 else map(torch.cat, zip(*parts, strict=True))
+    states, draws = StructTensor(words, STATE), Draw(*made)
+    shown, none = episodes.in_match[table], draws.at(table[:0])
+    return Rollout(states, rules, episodes.reader, table, shown, draws, none, None)
 
 
 def play_on(
@@ -282,6 +321,41 @@ def _advance(
                 action = lowest(choices)
             apply_action(state, rules, action)
             action = NONE
+
+
+@kernel
+def _play_deals(
+    networks: np.ndarray,
+    packed: np.ndarray,
+    scratch: np.ndarray,
+    sharpness: float,
+    key: int,
+    first: int,
+    states: np.ndarray,
+    in_match: np.ndarray,
+    seen: np.ndarray,
+    facts: np.ndarray,
+    chances: np.ndarray,
+) -> tuple[int, int]:
+    """Note each decision's table, action and place. Returns the tables finished and the rows."""
+    network, rules, view, rows = networks[0], packed[0], scratch[0], 0
+    logits, odds = local_array(64, np.float32), local_array(64, np.float32)
+    for table in range(first, len(states)):
+        state, network.scores_shown = states[table], in_match[table]
+        while state.public.phase < OVER:
+            moves = distinct_moves(state.public, rules, state.legal)
+            if count(moves) > 1:
+                if rows == len(seen):
+                    return table, rows
+                fill_view(state, rules, state.turn, view)
+                write_logits(network, view, rules, moves, logits)
+                place, chances[rows] = draw_one(logits, moves, sharpness, derive(key, rows), odds)
+                moves = bit(nth_lowest(moves, place))
+                seen[rows] = state
+                facts[0, rows], facts[1, rows], facts[2, rows] = table, lowest(moves), place
+                rows += 1
+            apply_action(state, rules, lowest(moves))
+    return len(states), rows
 
 
 @kernel

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 import torch
 
-from hearts_env.engine.state import pack
+from hearts_env.engine.state import OVER, pack
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.policies.network import NetworkPolicy
+from hearts_training import selfplay
 from hearts_training.features import Features, movers_views
 from hearts_training.minibatches import draw_share
+from hearts_training.model import policy_logits
 from hearts_training.policy import ModulePolicy, frozen_policy
-from hearts_training.sampling import log_probabilities, sample
+from hearts_training.sampling import log_probabilities, probabilities, sample
 from hearts_training.selfplay import LEARNER
 from hearts_training.soap import Soap
 from hearts_training.targets import compute_targets, lambda_returns
@@ -151,3 +153,22 @@ def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
 def test_training_learns_to_beat_random_play(tmp_path):
     train(tiny({"ppo.deals_per_update": 128, "ppo.minibatches": 6}, deals=3072), tmp_path)
     assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_compiled_self_play_draws_its_moves_as_torch_would(seed, monkeypatch):
+    if seed % 2:  # So that the room runs out in mid-deal.
+        monkeypatch.setattr(selfplay, "MAX_PASS", -random_rules(seed).hand_size + 1)
+    settings = {"objective": "win", "precision": "float32", "ppo.deals_per_update": 64}
+    ppo = new_learner(tiny(settings, rules=random_rules(seed, deals=None)))
+    ppo.update(1, 0)
+    ppo.networks.policy.table[0].weight.data.normal_()
+    ppo.networks.policy.score.weight.data.normal_()
+    episodes, rollout = played(ppo)
+    features = rollout.features(torch.arange(len(rollout)))
+    probs = probabilities(features, policy_logits(ppo.networks.policy, features).detach())
+    chosen = features.starts + rollout.made.place
+    assert (episodes.states.field("public", "phase") >= OVER).all() and rollout.in_match.any()
+    assert torch.equal(features.action[chosen], rollout.made.action)
+    assert probs[chosen].allclose(rollout.made.probability, atol=1e-4)
+    assert abs(probs[chosen].sum() - probs.square().sum()) < 2 * len(rollout) ** 0.5
