@@ -10,7 +10,7 @@ import numpy as np
 from hearts_env.engine.chance import derive_range
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import decode, encode, fill_mask, read_set, scores_alike
+from hearts_env.engine.observation import decode, read_set, scores_alike
 from hearts_env.engine.state import NONE, STATE, VIEW
 from hearts_env.engine.step import is_legal
 from hearts_env.engine.view import fill_view, is_decision
@@ -52,23 +52,6 @@ def first_illegal(states: np.ndarray, actions: np.ndarray) -> int:
         if not is_legal(states[table], actions[table]):
             return table
     return NONE
-
-
-@kernel
-def observe_tables(
-    states: np.ndarray,
-    packed: np.ndarray,
-    seat: int,
-    scratch: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
-) -> None:
-    rules, view = packed[0], scratch[0]
-    for table in range(len(states)):
-        state = states[table]
-        fill_view(state, rules, state.turn if seat == MOVER else seat, view)
-        encode(view, rules, observations[table])
-        fill_mask(view.legal, masks[table])
 
 
 @kernel
