@@ -12,7 +12,7 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
     if checkpoint is None or checkpoint.module == BUILT_IN_MODULE:
         return None
     try:
-        from .device import one_thread, store_by_columns
+        from .device import one_thread
         from .model import load_networks
         from .policy import ModulePolicy
     except ModuleNotFoundError as error:
@@ -21,7 +21,7 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
             "Install hearts-env with its train extra."
         ) from None
     with one_thread():
-        store_by_columns((networks := load_networks(checkpoint)).policy)
+        networks = load_networks(checkpoint)
     to_win = checkpoint.objective == "win"
     return ModulePolicy(
         networks.policy, rules, seed, scores_shown=to_win, **networks.reader._asdict()

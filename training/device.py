@@ -75,16 +75,6 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
     return Hardware(chosen, native if precision == "auto" else precision == "bfloat16")
 
 
-def store_by_columns(network: torch.nn.Module) -> None:
-    """Lay out the weights so that float32 layers go to BLAS, which obeys `one_thread`.
-
-    On Arm, weights in the usual order go to a library that starts threads whatever torch is told.
-    """
-    for weight in network.parameters():
-        if weight.ndim == 2:
-            weight.data = weight.data.T.contiguous().T
-
-
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
     """These networks are too small to gain from torch's threads, which also hang after a fork."""

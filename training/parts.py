@@ -70,6 +70,8 @@ class Decisions:
         return belief_labels(self._rollout.states[self._numbers(rows)], self._rollout.packed)
 
     def _numbers(self, rows: Any) -> Tensor:
+        if isinstance(rows, Tensor) and rows.dtype == torch.int64:  # A minibatch, of millions.
+            return torch.where(rows < 0, rows + len(self), rows).to(self.deal).reshape(-1)
         return torch.arange(len(self), device=self.deal.device)[rows].reshape(-1)
 
 
