@@ -26,7 +26,7 @@ def log(metrics):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, default=Path("runs/tracked"))
-    parser.add_argument("--deals", type=int, default=100_000)
+    parser.add_argument("--deals", type=int, default=50_000)
     options = parser.parse_args(arguments)
 
     out, settings = options.out.absolute(), SETTINGS | {"deals": options.deals}

@@ -12,7 +12,7 @@ import optuna
 from hearts_training import train
 
 # A budget in deals is scored at each tenth, so every trial reports at the same steps.
-SETTINGS = {"ppo.deals_per_update": 256, "ppo.minibatches": 3, "monitor.deals": 300}
+SETTINGS = {"ppo.deals_per_update": 256, "ppo.minibatches": 3, "monitor.deals": 100}
 
 
 def objective(trial, out, settings):
@@ -36,7 +36,7 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, default=Path("runs/study"))
     parser.add_argument("--trials", type=int, default=8)
-    parser.add_argument("--deals", type=int, default=12_800, help="for each trial")
+    parser.add_argument("--deals", type=int, default=7_680, help="for each trial")
     options = parser.parse_args(arguments)
 
     pruner = optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=options.deals // 4)

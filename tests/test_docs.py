@@ -1,6 +1,8 @@
 """The manual's code runs, and its links lead somewhere."""
 
 import re
+import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -16,9 +18,9 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
+    monkeypatch.setitem(sys.modules, "__main__", script := types.ModuleType("__main__"))
     for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), namespace)
+        exec(compile(block, page.name, "exec"), vars(script))
 
 
 def test_every_link_leads_to_a_file():
