@@ -88,3 +88,15 @@ def test_an_exported_network_ignores_scores_that_it_was_not_trained_on(tmp_path)
     out = tmp_path / "policy.onnx"
     assert main(["export", str(run), str(out), "--trust-code"]) == 0
     assert_plays_alike(onnxruntime.InferenceSession(out), run)
+
+
+def test_an_exported_network_for_any_rules_plays_them_all(tmp_path):
+    assert main(["export", "champion_any_rules", str(out := tmp_path / "policy.onnx")]) == 0
+    session = onnxruntime.InferenceSession(out)
+    rules = {"players": 6, "teams": True, "moon": "choose", "pass_count": "dealer"}
+    policy = load_policy("champion_any_rules", "omnibus", **rules)
+    for batch, actions in turns(policy, 4, steps=150):
+        assert (
+            session.run(None, onnx_inputs(*batch[:2], session, **rules))[0].tolist()
+            == actions.tolist()
+        )
