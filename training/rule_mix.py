@@ -63,7 +63,8 @@ def _parsed(value: Any, key: str) -> Any:
     key = key.strip().lower()
     if isinstance(value, dict):
         if value.keys() != {"min", "max"}:
-            return {name: _parsed(inner, name) for name, inner in value.items()}
+            # Storing a config reorders its keys, and a resumed run must draw as it would have.
+            return {name: _parsed(value[name], str(name)) for name in sorted(value, key=str)}
         with located(key):
             least = whole_number("min", value["min"], -MAX_SCORE, MAX_SCORE)
             return _Choice(range(least, whole_number("max", value["max"], least, MAX_SCORE) + 1))

@@ -123,7 +123,8 @@ def test_a_copy_plays_alike_once_the_original_is_gone(name, duplicate):
 def test_a_network_plays_and_searches_alike_with_the_jit_off_and_without_torch():
     program = """
 import sys, hearts_env
-game, policy = hearts_env.Game(seed=0), hearts_env.load_policy("champion+search:2", seed=0)
+rules = hearts_env.Rules(deals=1)  # A match takes a minute to simulate without the JIT.
+game, policy = hearts_env.Game(rules, seed=0), hearts_env.load_policy("champion+search:2", rules, 0)
 for _ in range(20):
     game.step(policy(game.observe(game.turn)))
 print(game.history[0].actions, "torch" in sys.modules, "hearts_training" in sys.modules)

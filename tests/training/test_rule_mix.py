@@ -92,6 +92,12 @@ def test_a_mixed_run_resumes_exactly_and_plays_other_rules_as_torch_does(setting
         batch = tables.step(expected.argmax(axis=1))
 
 
+def test_a_resumed_run_keeps_its_mix(tmp_path):
+    run = train(tiny(rules=MIX, deals=16).to_dict(), out=tmp_path / "run")
+    with pytest.raises(HeartsError, match="rules cannot change within a run"):
+        resume(run, overrides={"deals": 32, "rules.moon": ["choose", "add"]})
+
+
 def test_a_network_starts_out_for_any_rules_exactly_as_it_was():
     config = parse_config({"deals": 8, "start_from": "champion_v1", "device": "cpu"})
     losses = []

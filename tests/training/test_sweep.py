@@ -79,9 +79,10 @@ def test_a_stopped_sweep_carries_on_and_repeats_nothing(finished, tmp_path, monk
     update, updates = Learner.update, []
 
     def interrupted(self, number, progress):
-        updates.append(number)
-        if len(updates) == 5:
-            os.kill(os.getpid(), signal.SIGINT)
+        if self.settings.deals_per_update == 16:  # The module is also tried on fewer deals.
+            updates.append(number)
+            if len(updates) == 5:
+                os.kill(os.getpid(), signal.SIGINT)
         return update(self, number, progress)
 
     monkeypatch.setattr(Learner, "update", interrupted)

@@ -43,7 +43,7 @@ from .trust import importing, require_trust_for_run
 
 MOST_DEFAULT_WORKERS = 8
 CRITIC_KEYS = {"critic", "critic_suit"}
-FIXED_FOR_A_RUN = ("seed", "start_from", "critic_from", "objective", "game_rules", "network")
+FIXED_FOR_A_RUN = ("seed", "start_from", "critic_from", "objective", "network")
 
 
 @dataclasses.dataclass
@@ -112,7 +112,8 @@ def resumed_start(run: Path, settings: Mapping[str, Any], own_code: Set[str]) ->
     description = read_description(latest)
     with located(str(latest.folder)):
         before = parse_config(description.config)
-    for name in FIXED_FOR_A_RUN:
+    mixed = config.rule_mix.mixed or before.rule_mix.mixed
+    for name in (*FIXED_FOR_A_RUN, "rules" if mixed else "game_rules"):
         if getattr(config, name) != getattr(before, name):
             raise HeartsError(
                 f"{name.removeprefix('game_')} cannot change within a run. Start a new run with "
