@@ -19,7 +19,7 @@ from hearts_env.policies.compiled import CompiledPolicy
 from hearts_env.rules import Rules
 
 GREEDY, TIMID, HEURISTIC, CHAMPION = range(4)
-SKILLS = (0.35, 0.53, 0.7, 0.84, 0.97, 1.35, 1.72, 2.2, 2.7, 3.0)
+SKILLS = (0.53, 0.655, 0.775, 0.88, 0.98, 1.3, 1.64, 2.0, 2.6, 3.0)
 """By level: a style, and how often it plays in the next instead. They are set for even steps."""
 
 _BLEND = record_dtype(weaker=PLAYER, stronger=PLAYER, share=np.float64)

@@ -16,8 +16,8 @@ def test_each_level_beats_the_one_below(weaker, stronger):
     assert evaluate(stronger, weaker, deals=200, seats=2, seed=0)["ci95"][0] > 0
 
 
-def test_the_levels_run_from_about_random_to_the_champion():
-    assert abs(evaluate("level:1", "random", deals=500, seats=2, seed=0)["edge"]) < 1
+def test_the_levels_run_from_a_little_above_random_to_the_champion():
+    assert 1 < evaluate("level:1", "random", deals=500, seats=2, seed=0)["edge"] < 3
     assert evaluate("level:10", "champion", deals=20, seats=2, seed=0)["edge"] == 0
 
 
