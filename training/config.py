@@ -146,7 +146,7 @@ class LookaheadConfig(Section):
 
 class DistillationConfig(Section):
     teachers: dict[str, Weight] = {}
-    """Checkpoints, each with the weight of its logits in the sum that the policy learns."""
+    """Checkpoints, each with the weight of its logits in the mean that the policy learns."""
     match_teacher: str | None = None
     """The change that the scores make to this one's logits is added. The others never see them."""
     temperature: float = Field(default=4, ge=0.01, le=100)

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_env import Rules
+from hearts_env import HeartsError, Rules
 from hearts_env.engine.bits import bit, lowest
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
 from hearts_env.engine.ranks import above, unseen
 from hearts_env.engine.state import NO_MOON, PLAYING, PackedRules, View
-from hearts_env.nn.catalogue import open_playing
+from hearts_env.nn.catalogue import open_checkpoint, open_playing
 from hearts_env.nn.features.v1_shared import may_shoot
 from hearts_env.nn.features.v3_rules import final_lead
 
@@ -46,12 +46,14 @@ class Distillation:
     _teachers: dict[tuple[str, Rules], tuple[nn.Module, bool, bool]] = dataclasses.field(
         default_factory=dict
     )
+    _weights: dict[Rules, dict[str, float]] = dataclasses.field(default_factory=dict)
 
     def collect(self, episodes: Episodes) -> Rollout:
         return collect(self.networks.policy, episodes, self.hardware, SHARPNESS)
 
     def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
         self._teachers.clear()
+        self._weights.clear()
         rows = torch.arange(len(rollout), device=self.hardware.device)
         losing = losing_cards(movers_views(rollout.states, rollout.packed), rollout.packed)
         weight = torch.where((losing != 0) & rollout.in_match, THROWN_MATCH_WEIGHT, 1).float()
@@ -73,7 +75,7 @@ class Distillation:
 
     @torch.no_grad()
     def _taught(self, batch: Minibatch) -> Tensor:
-        rollout, rows, teachers = batch.rollout, batch.examples.rows, self.settings.teachers
+        rollout, rows = batch.rollout, batch.examples.rows
         views, in_match = movers_views(rollout.states[rows], rollout.packed), rollout.in_match[rows]
         single = torch.zeros_like(in_match)
 
@@ -86,7 +88,9 @@ class Distillation:
         adviser = self.settings.match_teacher
         shown = single if adviser else in_match
         taught = torch.zeros_like(batch.features.owner, dtype=torch.float32)
-        for name, weight in teachers.items():
+        if rollout.rules not in self._weights:
+            self._weights[rollout.rules] = teaching(self.settings.teachers, rollout.rules)
+        for name, weight in self._weights[rollout.rules].items():
             taught += weight * logits_of(name, shown)
         if adviser:
             taught += logits_of(adviser, in_match) - logits_of(adviser, single)
@@ -103,6 +107,20 @@ class Distillation:
             manner = found.architecture.any_rules, found.objective == "win"
             self._teachers[name, rules] = (self._loaded[found.folder], *manner)
         return self._teachers[name, rules]
+
+
+def teaching(teachers: dict[str, float], rules: Rules) -> dict[str, float]:
+    """Those that can play `rules`, with weights that sum to 1."""
+    reasons = {
+        name: open_checkpoint(name, rules).incompatibility(rules)
+        for name, weight in teachers.items()
+        if weight
+    }
+    able = {name: teachers[name] for name, reason in reasons.items() if not reason}
+    if not able:
+        name, reason = reasons.popitem()
+        raise HeartsError(f"{name} cannot play {rules!r}: {reason}. No teacher can.")
+    return {name: weight / sum(able.values()) for name, weight in able.items()}
 
 
 def losing_cards(views: StructTensor, packed: np.ndarray) -> Tensor:

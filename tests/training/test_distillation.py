@@ -1,8 +1,9 @@
 import pytest
 
-from hearts_env import HeartsError
+from hearts_env import HeartsError, Rules
 from hearts_env.evaluation import evaluate
 from hearts_training import train
+from hearts_training.distillation import teaching
 from tests.training.tiny import tiny, weights_of
 
 TAUGHT = {"distillation.teachers": {"champion_v1": 1}, "ppo.policy_share": 1}
@@ -30,12 +31,21 @@ def test_with_no_share_for_the_critic_only_the_policy_changes(tmp_path):
     assert changed == {"policy"}
 
 
+def test_under_mixed_rules_each_teacher_teaches_where_it_can_play(tmp_path):
+    teachers = {"champion_any_rules": 1, "champion_6_players": 3}
+    assert teaching(teachers, Rules(players=5)) == {"champion_any_rules": 1}
+    assert list(teaching(teachers, Rules(players=6)).values()) == [0.25, 0.75]
+    config = tiny({"distillation.teachers": teachers, "rules.players": [5, 6]}, deals=16)
+    assert train(config.to_dict(), out=tmp_path / "run").metrics[0]["teacher_kl"] > 0
+
+
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
         ({"algorithm": "distillation"}, "needs distillation.teachers"),
         ({"ppo.critic_share": 0}, "except in distillation"),
         (TAUGHT | {"rules.players": [4, 5]}, "champion_v1 cannot play"),
+        ({"distillation.teachers": {"champion": 1, "champion_spot": 1}}, "spot can play none"),
         ({"distillation.teachers": {"heuristic": 1}}, "no checkpoint"),
     ],
 )

@@ -91,7 +91,8 @@ def test_an_exported_network_ignores_scores_that_it_was_not_trained_on(tmp_path)
 
 
 def test_an_exported_network_for_any_rules_plays_them_all(tmp_path):
-    assert main(["export", "champion_any_rules", str(out := tmp_path / "policy.onnx")]) == 0
+    out = tmp_path / "policy.onnx"
+    assert main(["export", "champion_any_rules", str(out)]) == 0
     session = onnxruntime.InferenceSession(out)
     rules = {"players": 6, "teams": True, "moon": "choose", "pass_count": "dealer"}
     policy = load_policy("champion_any_rules", "omnibus", **rules)

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from hearts_env import HeartsError, load_policy
+from hearts_env import HeartsError, Rules, load_policy
 from hearts_env.errors import located, shown
 from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import (
@@ -26,6 +27,7 @@ from hearts_env.threads import thread_count
 from ..checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
 from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_config
 from ..device import Hardware, choose_hardware, one_thread
+from ..distillation import teaching
 from ..distributed import ProcessGroup
 from ..inputs import FEATURES
 from ..model import (
@@ -42,6 +44,7 @@ from ..update import Learner
 from .trust import importing, require_trust_for_run
 
 MOST_DEFAULT_WORKERS = 8
+DRAWS_FOR_TEACHERS = 100
 CRITIC_KEYS = {"critic", "critic_suit"}
 FIXED_FOR_A_RUN = ("seed", "start_from", "critic_from", "objective", "network")
 
@@ -157,13 +160,26 @@ def _check_names(config: Config) -> None:
             with located(key):
                 for rules in played if key == "opponents.named" else scored:
                     load_policy(name, rules).close()
-    distillation = config.distillation
-    for name in filter(None, [*distillation.teachers, distillation.match_teacher]):
+    if config.distillation.teachers:
         with located("distillation"):
-            taught = {open_playing(name, rules).folder for rules in played}
-            for folder in taught:
-                if load_networks(Checkpoint(folder)).reader.observation != FEATURES:
-                    raise HeartsError(f"a teacher must read the features, and {name} does not.")
+            _check_teachers(config, played)
+
+
+def _check_teachers(config: Config, played: set[Rules]) -> None:
+    settings, mix, random = config.distillation, config.rule_mix, np.random.default_rng(0)
+    # A teacher may suit only a combination that no example happens to be.
+    played = played | {mix.draw(random) for _ in range(DRAWS_FOR_TEACHERS * mix.mixed)}
+    taught = {
+        (name, open_playing(name, rules).folder)
+        for rules in played
+        for name in filter(None, [*teaching(settings.teachers, rules), settings.match_teacher])
+    }
+    for name, folder in taught:
+        if load_networks(Checkpoint(folder)).reader.observation != FEATURES:
+            raise HeartsError(f"a teacher must read the features, and {name} does not.")
+    for name, weight in settings.teachers.items():
+        if weight and all(name != teacher for teacher, _ in taught):
+            raise HeartsError(f"{name} can play none of these rules.")
 
 
 def _check_observation(config: Config) -> None:
