@@ -13,7 +13,7 @@ from hearts_env.analysis.moves import Moves
 from hearts_env.cards import ACTION_NAMES, from_set
 from hearts_env.engine.chance import derive, key_from_seed
 from hearts_env.engine.contradictions import contradiction
-from hearts_env.engine.state import PLAYING, pack
+from hearts_env.engine.state import PASSING, PLAYING, pack
 from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.nn.layers import POINTS_PER_LOGIT
 from hearts_env.policies.base import POLICY_NOISE, Policy, arrays_of, decision_views
@@ -26,7 +26,7 @@ from hearts_env.search.selection import PRIOR_SPREAD
 from hearts_env.threads import thread_count
 
 MIN_SAMPLES, MAX_SAMPLES = 16, 65_536
-CARDS_PLAYED, USUAL_SAMPLES = 26_000, (32, 512)
+CARDS_PLAYED, USUAL_SAMPLES = 26_000, (24, 512)
 """By default, all the rollouts together play about so many cards, on between so many deals."""
 LEAST_PROBABILITY = 1e-6
 
@@ -122,8 +122,10 @@ def analyse_view(
     """For one VIEW [1] of a seat to move. `made` is a legal move to judge among the others."""
     rules, key, moves = policy.rules, key_from_seed(seed, POLICY_NOISE), Moves(policy, view)
     judged = sorted(moves.probabilities, key=lambda move: -moves.probabilities[move])
+    passing = view["public"]["phase"].item() == PASSING
     if samples is None:  # A few cards more stand for the cost of valuing the end.
         cards = len(rules.deck) - view["public"]["play_count"].item() + 8
+        cards += rules.players * view["public"]["pass_count"].item() * passing
         samples = int(np.clip(CARDS_PLAYED / cards / len(judged), *USUAL_SAMPLES))
     samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
     move_made = moves.include(list(made)) if made else None
