@@ -28,7 +28,7 @@ class CompiledPolicy(Policy):
 
     @abc.abstractmethod
     def _new_player(self) -> np.ndarray:
-        """One PLAYER, whose context this policy keeps alive."""
+        """One PLAYER, whose context this policy keeps alive. Threads may each ask for it."""
 
     @property
     def compiled_player(self) -> np.ndarray:

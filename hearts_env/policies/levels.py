@@ -81,7 +81,7 @@ class Level(CompiledPolicy):
         return self._share * stronger + (1 - self._share) * weaker
 
     def _new_player(self) -> np.ndarray:
-        self._blend = blend = np.zeros(1, _BLEND)
+        blend = self._blend  # Never a new one: two threads may both be first, and keep its address.
         blend["weaker"], blend["share"] = self._player_of(self._style), self._share
         blend["stronger"] = self._player_of(self._style + (self._share > 0))
         return new_player(blend, _blended)

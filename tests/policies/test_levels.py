@@ -34,6 +34,12 @@ def test_every_level_plays_any_rules_with_the_chances_that_it_states(seed):
         seed += 10
 
 
+@pytest.mark.parametrize("name", ["level:1", "level:9", "heuristic", "champion"])
+def test_threads_that_are_both_first_to_play_get_the_same_addresses(name):
+    policy = load_policy(name)
+    assert policy._new_player().tobytes() == policy._new_player().tobytes()
+
+
 def test_a_beginner_passes_its_lowest_cards_or_its_highest_and_nothing_between():
     hands = ["AK9.AK32.65.AKQJ", "QJT.QJT.AKQJT.T9", "876.987.987.8765", "5432.654.432.432"]
     (probs,) = load_policy("level:1").preferences(Game(options={"hands": hands}).views(0))
