@@ -30,7 +30,7 @@ def test_the_curriculum_moves_up_only_from_a_level_that_it_has_beaten(tmp_path, 
         curriculum.SETTINGS | SMALL_RUN | small | {"monitor.final_opponents": []},
     )
     run = curriculum.main(["--out", str(tmp_path), "--deals", "1920"])
-    scores = [next(iter(row["edges"].items())) for row in run.metrics]
+    scores = [next(iter(row["edges"].items())) for row in run.metrics if "edges" in row]
     levels = [int(name.removeprefix("level:")) for name, _ in scores]
     for (_, score), level, later in zip(scores, levels, levels[1:], strict=False):
         assert later > level if score["ci95"][0] > 0 else later == level

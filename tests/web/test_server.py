@@ -136,7 +136,7 @@ def test_every_variant_starts_at_every_level_offered_and_the_old_match_is_kept(c
     old, choices = load_records(tmp_path / "game.json"), client.get("/api/choices").json
     state = client.get("/api/state").json
     for variant in choices["variants"]:
-        for level in variant["levels"]:
+        for level, _ in choices["levels"]:
             asked = {"version": state["version"], "variant": variant["value"], "level": level}
             state = client.post("/api/next_match", json=asked).json
             assert state["rules"]["name"] == variant["name"]
