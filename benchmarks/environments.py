@@ -12,7 +12,7 @@ import hearts_env
 from benchmarks import loops, peers
 from benchmarks.timing import Figure, Stopwatch, Work
 from hearts_env.rules import PRESETS
-from hearts_env.threads import thread_count
+from hearts_env.util.threads import thread_count
 
 NAME = "hearts_env/Hearts-v0"
 SIZES = (1, 16, 1024, 100_000)

@@ -7,56 +7,57 @@ from hearts_env.cards import card_name, parse_card, parse_cards
 from hearts_env.envs.registration import register_environments
 from hearts_env.errors import HeartsError, IllegalActionError
 from hearts_env.rules import Rules
+from hearts_env.util import display
 
 if TYPE_CHECKING:
     from hearts_env.analysis import analyse, sample_games
-    from hearts_env.engine.observation import OBSERVATION_VERSION, observation_blocks
-    from hearts_env.engine.tokens import TOKENS_VERSION, VOCABULARY_SIZE
+    from hearts_env.datasets.minari_export import export_minari
+    from hearts_env.datasets.reading import dataset_info, load_dataset
+    from hearts_env.datasets.writing import write_dataset
+    from hearts_env.engine.encoding.tokens import TOKENS_VERSION, VOCABULARY_SIZE
+    from hearts_env.engine.encoding.vector import OBSERVATION_VERSION, observation_blocks
     from hearts_env.envs.aec import HeartsEnv
-    from hearts_env.envs.offline import export_minari
     from hearts_env.envs.parallel import HeartsParallelEnv
     from hearts_env.evaluation import evaluate, tournament
-    from hearts_env.evaluation.datasets import write_dataset
     from hearts_env.evaluation.exact import exploitability
     from hearts_env.game import Game
     from hearts_env.policies.base import Policy
+    from hearts_env.policies.language_model import TextPolicy
     from hearts_env.policies.loading import load_policy
     from hearts_env.policies.sampler import sample_hands
-    from hearts_env.policies.text import TextPolicy
-    from hearts_env.prompts import describe
     from hearts_env.records import Record, load_records, save_records
-    from hearts_env.records.datasets import dataset_info, load_dataset
-    from hearts_env.replies import read_action
     from hearts_env.tables import Batch, Tables
+    from hearts_env.text.prompts import describe
+    from hearts_env.text.replies import read_action
 
 # These need Numba, which takes longer to import than `hearts --help` may take in all.
 _LAZY = {
     "Batch": "tables",
     "Game": "game",
     "HeartsEnv": "envs.aec",
-    "OBSERVATION_VERSION": "engine.observation",
+    "OBSERVATION_VERSION": "engine.encoding.vector",
     "Policy": "policies.base",
     "Record": "records",
-    "TOKENS_VERSION": "engine.tokens",
+    "TOKENS_VERSION": "engine.encoding.tokens",
     "Tables": "tables",
-    "TextPolicy": "policies.text",
-    "VOCABULARY_SIZE": "engine.tokens",
+    "TextPolicy": "policies.language_model",
+    "VOCABULARY_SIZE": "engine.encoding.tokens",
     "analyse": "analysis",
-    "dataset_info": "records.datasets",
-    "describe": "prompts",
+    "dataset_info": "datasets.reading",
+    "describe": "text.prompts",
     "evaluate": "evaluation",
     "exploitability": "evaluation.exact",
-    "export_minari": "envs.offline",
-    "load_dataset": "records.datasets",
+    "export_minari": "datasets.minari_export",
+    "load_dataset": "datasets.reading",
     "load_policy": "policies.loading",
     "load_records": "records",
-    "observation_blocks": "engine.observation",
-    "read_action": "replies",
+    "observation_blocks": "engine.encoding.vector",
+    "read_action": "text.replies",
     "sample_games": "analysis",
     "sample_hands": "policies.sampler",
     "save_records": "records",
     "tournament": "evaluation",
-    "write_dataset": "evaluation.datasets",
+    "write_dataset": "datasets.writing",
 }
 
 __all__ = [
@@ -96,6 +97,14 @@ __all__ = [
     "write_dataset",
 ]
 
+
+def _draw_html(thing: object) -> str | None:
+    from hearts_env.notebook import html_of
+
+    return html_of(thing)
+
+
+display.draw_html = _draw_html
 register_environments()
 
 

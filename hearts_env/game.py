@@ -12,6 +12,7 @@ from hearts_env.actions import action_id
 from hearts_env.cards import from_set
 from hearts_env.engine.batch import new_tables
 from hearts_env.engine.chance import key_from_seed
+from hearts_env.engine.encoding.vector import fill_mask
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut, kernel
 from hearts_env.engine.memory import (
@@ -25,7 +26,6 @@ from hearts_env.engine.memory import (
     read_scores,
     record_in,
 )
-from hearts_env.engine.observation import fill_mask
 from hearts_env.engine.state import (
     NONE,
     PHASES,
@@ -42,8 +42,9 @@ from hearts_env.engine.view import fill_view
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_number
 from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR, encode_by_dtype, row_size
 from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
-from hearts_env.prompts import view_text
 from hearts_env.rules import MAX_SEATS, Rules, RulesLike, resolve_rules
+from hearts_env.text.prompts import view_text
+from hearts_env.util.display import Displayed
 
 _INT8 = np.dtype(np.int8)
 _NUMPY_INTEGERS = frozenset({np.int64, np.int32})
@@ -131,7 +132,7 @@ def _observers(rules: Rules) -> dict[str, tuple[Shortcut, int, np.dtype, bool]]:
     }
 
 
-class Game:
+class Game(Displayed):
     """A match in progress. It starts dealt; `seed` and `options` are as for `reset`."""
 
     __slots__ = (
@@ -335,11 +336,6 @@ class Game:
 
     def hand(self, seat: int) -> list[int]:
         return from_set(self.states["hands"][0, seat])
-
-    def _repr_html_(self) -> str:
-        from hearts_env.notebook import game_html
-
-        return game_html(self)
 
     def __getstate__(self) -> dict[str, Any]:
         twin = self.clone()

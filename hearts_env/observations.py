@@ -7,9 +7,9 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from hearts_env.engine.batch import decode_decisions
-from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import (
+from hearts_env.engine.encoding.token_lanes import encode_token_lanes
+from hearts_env.engine.encoding.tokens import TOKEN_COUNT, decode_tokens, encode_tokens
+from hearts_env.engine.encoding.vector import (
     POINTS_SCALE,
     decode,
     encode,
@@ -19,9 +19,8 @@ from hearts_env.engine.observation import (
     read_set,
     scores_alike,
 )
+from hearts_env.engine.jit import kernel
 from hearts_env.engine.state import NONE, VIEW, PackedRules, View, pack
-from hearts_env.engine.token_lanes import encode_token_lanes
-from hearts_env.engine.tokens import TOKEN_COUNT, decode_tokens, encode_tokens
 from hearts_env.engine.view import is_decision
 from hearts_env.errors import HeartsError, one_of
 from hearts_env.rules import Rules
@@ -76,6 +75,21 @@ def observations_from(
     masks = np.empty((len(views), rules.action_count), np.int8)
     _encode_views(views, pack(rules), observations, masks)
     return observations, masks
+
+
+@kernel
+def decode_decisions(
+    observations: np.ndarray, masks: np.ndarray, packed: np.ndarray, views: np.ndarray
+) -> int:
+    """Rebuild the views of seats to move. Returns the first row that is not one, or NONE."""
+    for row in range(len(views)):
+        view = views[row]
+        view.legal = read_set(masks[row], 0, masks.shape[1])
+        if not (decode(observations[row], packed[0], view) and is_decision(view, packed[0])):
+            return row
+        if not scores_alike(observations[row], packed[0], view):
+            return row
+    return NONE
 
 
 @kernel

@@ -17,6 +17,7 @@ from hearts_env.cards import (
     parse_cards,
 )
 from hearts_env.errors import HeartsError, as_integer, flag, located, one_of, shown, whole_number
+from hearts_env.util.display import Displayed
 
 MAX_SEATS = 6
 MAX_PASS = 4
@@ -81,7 +82,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 @dataclasses.dataclass(frozen=True, init=False, repr=False)
-class Rules:
+class Rules(Displayed):
     """A validated, hashable set of rules. `Rules()` is standard Hearts; see docs/rules.md."""
 
     players: int = 4
@@ -178,11 +179,6 @@ class Rules:
             changes = [f"{key}={value!r}" for key, value in mine.items() if value != base.get(key)]
             spellings.append(f"Rules.preset({', '.join([repr(name), *changes])})")
         return min(spellings, key=len)
-
-    def _repr_html_(self) -> str:
-        from hearts_env.notebook import rules_html
-
-        return rules_html(self)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Rules":
         return self

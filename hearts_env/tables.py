@@ -16,21 +16,21 @@ from hearts_env.engine.batch import (
 )
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.deal import start_match
+from hearts_env.engine.encoding.full_state import full_states
+from hearts_env.engine.encoding.tokens import TOKEN_COUNT
+from hearts_env.engine.encoding.vector import fill_mask
 from hearts_env.engine.explain import why_illegal
-from hearts_env.engine.full_state import full_states
 from hearts_env.engine.jit import Shortcut, kernel
-from hearts_env.engine.observation import fill_mask
-from hearts_env.engine.prefetch import prefetch_row
+from hearts_env.engine.jit.prefetch import prefetch_row
 from hearts_env.engine.state import NONE, RUNNING, STATE, TERMINATED, TRUNCATED, pack
 from hearts_env.engine.step import step
-from hearts_env.engine.tokens import TOKEN_COUNT
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown, whole_number
 from hearts_env.game import Game
 from hearts_env.observations import DTYPES, VECTOR, array_form, encode_by_dtype, row_size
-from hearts_env.recycling import Recycler
 from hearts_env.rules import RulesLike, resolve_rules
-from hearts_env.threads import split_rows, thread_count
+from hearts_env.util.recycling import Recycler
+from hearts_env.util.threads import split_rows, thread_count
 
 MAX_TABLES = 2**21
 TABLES_PER_THREAD = 1024

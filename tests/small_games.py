@@ -3,7 +3,7 @@
 import numpy as np
 
 from hearts_env import Rules, parse_cards
-from hearts_env.engine.observation import observation_size
+from hearts_env.engine.encoding.vector import observation_size
 from hearts_env.policies.mixed import MixedPolicy
 
 

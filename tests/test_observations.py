@@ -10,12 +10,12 @@ import pytest
 import hearts_env
 from hearts_env import VOCABULARY_SIZE, Game, HeartsError, Rules, Tables, describe
 from hearts_env.cards import CARD_NAMES, set_names
+from hearts_env.engine.encoding.tokens import TOKEN_COUNT, encode_tokens
 from hearts_env.engine.state import pack
-from hearts_env.engine.tokens import TOKEN_COUNT, encode_tokens
 from hearts_env.observations import decision_views, observations_from, views_of
-from hearts_env.prompts import MAX_PROMPT_CHARACTERS
 from hearts_env.rules import FIELDS, MAX_SCORE, MAX_TOTAL
-from hearts_env.rules_in_words import rules_in_words
+from hearts_env.text.prompts import MAX_PROMPT_CHARACTERS
+from hearts_env.text.rules_in_words import rules_in_words
 from tests.support import play, position, preset_variants, random_actions, random_rules
 
 HANDS = "432.432.432.5432 765.765.8765.876 T98.JT98.JT9.JT9 AKQJ.AKQ.AKQ.AKQ"

@@ -10,9 +10,9 @@ from typing import Any
 
 from hearts_env import HeartsError, Policy, load_policy
 from hearts_env.errors import shown
-from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.rules import RulesLike
+from hearts_env.util.importing import trusting
 
 from .callbacks import Callback, Callbacks
 

@@ -12,7 +12,7 @@ from torch import Tensor
 from hearts_env import OBSERVATION_VERSION, TOKENS_VERSION
 from hearts_env.nn.checkpoint import CHECKPOINT_FORMAT, DESCRIPTION_FILE, WEIGHTS_FILE, Checkpoint
 from hearts_env.nn.features import FEATURES_VERSION
-from hearts_env.storage import write_durably
+from hearts_env.util.storage import write_durably
 
 TRAINER_FILE = "trainer.safetensors"
 

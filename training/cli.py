@@ -10,7 +10,7 @@ from hearts_env.cli.running import add_trust_option, run_command
 from hearts_env.errors import shown
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.rules import parse_settings
-from hearts_env.storage import check_destination, write_file
+from hearts_env.util.storage import check_destination, write_file
 
 from . import api
 

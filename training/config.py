@@ -15,9 +15,9 @@ import tomli_w
 from pydantic import Field
 
 from hearts_env.errors import HeartsError, shown, suggestion
-from hearts_env.importing import import_object
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
 from hearts_env.rules import FIELDS, Rules
+from hearts_env.util.importing import import_object
 
 from .rule_mix import RuleMix
 

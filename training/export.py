@@ -15,10 +15,9 @@ from hearts_env.errors import flag
 from hearts_env.nn.checkpoint import Checkpoint, incompatibility
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.nn.features.v1_shared import MATCH_FEATURES
-from hearts_env.observations import DTYPES, TOKENS
-from hearts_env.policies.base import decision_views
+from hearts_env.observations import DTYPES, TOKENS, decision_views
 from hearts_env.rules import resolve_rules
-from hearts_env.storage import write_file
+from hearts_env.util.storage import write_file
 
 from .features import Features
 from .inputs import FEATURES, Reader, without_totals

@@ -14,8 +14,8 @@ from hearts_env.engine.bits import bit
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import player_of, points_of, seat_after
 from hearts_env.errors import located
-from hearts_env.importing import import_object
 from hearts_env.nn.layers import POINTS_PER_UNIT
+from hearts_env.util.importing import import_object
 
 from .callbacks import blaming, check_signature
 from .config import HooksConfig

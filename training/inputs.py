@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from hearts_env.cards import ACTION_NAMES
+from hearts_env.engine.encoding.tokens import BASE, BIAS, FIRST_DIGIT, TOKEN_COUNT, encode_tokens
+from hearts_env.engine.encoding.vector import encode, observation_blocks, observation_size
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import encode, observation_blocks, observation_size
-from hearts_env.engine.tokens import BASE, BIAS, FIRST_DIGIT, TOKEN_COUNT, encode_tokens
 from hearts_env.observations import TOKENS, VECTOR
 
 from .features import Features, featurize, seats_of

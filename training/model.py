@@ -11,15 +11,15 @@ import torch
 from torch import Tensor, nn
 
 from hearts_env import Rules
-from hearts_env.engine.observation import observation_size
-from hearts_env.engine.tokens import VOCABULARY_SIZE
+from hearts_env.engine.encoding.tokens import VOCABULARY_SIZE
+from hearts_env.engine.encoding.vector import observation_size
 from hearts_env.errors import HeartsError, located, shown
-from hearts_env.importing import import_object, require_trust
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.features.v1_shared import MATCH_FEATURES
 from hearts_env.nn.layers import BUILT_IN_MODULE, Architecture, Layers, input_sizes
 from hearts_env.nn.network import under_prefix
 from hearts_env.observations import TOKENS
+from hearts_env.util.importing import import_object, require_trust
 
 from .callbacks import blaming
 from .checkpoint import read_tensors

@@ -6,8 +6,8 @@ from typing import Any
 
 from hearts_env.nn.catalogue import CHAMPION, shipped_checkpoints
 from hearts_env.nn.checkpoint import WEIGHTS_FILE, Checkpoint
-from hearts_env.policies.baselines import BASELINES
-from hearts_env.storage import atomic_write
+from hearts_env.policies.rule_based.baselines import BASELINES
+from hearts_env.util.storage import atomic_write
 
 from .checkpoint import Description, read_description, read_tensors, write_checkpoint
 

@@ -16,7 +16,7 @@ from hearts_env.errors import located, shown
 from hearts_env.evaluation.report import printable, text_table
 from hearts_env.nn.catalogue import CONFIG_FILE
 from hearts_env.rules import parse_settings
-from hearts_env.storage import write_file
+from hearts_env.util.storage import write_file
 
 from . import trainer
 from .api import pass_on_signal

@@ -12,8 +12,8 @@ from typing import Any
 import torch
 
 from hearts_env import HeartsError
-from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import snapshots
+from hearts_env.util.importing import trusting
 
 from .callbacks import Callbacks, OwnCodeError
 from .checkpoint import Progress

@@ -14,7 +14,7 @@ from torch import Tensor
 from hearts_env import Rules
 from hearts_env.engine.state import NONE
 from hearts_env.nn.network import under_prefix
-from hearts_env.policies.typical import typical_results
+from hearts_env.policies.searching.typical import typical_results
 
 from .checkpoint import Tensors, with_prefix
 from .config import Config

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from hearts_env.analysis.options import position_view
-from hearts_env.engine.chance import key_from_seed
+from hearts_env.engine.chance import POLICY_NOISE, key_from_seed
 from hearts_env.errors import whole_number
 from hearts_env.game import Game
-from hearts_env.policies.base import POLICY_NOISE
 from hearts_env.policies.loading import load_policy
 from hearts_env.policies.sampler import deal_log
 from hearts_env.rules import RulesLike, resolve_rules

@@ -11,19 +11,20 @@ from hearts_env.analysis import outcomes as column
 from hearts_env.analysis.holders import holders
 from hearts_env.analysis.moves import Moves
 from hearts_env.cards import ACTION_NAMES, from_set
-from hearts_env.engine.chance import derive, key_from_seed
-from hearts_env.engine.contradictions import contradiction
+from hearts_env.engine.chance import POLICY_NOISE, derive, key_from_seed
+from hearts_env.engine.sampling.contradictions import contradiction
 from hearts_env.engine.state import PASSING, PLAYING, pack
 from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.nn.layers import POINTS_PER_LOGIT
-from hearts_env.policies.base import POLICY_NOISE, Policy, arrays_of, decision_views
+from hearts_env.observations import arrays_of, decision_views
+from hearts_env.policies.base import Policy
+from hearts_env.policies.external.protocol import parse_view
 from hearts_env.policies.loading import load_policy
-from hearts_env.policies.protocol import parse_view
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 from hearts_env.search.equity import worth_in_points
 from hearts_env.search.search import mean_and_error
 from hearts_env.search.selection import PRIOR_SPREAD
-from hearts_env.threads import thread_count
+from hearts_env.util.threads import thread_count
 
 MIN_SAMPLES, MAX_SAMPLES = 16, 65_536
 CARDS_PLAYED, USUAL_SAMPLES = 26_000, (24, 512)

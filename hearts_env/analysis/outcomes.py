@@ -11,7 +11,7 @@ from hearts_env.engine.play import last_taker
 from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import NONE
 from hearts_env.policies.base import Policy
-from hearts_env.policies.typical import typical_results
+from hearts_env.policies.searching.typical import typical_results
 from hearts_env.search.equity import win_chances
 from hearts_env.search.rollouts import TO_THE_END, play_on
 

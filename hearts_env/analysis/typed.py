@@ -5,8 +5,8 @@ from typing import Any
 
 from hearts_env.cards import CARD_NAMES, parse_cards
 from hearts_env.engine.batch import new_scratch
-from hearts_env.engine.contradictions import seat_name
 from hearts_env.engine.play import clear_plays, note_play
+from hearts_env.engine.sampling.contradictions import seat_name
 from hearts_env.engine.state import pack
 from hearts_env.errors import HeartsError, as_integer, located, one_of, whole_number
 from hearts_env.rules import Rules, RulesLike, resolve_rules

@@ -42,8 +42,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from hearts_env.analysis.advice import analysis_data, analysis_text
     from hearts_env.analysis.options import analyse_view, position_view
-    from hearts_env.analysis.report import analysis_data, analysis_text
     from hearts_env.policies.loading import load_policy
 
     view, rules = position_view(_position(options), rules_from(options))
@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _position(options: argparse.Namespace) -> dict[str, Any]:
     from hearts_env.analysis.typed import typed_position
-    from hearts_env.policies.protocol import MAX_LINE, json_object
+    from hearts_env.policies.external.protocol import MAX_LINE, json_object
 
     typed = {name: value for name in TYPED_OPTIONS if (value := getattr(options, name)) is not None}
     if bool(options.view) == bool(typed) or (typed and "hand" not in typed):

@@ -37,8 +37,8 @@ def run(options: argparse.Namespace) -> None:
 
     from hearts_env.engine.chance import key_from_seed
     from hearts_env.policies.base import POLICY_NOISE
+    from hearts_env.policies.external.protocol import MAX_LINE, answer_line, parse_view
     from hearts_env.policies.loading import load_policy
-    from hearts_env.policies.protocol import MAX_LINE, answer_line, parse_view
 
     default_rules, output = rules_from(options), sys.stdout
     key = key_from_seed(options.seed, POLICY_NOISE).to_bytes(8, "little")

@@ -5,7 +5,7 @@ from typing import Any
 
 from hearts_env.cli.comparing import POLICY_HELP, add_running_options, running_policies
 from hearts_env.cli.running import rules_from
-from hearts_env.rules_in_words import counted
+from hearts_env.text.rules_in_words import counted
 
 
 def add_parser(subparsers: Any) -> None:
@@ -35,7 +35,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from hearts_env.evaluation.datasets import write_dataset
+    from hearts_env.datasets.writing import write_dataset
 
     names = (
         "records",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hearts_env.errors import HeartsError, shown, whole_number
-from hearts_env.storage import check_destination, write_file
+from hearts_env.util.storage import check_destination, write_file
 
 if TYPE_CHECKING:
     from hearts_env.records import Record

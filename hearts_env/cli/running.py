@@ -9,8 +9,8 @@ import sys
 from collections.abc import Sequence
 
 from hearts_env.errors import HeartsError
-from hearts_env.importing import trusting
 from hearts_env.rules import PRESETS, Rules, parse_settings
+from hearts_env.util.importing import trusting
 
 USER_MISTAKE = 2
 INTERRUPTED = 130

@@ -13,7 +13,7 @@ from hearts_env.cli.comparing import (
     comparison_arguments,
 )
 from hearts_env.errors import HeartsError, one_of
-from hearts_env.storage import check_destination, write_file
+from hearts_env.util.storage import check_destination, write_file
 
 PICTURE_TYPES = ("png", "svg", "pdf")
 

@@ -10,10 +10,9 @@ import numpy as np
 from hearts_env.engine.chance import derive_range
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import decode, read_set, scores_alike
 from hearts_env.engine.state import NONE, STATE, VIEW
 from hearts_env.engine.step import is_legal
-from hearts_env.engine.view import fill_view, is_decision
+from hearts_env.engine.view import fill_view
 
 MOVER = NONE
 """In place of a seat: whichever seat is to move."""
@@ -59,18 +58,3 @@ def view_tables(states: np.ndarray, packed: np.ndarray, seat: int, views: np.nda
     for table in range(len(states)):
         state = states[table]
         fill_view(state, packed[0], state.turn if seat == MOVER else seat, views[table])
-
-
-@kernel
-def decode_decisions(
-    observations: np.ndarray, masks: np.ndarray, packed: np.ndarray, views: np.ndarray
-) -> int:
-    """Rebuild the views of seats to move. Returns the first row that is not one, or NONE."""
-    for row in range(len(views)):
-        view = views[row]
-        view.legal = read_set(masks[row], 0, masks.shape[1])
-        if not (decode(observations[row], packed[0], view) and is_decision(view, packed[0])):
-            return row
-        if not scores_alike(observations[row], packed[0], view):
-            return row
-    return NONE

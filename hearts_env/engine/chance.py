@@ -17,8 +17,19 @@ _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _FIRST_MIX = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND_MIX = 0x94D049BB133111EB - 2**64
 
+# The purposes of a seed's keys. So no seed evaluates a learner on deals that it learned from.
+DEALS, POLICY_NOISE, EVALUATION_DEALS, EVALUATION_NOISE, DATASET_DEALS = 0, 1, 101, 102, 103
 
-def key_from_seed(seed: int | None, purpose: int = 0) -> int:
+# Streams that branch off a key. Deals and draws count up from 0, so these count down.
+PASSES_DRAWN = -1
+"""Which passes lie behind a sampled deal."""
+TABLE_LUCK = -2
+"""All at a table but its cards: seats, players' noise, and where in its match a deal starts."""
+MATCH_FUTURES = -3
+"""How a match goes on, when it is simulated."""
+
+
+def key_from_seed(seed: int | None, purpose: int = DEALS) -> int:
     """A user's seed (None for a fresh one) as a key. Keys for different purposes are unrelated."""
     if seed is None:
         return secrets.randbits(63)

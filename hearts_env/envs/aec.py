@@ -10,7 +10,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from hearts_env.actions import ILLEGAL_MODES, action_id
-from hearts_env.engine.full_state import full_state_bounds, full_states
+from hearts_env.engine.encoding.full_state import full_state_bounds, full_states
 from hearts_env.engine.step import DEAL_SCORED, ENDED, PAID
 from hearts_env.envs.spaces import action_space, observation_space
 from hearts_env.errors import HeartsError, IllegalActionError, flag, one_of, shown, suggestion

@@ -26,11 +26,11 @@ from hearts_env.errors import (
 from hearts_env.observations import DTYPES, VECTOR, array_form, row_size
 from hearts_env.policies.loading import policy_name
 from hearts_env.positions import start_match_with
-from hearts_env.recycling import Recycler
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD
-from hearts_env.threads import split_rows, thread_count
+from hearts_env.util.recycling import Recycler
+from hearts_env.util.threads import split_rows, thread_count
 
 Seeds = int | Sequence[int | None] | np.ndarray | None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.engine.players import PLAYER
+from hearts_env.arena.players import PLAYER
 from hearts_env.errors import HeartsError
 from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy

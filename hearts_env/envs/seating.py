@@ -7,13 +7,13 @@ any other is a guest, whom Python must ask.
 
 import numpy as np
 
+from hearts_env.arena.players import move_at_table
 from hearts_env.engine.chance import below, derive
 from hearts_env.engine.deal import start_match
+from hearts_env.engine.encoding.vector import fill_mask
 from hearts_env.engine.jit import inline_kernel, kernel
-from hearts_env.engine.observation import fill_mask
+from hearts_env.engine.jit.prefetch import prefetch_row
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.players import move_at_table
-from hearts_env.engine.prefetch import prefetch_row
 from hearts_env.engine.state import (
     BY_SEAT,
     NONE,

@@ -14,9 +14,9 @@ from hearts_env.envs.seeding import reset_tables
 from hearts_env.envs.spaces import observation_space
 from hearts_env.errors import HeartsError, one_of
 from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR
-from hearts_env.prompts import describe
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
 from hearts_env.rules import RulesLike
+from hearts_env.text.prompts import describe
 
 _step_first_table = {form: Shortcut(step_first_table) for form in DTYPES}
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from hearts_env.engine.observation import observation_bounds
-from hearts_env.engine.tokens import TOKEN_COUNT, VOCABULARY_SIZE
+from hearts_env.engine.encoding.tokens import TOKEN_COUNT, VOCABULARY_SIZE
+from hearts_env.engine.encoding.vector import observation_bounds
 from hearts_env.observations import TEXT, TOKENS
-from hearts_env.prompts import MAX_PROMPT_CHARACTERS
 from hearts_env.rules import Rules
+from hearts_env.text.prompts import MAX_PROMPT_CHARACTERS
 
 
 def _flat_space(rules: Rules, form: str) -> spaces.Space:

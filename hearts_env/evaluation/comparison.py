@@ -19,16 +19,16 @@ from hearts_env.evaluation.duplicate import (
     play_chunks,
     reply_counts,
 )
+from hearts_env.evaluation.entrants import Player
 from hearts_env.evaluation.intervals import Mean, Share
 from hearts_env.evaluation.partial import keeping_partial
-from hearts_env.evaluation.players import Player
-from hearts_env.evaluation.progress import ProgressBar
 from hearts_env.evaluation.recording import record_lines, write_counted
 from hearts_env.evaluation.report import Shown
 from hearts_env.evaluation.seatings import OWN, partners_for, seatings_for, with_partners
 from hearts_env.evaluation.tables import TALLY, UNIT, Played
 from hearts_env.records.files import streaming_lines
 from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.util.progress import ProgressBar
 
 RESULT_VERSION = 1
 CHECK_EVERY = 50

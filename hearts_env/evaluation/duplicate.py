@@ -5,11 +5,11 @@ import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any
 
-from hearts_env.evaluation.players import Player
+from hearts_env.evaluation.entrants import Player
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
-from hearts_env.policies.text import TextPolicy
+from hearts_env.policies.language_model import TextPolicy
 from hearts_env.rules import Rules
-from hearts_env.threads import Job, Result, map_in_order, thread_count
+from hearts_env.util.threads import Job, Result, map_in_order, thread_count
 
 DEFAULT_DEALS = 1000
 MAX_SAMPLES = 10**9

@@ -8,6 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from hearts_env.evaluation.seatings import OWN, STRANGER
+from hearts_env.util.display import Displayed
 
 Result = dict[str, Any]
 
@@ -18,16 +19,11 @@ _PARTNERS = {
 }
 
 
-class Shown(dict[str, Any]):
+class Shown(dict[str, Any], Displayed):
     """A result that a notebook shows as its report. Everywhere else it is just a dict."""
 
-    def _repr_html_(self) -> str | None:
-        from hearts_env.notebook import text_html
-
-        try:
-            return text_html([(tournament_text if "ratings" in self else comparison_text)(self)])
-        except (KeyError, TypeError, ValueError):  # Its owner has changed it.
-            return None
+    def report(self) -> str:
+        return (tournament_text if "ratings" in self else comparison_text)(self)
 
 
 def printable(name: str) -> str:

@@ -20,15 +20,15 @@ from hearts_env.evaluation.duplicate import (
     play_chunks,
     reply_counts,
 )
+from hearts_env.evaluation.entrants import Player
 from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.partial import keeping_partial
-from hearts_env.evaluation.players import Player
-from hearts_env.evaluation.progress import ProgressBar
 from hearts_env.evaluation.report import Shown
 from hearts_env.evaluation.seatings import OWN, STRANGER, partners_for, seatings_for
 from hearts_env.evaluation.tables import UNIT
 from hearts_env.nn import catalogue
 from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.util.progress import ProgressBar
 
 MAX_POLICIES = 256
 

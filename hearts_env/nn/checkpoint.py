@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from hearts_env.engine.observation import OBSERVATION_VERSION
-from hearts_env.engine.tokens import TOKENS_VERSION
+from hearts_env.engine.encoding.tokens import TOKENS_VERSION
+from hearts_env.engine.encoding.vector import OBSERVATION_VERSION
 from hearts_env.errors import HeartsError, flag, one_of, shown, whole_number
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture

@@ -15,7 +15,7 @@ from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.prefetch import emit_prefetch
+from hearts_env.engine.jit.prefetch import emit_prefetch
 
 PANEL = 32
 """Outputs are padded to a multiple of this."""

@@ -3,10 +3,10 @@
 import dataclasses
 import re
 
-from hearts_env.importing import require_trust
-from hearts_env.policies.baselines import BASELINES
 from hearts_env.policies.loading import code_named_by
+from hearts_env.policies.rule_based.baselines import BASELINES
 from hearts_env.records import Record, Sitting
+from hearts_env.util.importing import require_trust
 
 UNKNOWN_PLAYER = "unknown"
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from hearts_env import analysis
+from hearts_env.analysis.advice import label
 from hearts_env.analysis.options import MAX_SAMPLES, MIN_SAMPLES
-from hearts_env.analysis.report import label
 from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.batch import MOVER, new_scratch, view_tables
 from hearts_env.engine.state import PASSING

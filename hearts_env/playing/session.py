@@ -10,15 +10,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_env.engine.chance import derive, key_from_seed
+from hearts_env.engine.chance import POLICY_NOISE, derive, key_from_seed
 from hearts_env.engine.explain import objection
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown
 from hearts_env.game import Game
-from hearts_env.playing.lineup import Lineup
+from hearts_env.playing.company import Company
 from hearts_env.playing.resuming import sittings_after
 from hearts_env.playing.review import Reviewer
 from hearts_env.playing.timeline import is_settled, take_step
-from hearts_env.policies.base import POLICY_NOISE
 from hearts_env.records import Record, load_records, save_records
 from hearts_env.render.scene import YOU, Scene, Viewpoint, counted
 from hearts_env.rules import Rules
@@ -30,14 +29,14 @@ PERSON = 0
 class Session:
     """Between calls the person is to move, or the match is over, and the record is on disk.
 
-    `opponents` and `coach` are as for a `Lineup`. The record goes to `path`, or to a new file
+    `opponents` and `coach` are as for a `Company`. The record goes to `path`, or to a new file
     in the current folder. `resumed` is the record that `game` replays, whose players keep the
     credit for their moves. With `in_place`, `path` is its file.
     """
 
     game: Game
     path: Path
-    lineup: Lineup
+    company: Company
     _record: Record
     _saved: bytes
     _moves: list[int]
@@ -58,15 +57,17 @@ class Session:
     ) -> None:
         self._show_all, self._key = flag("show_all", show_all), key_from_seed(seed, POLICY_NOISE)
         in_place, path = flag("in_place", in_place), path or _unused_path(Path())
-        self._begin(game, Lineup(game.rules, name, opponents, coach, seed), path, resumed, in_place)
+        self._begin(
+            game, Company(game.rules, name, opponents, coach, seed), path, resumed, in_place
+        )
 
     @property
     def viewpoint(self) -> Viewpoint:
-        return Viewpoint(self.game.rules, PERSON, self.lineup.sitting.names, self._show_all)
+        return Viewpoint(self.game.rules, PERSON, self.company.sitting.names, self._show_all)
 
     @property
     def coach(self) -> Reviewer:
-        return self.lineup.coach
+        return self.company.coach
 
     def scene(self) -> Scene:
         return self.viewpoint.scene(self.game.states)
@@ -109,7 +110,7 @@ class Session:
             if refusal := _objection(game, action):
                 raise IllegalActionError(refusal)
             tables = take_step(game, action)
-        return self._moved(game, tables + self._replies(game, self.lineup))
+        return self._moved(game, tables + self._replies(game, self.company))
 
     def skip(self) -> list[Scene]:
         """Play out a deal that `can_skip`, and return the scenes from its end on."""
@@ -117,7 +118,7 @@ class Session:
             raise HeartsError("The cards that are left can still change the score.")
         game, deal = copy.deepcopy(self.game), len(self.game.history)
         while game.phase == "play" and len(game.history) == deal:
-            tables = take_step(game, game.legal_actions[0]) + self._replies(game, self.lineup)
+            tables = take_step(game, game.legal_actions[0]) + self._replies(game, self.company)
         last_card = [t["public"]["play_count"].item() for t in tables].index(len(game.rules.deck))
         return self._moved(game, tables[last_card:])
 
@@ -141,7 +142,7 @@ class Session:
         game = Game(rules or self.game.rules, seed=0)
         game.shuffle = self.game.shuffle
         game.reset()
-        last = self.lineup
+        last = self.company
         self._begin(game, last.following(game.rules, opponent), _unused_path(self.path.parent))
         last.close()
 
@@ -149,27 +150,27 @@ class Session:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.lineup.close()
+        self.company.close()
 
     def _begin(
         self,
         game: Game,
-        lineup: Lineup,
+        company: Company,
         path: Path,
         resumed: Record | None = None,
         in_place: bool = False,
     ) -> None:
         try:
-            sittings = sittings_after(resumed, lineup.sitting) if resumed else (lineup.sitting,)
-            self._replies(game, lineup)
+            sittings = sittings_after(resumed, company.sitting) if resumed else (company.sitting,)
+            self._replies(game, company)
             if in_place and load_records(path) != [resumed]:
                 raise _changed(path)
             record = Record.from_game(game).with_sittings(sittings)
             self._save(game, record, resumed.take_backs if resumed else (), path, in_place)
         except BaseException:
-            lineup.close()
+            company.close()
             raise
-        self.lineup, self._moves = lineup, []
+        self.company, self._moves = company, []
 
     def _moved(self, game: Game, tables: list[np.ndarray]) -> list[Scene]:
         step, viewpoint = self._record.steps, self.viewpoint
@@ -190,13 +191,13 @@ class Session:
         save_records(path, record, overwrite=overwrite)
         self.game, self.path, self._record, self._saved = game, path, record, path.read_bytes()
 
-    def _replies(self, game: Game, lineup: Lineup) -> list[np.ndarray]:
+    def _replies(self, game: Game, company: Company) -> list[np.ndarray]:
         tables = []
         while not game.over and game.turn != PERSON:
             # Noise by the move's number, so that hints and refused moves never change a reply.
             move = len(game.history) << 8 | len(game.history[-1].actions)
             noise = np.array([derive(derive(self._key, game.shuffle[1]), move)], np.int64)
-            action = lineup.opponents[game.turn - 1].choose(game.views(game.turn), noise)
+            action = company.opponents[game.turn - 1].choose(game.views(game.turn), noise)
             tables += take_step(game, int(action[0]))
         return tables
 

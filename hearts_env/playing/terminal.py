@@ -17,8 +17,8 @@ from hearts_env.playing.timeline import moments_by_deal
 from hearts_env.playing.transcript import review_lines, sheet_lines
 from hearts_env.playing.variants import describe_rules
 from hearts_env.records import Record
+from hearts_env.render.characters import actions_text, scene_text, trick_text
 from hearts_env.render.scene import Scene, Viewpoint, counted, display_names
-from hearts_env.render.text import actions_text, scene_text, trick_text
 
 Deal = TypeVar("Deal")
 
@@ -55,7 +55,7 @@ def print_review(record: Record, viewpoint: Viewpoint, reviewer: Reviewer) -> No
 def play_in_terminal(session: Session) -> None:
     """Until the match ends, the person quits or the input runs out."""
     rules = describe_rules(session.game.rules)
-    greeting = f"{rules.name}: {rules.goal}. {session.lineup.description}"
+    greeting = f"{rules.name}: {rules.goal}. {session.company.description}"
     print_lines([Text(greeting), Text(HELP, "dim")])
     with contextlib.suppress(EOFError):
         while not session.game.over:

@@ -13,8 +13,7 @@ from hearts_env.playing.timeline import score_sheet
 from hearts_env.playing.variants import describe_rules
 from hearts_env.playing.verdict import comparison, reason
 from hearts_env.records import Record
-from hearts_env.render.scene import Scene, Viewpoint, counted
-from hearts_env.render.text import (
+from hearts_env.render.characters import (
     ACTION_SPANS,
     Span,
     actions_text,
@@ -23,6 +22,7 @@ from hearts_env.render.text import (
     padded,
     trick_text,
 )
+from hearts_env.render.scene import Scene, Viewpoint, counted
 
 
 def record_lines(record: Record, viewpoint: Viewpoint) -> Iterator[Text]:

@@ -7,7 +7,7 @@ import re
 
 from hearts_env.errors import HeartsError
 from hearts_env.rules import PRESETS, Rules
-from hearts_env.rules_in_words import counted, rules_in_words
+from hearts_env.text.rules_in_words import counted, rules_in_words
 
 _NAMES = {"standard": "Hearts", "black_maria": "Black Maria"}
 _TOPICS = ("Cards", "Passing", "Play", "Scoring", "Winning")

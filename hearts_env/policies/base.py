@@ -8,22 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_env.actions import action_array
+from hearts_env.arena.players import NO_PLAYER
 from hearts_env.cards import ACTION_NAMES, set_names
-from hearts_env.engine.chance import derive_range, key_from_seed
+from hearts_env.engine.chance import POLICY_NOISE, derive_range, key_from_seed
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.players import NO_PLAYER
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import pack
 from hearts_env.errors import HeartsError, IllegalActionError, whole_number
-from hearts_env.observations import arrays_of as arrays_of
-from hearts_env.observations import decision_views as decision_views
-from hearts_env.observations import observations_from as observations_from
+from hearts_env.observations import arrays_of, decision_views
 from hearts_env.rules import MATCH_FIELDS, Rules
 from hearts_env.search.deals import Dealer
 from hearts_env.search.search import Search
-
-POLICY_NOISE = 1
-"""The `purpose` of policies' keys, which keeps a bot's seed 0 unrelated to the dealer's seed 0."""
 
 
 class Policy(abc.ABC):

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.engine.batch import decode_decisions, new_scratch
+from hearts_env.arena.players import NO_PLAYER, move_in_view
+from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.chance import derive
+from hearts_env.engine.encoding.vector import observation_size
 from hearts_env.engine.jit import Shortcut, kernel
-from hearts_env.engine.observation import observation_size
-from hearts_env.engine.players import NO_PLAYER, move_in_view
 from hearts_env.engine.state import NONE
-from hearts_env.policies.base import Policy, arrays_of
+from hearts_env.observations import arrays_of, decode_decisions
+from hearts_env.policies.base import Policy
 from hearts_env.rules import Rules
 
 _DTYPES = np.dtype(np.float32), np.dtype(np.int8)

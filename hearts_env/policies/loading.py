@@ -6,17 +6,17 @@ from importlib import metadata
 from typing import Any
 
 from hearts_env.errors import HeartsError, shown, suggestion
-from hearts_env.importing import import_object, require_trust, trusting
 from hearts_env.nn.catalogue import CHAMPION, checked_for, find_checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.policies.base import Policy, parse_budget
-from hearts_env.policies.baselines import BASELINES, Baseline
-from hearts_env.policies.levels import HEURISTIC, SKILLS, Level
+from hearts_env.policies.external.user import UserPolicy
 from hearts_env.policies.network import checkpoint_policy
-from hearts_env.policies.network_search import DEFAULT_SAMPLES, NetworkSearch
-from hearts_env.policies.search import DEFAULT_PLAYOUTS, SearchPolicy
-from hearts_env.policies.user import UserPolicy
+from hearts_env.policies.rule_based.baselines import BASELINES, Baseline
+from hearts_env.policies.rule_based.levels import HEURISTIC, SKILLS, Level
+from hearts_env.policies.searching.monte_carlo import DEFAULT_PLAYOUTS, SearchPolicy
+from hearts_env.policies.searching.network_search import DEFAULT_SAMPLES, NetworkSearch
 from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.util.importing import import_object, require_trust, trusting
 
 ENTRY_POINT_GROUP = "hearts_env.policies"
 """Each entry is a function `(name, rules, seed)` that returns a policy, or None if not its name."""
@@ -60,7 +60,7 @@ def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
         case "level":
             return _level(argument, rules, seed)
         case "cmd":
-            from hearts_env.policies.program import ProgramPolicy
+            from hearts_env.policies.external.program import ProgramPolicy
 
             return ProgramPolicy(argument, rules, seed)
         case "openspiel":

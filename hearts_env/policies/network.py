@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.engine.players import new_player
+from hearts_env.arena.players import new_player
 from hearts_env.engine.state import PLAYING, STATE
 from hearts_env.errors import HeartsError, flag
 from hearts_env.game import Game

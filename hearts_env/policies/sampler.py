@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from hearts_env.cards import NAME_PASS_OF_ONE, from_set
-from hearts_env.engine.chance import key_from_seed
-from hearts_env.engine.sampling import new_workspace, sample_views
+from hearts_env.engine.chance import POLICY_NOISE, key_from_seed
+from hearts_env.engine.sampling.draws import new_workspace, sample_views
 from hearts_env.engine.state import NONE, STATE, State, pack
 from hearts_env.errors import HeartsError, whole_number
 from hearts_env.game import DealLog
-from hearts_env.policies.base import POLICY_NOISE, arrays_of, decision_views
+from hearts_env.observations import arrays_of, decision_views
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 from hearts_env.search.deals import no_deal_fits
 

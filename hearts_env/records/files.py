@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TextIO
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.records.notation import record_from_dict, record_to_dict
 from hearts_env.records.record import Record
-from hearts_env.storage import atomic_write, check_destination, naming
+from hearts_env.util.storage import atomic_write, check_destination, naming
 
 MAX_RECORD_CHARACTERS = 2**26
 """For one record, about 90,000 deals. A JSON Lines file may hold any number of records."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.game import DealLog, Game
 from hearts_env.rules import Rules
+from hearts_env.util.display import Displayed
 
 MAX_NAME_LENGTH = 1000
 
@@ -26,7 +27,7 @@ class Sitting:
 
 
 @dataclasses.dataclass(frozen=True)
-class Record:
+class Record(Displayed):
     """A whole or part-played match, hidden cards included."""
 
     rules: Rules
@@ -107,11 +108,6 @@ class Record:
         if steps is None and self.forfeit is not None:
             game.forfeit()
         return game
-
-    def _repr_html_(self) -> str:
-        from hearts_env.notebook import record_html
-
-        return record_html(self)
 
     def places(self) -> list[tuple[int, int]]:
         """For each of `deals`: how many deals had been scored before it, and misdeals since."""

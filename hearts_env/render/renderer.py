@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hearts_env.errors import HeartsError, flag, one_of
+from hearts_env.render.characters import plain, scene_text
 from hearts_env.render.scene import Scene, Viewpoint
-from hearts_env.render.text import plain, scene_text
 from hearts_env.rules import Rules
 
 RENDER_MODES = ("human", "ansi", "rgb_array")

@@ -5,7 +5,7 @@ import math
 
 import pygame
 
-from hearts_env.render.text import rank_label
+from hearts_env.render.characters import rank_label
 
 Colour = tuple[int, int, int]
 

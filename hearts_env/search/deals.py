@@ -4,7 +4,7 @@ import numpy as np
 
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.sampling import draw, new_workspace, prepare
+from hearts_env.engine.sampling.draws import draw, new_workspace, prepare
 from hearts_env.engine.state import STATE, pack
 from hearts_env.errors import HeartsError
 from hearts_env.rules import Rules

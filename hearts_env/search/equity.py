@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hearts_env.engine.batch import new_scratch
-from hearts_env.engine.chance import below, derive
+from hearts_env.engine.chance import MATCH_FUTURES, below, derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.scoring import match_ending, total_after, win_share
@@ -90,7 +90,8 @@ def _add_wins(
 ) -> None:
     rules, end = packed[0], scratch[0].public
     for row in range(len(states)):
-        start, key = states[row].public, derive(states[row].stream, -3)  # Copies share their luck.
+        start = states[row].public
+        key = derive(states[row].stream, MATCH_FUTURES)  # Copies share their luck.
         for simulation in range(simulations):
             finish_match(start, rules, results, derive(key, simulation), HORIZON, end)
             out[row, 0] += win_share(end, rules, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.sampling import new_workspace, prepare
+from hearts_env.engine.sampling.draws import new_workspace, prepare
 from hearts_env.engine.state import PLAYING, pack
 from hearts_env.rules import Rules
 from hearts_env.search.deals import Dealer

@@ -4,10 +4,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hearts_env.arena.players import move_at_table
 from hearts_env.engine.bits import bit, count, lowest
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import inline_kernel, kernel
-from hearts_env.engine.players import move_at_table
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PASSING, PLAYING, VIEW, PackedRules, State, record_dtype
 from hearts_env.engine.step import apply_action

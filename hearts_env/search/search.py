@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_env.search.leaves import final_margins
 from hearts_env.search.rollouts import TO_THE_END, RolloutPolicy, play_on
-from hearts_env.threads import split_rows
+from hearts_env.util.threads import split_rows
 
 TABLES_AT_ONCE = 2048
 """A good batch for a policy in Python, and a bound on memory and on the wait for Ctrl-C."""

@@ -14,7 +14,7 @@ from werkzeug.serving import make_server
 from hearts_env.cards import parse_action, parse_card
 from hearts_env.errors import HeartsError, one_of, whole_number
 from hearts_env.playing.account import deal_accounts
-from hearts_env.playing.lineup import LEVELS
+from hearts_env.playing.company import LEVELS
 from hearts_env.playing.session import PERSON, Session
 from hearts_env.playing.variants import describe_rules
 from hearts_env.render.scene import Scene
@@ -68,7 +68,7 @@ class TableApi:
     def choices(self) -> Json:
         """What `next_match` takes. A variant or level of "" is the present one."""
         with self._lock:
-            present, level = self._session.game.rules, self._session.lineup.level
+            present, level = self._session.game.rules, self._session.company.level
         presets = {name: Rules.preset(name) for name in PRESETS}
         variants = {"": present} | {k: rules for k, rules in presets.items() if rules != present}
         return {
@@ -138,7 +138,7 @@ class TableApi:
             "version": self._version,
             "scenes": [scene_data(scene, session.game.rules) for scene in scenes],
             **match_data(session.record()),
-            "players": session.lineup.description,
+            "players": session.company.description,
             "can_take_back": session.can_take_back,
             "can_skip": session.can_skip,
             "due": session.actions_due,

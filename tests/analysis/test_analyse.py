@@ -5,7 +5,7 @@ import pytest
 
 from hearts_env import Game, HeartsError, Rules, load_policy, parse_cards
 from hearts_env.analysis import analyse, analyse_view, typed_position
-from hearts_env.policies.protocol import view_lines
+from hearts_env.policies.external.protocol import view_lines
 from tests.playing.games import with_hidden_cards_shuffled
 from tests.policies.players import ending
 from tests.support import play_randomly, random_rules

@@ -2,7 +2,7 @@ import json
 
 from benchmarks.strength import _losing_cards, main
 from hearts_env import Rules, parse_cards
-from hearts_env.policies.protocol import parse_view
+from hearts_env.policies.external.protocol import parse_view
 from tests.search.test_match import ENDINGS
 
 

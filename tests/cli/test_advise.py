@@ -4,7 +4,7 @@ import pytest
 
 from hearts_env import Game
 from hearts_env.cli.main import main
-from hearts_env.policies.protocol import view_lines
+from hearts_env.policies.external.protocol import view_lines
 from tests.support import play_randomly
 
 HAND = "2C 5C KC 3D 9D JD 4H 8H QH 3S 7S QS AS"

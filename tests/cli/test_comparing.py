@@ -10,7 +10,7 @@ import pytest
 from hearts_env import Game, Rules
 from hearts_env.cli.main import main
 from hearts_env.evaluation import evaluate
-from hearts_env.policies.protocol import view_lines
+from hearts_env.policies.external.protocol import view_lines
 from hearts_env.records import load_records
 from tests.full_disk import disk_full_at
 from tests.programs import LOWEST, all_gone, copies_started, eventually, program

@@ -3,7 +3,7 @@
 import pytest
 
 from hearts_env import Game, IllegalActionError, Rules
-from hearts_env.engine.observation import POINTS_SCALE, observation_blocks
+from hearts_env.engine.encoding.vector import POINTS_SCALE, observation_blocks
 from tests.engine.test_scoring import moon, scored
 from tests.support import cards, legal, play, small_position
 

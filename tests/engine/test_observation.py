@@ -7,7 +7,7 @@ import pytest
 import hearts_env
 from hearts_env import Game, HeartsError, load_policy, observation_blocks
 from hearts_env.cards import CARD_NAMES, from_set, to_set
-from hearts_env.engine.observation import decode, observation_size
+from hearts_env.engine.encoding.vector import decode, observation_size
 from hearts_env.engine.state import PHASES, VIEW
 from tests.support import play_randomly, position, random_actions, random_rules
 

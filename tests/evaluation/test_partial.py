@@ -7,7 +7,7 @@ from hearts_env import HeartsError
 from hearts_env.evaluation import evaluate, recording, tournament
 from hearts_env.evaluation.report import comparison_text, tournament_csv, tournament_text
 from hearts_env.records import load_records
-from hearts_env.threads import map_in_order
+from hearts_env.util.threads import map_in_order
 from tests.full_disk import disk_full_at
 from tests.programs import LOWEST, program
 

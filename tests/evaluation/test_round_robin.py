@@ -9,8 +9,8 @@ import pytest
 
 from hearts_env import HeartsError, load_policy
 from hearts_env.cli.main import main
-from hearts_env.evaluation import duplicate, evaluate, players, tournament
-from hearts_env.evaluation.players import Player
+from hearts_env.evaluation import duplicate, entrants, evaluate, tournament
+from hearts_env.evaluation.entrants import Player
 from hearts_env.evaluation.report import comparison_text, tournament_csv, tournament_text
 from hearts_env.nn.catalogue import shipped_checkpoints, snapshot_folder
 
@@ -49,7 +49,9 @@ def test_a_run_stands_for_its_finished_snapshots_in_order(tmp_path, monkeypatch)
         folder.mkdir(parents=True)
     for folder in folders[:2]:
         (folder / "model.json").touch()
-    monkeypatch.setattr(players, "load_policy", lambda _, rules, seed: load_policy("random", rules))
+    monkeypatch.setattr(
+        entrants, "load_policy", lambda _, rules, seed: load_policy("random", rules)
+    )
     entered = tournament([str(tmp_path), "random"], deals=2)["entered"]
     assert entered == [str(folders[1]), str(folders[0]), "random"]
 

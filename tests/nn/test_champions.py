@@ -8,7 +8,7 @@ import pytest
 from hearts_env import HeartsError, Rules, evaluate, load_policy
 from hearts_env.cards import ACTION_NAMES
 from hearts_env.nn.catalogue import manifest, open_checkpoint, shipped_checkpoints
-from hearts_env.policies.protocol import parse_view
+from hearts_env.policies.external.protocol import parse_view
 from hearts_env.rules import PRESETS, resolve_rules
 from hearts_training.config import shipped_configs
 from tests.search.test_match import ENDINGS

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Game, HeartsError, Rules, Tables, load_policy
-from hearts_env.policies.base import observations_from
+from hearts_env.observations import observations_from
 from tests.policies.players import views_of
 from tests.support import random_rules
 

@@ -6,8 +6,8 @@ import pytest
 
 from hearts_env import Rules, load_policy, parse_cards
 from hearts_env.cards import ACTION_NAMES
-from hearts_env.policies.baselines import BASELINES
-from hearts_env.policies.protocol import parse_view
+from hearts_env.policies.external.protocol import parse_view
+from hearts_env.policies.rule_based.baselines import BASELINES
 from tests.policies.players import ending, first_seats_deals, lower_bound, move, views_of
 from tests.support import play, position, preset_variants, random_rules
 

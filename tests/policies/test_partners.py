@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hearts_env import Rules, Tables, load_policy
+from hearts_env.engine.encoding.vector import decode
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import decode
 from hearts_env.engine.state import VIEW, pack
 from tests.policies.players import ending, lower_bound, move
 

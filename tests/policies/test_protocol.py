@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from hearts_env import HeartsError, Rules, load_policy, parse_card
 from hearts_env.cards import ACTION_NAMES, CARD_NAMES, set_names
-from hearts_env.policies.base import observations_from
-from hearts_env.policies.protocol import answer_line, parse_answer, parse_view, view_lines
+from hearts_env.observations import observations_from
+from hearts_env.policies.external.protocol import answer_line, parse_answer, parse_view, view_lines
 from tests.policies.players import decisions
 from tests.support import random_rules
 

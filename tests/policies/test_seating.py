@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hearts_env import HeartsError, Policy, Rules, Tables, evaluate, load_policy
-from hearts_env.policies.baselines import Baseline
+from hearts_env.policies.rule_based.baselines import Baseline
 from tests.policies.players import views_of
 from tests.support import random_actions
 

@@ -8,7 +8,7 @@ import pytest
 from hearts_env import Game, Rules, load_policy
 from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.state import PLAYING
-from hearts_env.policies.protocol import parse_view
+from hearts_env.policies.external.protocol import parse_view
 from hearts_env.search.deals import Dealer
 from hearts_env.search.layouts import all_layouts, layout_chances
 from tests.support import play_randomly, random_rules

@@ -4,7 +4,7 @@ import pytest
 
 from hearts_env import Game
 from hearts_env.cards import ACTION_NAMES, set_names
-from hearts_env.playing.lineup import LEVELS
+from hearts_env.playing.company import LEVELS
 from hearts_env.playing.timeline import moments_by_deal
 from hearts_env.records import load_records
 from hearts_env.web.page import table_page

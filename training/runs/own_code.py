@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gymnasium.vector.utils import CloudpickleWrapper
 
 from hearts_env import HeartsError
-from hearts_env.importing import import_object
+from hearts_env.util.importing import import_object
 
 from ..config import Config
 

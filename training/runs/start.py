@@ -11,7 +11,6 @@ import torch
 
 from hearts_env import HeartsError, Rules, load_policy
 from hearts_env.errors import located, shown
-from hearts_env.importing import trusting
 from hearts_env.nn.catalogue import (
     CONFIG_FILE,
     open_checkpoint,
@@ -22,7 +21,8 @@ from hearts_env.nn.catalogue import (
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.observations import VECTOR
-from hearts_env.threads import thread_count
+from hearts_env.util.importing import trusting
+from hearts_env.util.threads import thread_count
 
 from ..checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
 from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_config

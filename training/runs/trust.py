@@ -4,9 +4,9 @@ from collections.abc import Set
 from pathlib import Path
 
 from hearts_env.errors import HeartsError, shown
-from hearts_env.importing import require_trust
 from hearts_env.nn.catalogue import CONFIG_FILE, snapshots
 from hearts_env.policies.loading import code_named_by
+from hearts_env.util.importing import require_trust
 
 from ..config import Config, load_config
 from .folder import METRICS_FILE

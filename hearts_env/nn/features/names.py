@@ -8,7 +8,7 @@ for anything larger. A row is zero wherever its block does not apply.
 from collections.abc import Iterable
 
 from hearts_env.cards import ACTION_NAMES, CARD_NAMES, SUIT_NAMES
-from hearts_env.engine.observation import observation_blocks
+from hearts_env.engine.encoding.vector import observation_blocks
 from hearts_env.rules import MAX_SEATS
 
 Names = list[str]

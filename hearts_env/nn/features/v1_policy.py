@@ -7,8 +7,8 @@ import numpy as np
 
 from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_cards, suit_of
+from hearts_env.engine.encoding.vector import encode
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import encode
 from hearts_env.engine.play import points_of
 from hearts_env.engine.ranks import above, beneath, unseen
 from hearts_env.engine.state import PASSING, PLAYING, PackedRules, Public, View

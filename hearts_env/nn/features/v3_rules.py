@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, bit, count, suit_cards, suit_of
+from hearts_env.engine.encoding.vector import encode_for_seats
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.observation import encode_for_seats
 from hearts_env.engine.play import partner_of, points_of
 from hearts_env.engine.ranks import above, beneath, unseen
 from hearts_env.engine.state import (

@@ -1,0 +1,98 @@
+"""An analysis as text for people, and as JSON data."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hearts_env.analysis.options import Analysis, Option
+from hearts_env.cards import ACTION_NAMES, CARD_NAMES
+from hearts_env.engine.sampling.contradictions import seat_name
+from hearts_env.engine.state import PLAYING
+from hearts_env.evaluation.intervals import t_quantile
+from hearts_env.evaluation.report import text_table
+from hearts_env.rules import Rules
+
+
+def label(option: Option) -> str:
+    """A pass as its cards, and equal cards with a slash between them."""
+    if len(option.actions) > 1:
+        return " ".join(ACTION_NAMES[action] for action in option.actions)
+    equals = sorted(option.equals, key=lambda action: (action != option.action, -action))
+    return "/".join(ACTION_NAMES[action] for action in equals)
+
+
+def analysis_data(analysis: Analysis) -> dict[str, Any]:
+    def named(option: Option) -> dict[str, Any]:
+        lists = {
+            key: [ACTION_NAMES[a] for a in getattr(option, key)] for key in ("actions", "equals")
+        }
+        return dataclasses.asdict(option) | {"action": option.name} | lists
+
+    return {
+        "options": [named(option) for option in analysis.options],
+        "moves": [named(option) for option in analysis.moves],
+        "holders": analysis.holders.tolist(),
+        "samples": analysis.samples,
+    }
+
+
+def analysis_text(analysis: Analysis, view: np.ndarray, rules: Rules) -> str:
+    reach, best = t_quantile(analysis.samples - 1), analysis.moves[0]
+    columns = {
+        "Policy": lambda o: f"{o.probability:.0%}",
+        "Cost": lambda o: "best" if o is best else f"{o.cost:.1f} ± {reach * o.cost_error:.1f}",
+        "Margin": lambda o: f"{o.margin:+z.1f} ± {reach * o.margin_error:.1f}",
+        "Wins match": lambda o: _percent(o.win_chance),
+        "Takes trick": lambda o: _percent(o.takes_trick),
+        "Takes QS": lambda o: _percent(o.takes_queen),
+        "Makes moon": lambda o: _percent(o.makes_moon),
+        "Concedes moon": lambda o: _percent(o.concedes_moon),
+    }
+    columns = {title: cell for title, cell in columns.items() if cell(best)}
+    rows = [[label(move), *(cell(move) for cell in columns.values())] for move in analysis.moves]
+    return "\n".join(
+        [
+            _setting(view[0], rules),
+            "",
+            text_table([["", *columns], *rows]),
+            "",
+            f"Cost and margin are points, ± a 95% interval over {analysis.samples} sampled deals.",
+            *(_holder_lines(analysis.holders, rules) if view[0].public.phase == PLAYING else ()),
+        ]
+    )
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def _setting(view: Any, rules: Rules) -> str:
+    """What the position was taken to be, so that a person can see that it is theirs."""
+    public, players = view.public, rules.players
+    taker = seat_name(public.pass_offset, players)
+    parts = [f"You pass to {taker}." if public.pass_offset else "This deal has no pass."]
+    if public.phase == PLAYING:
+        trick = public.plays[public.play_count - public.trick_size : public.play_count]
+        turn = (
+            f"you follow {' '.join(CARD_NAMES[card] for card in trick)}"
+            if len(trick)
+            else "you lead"
+        )
+        parts.append(f"Trick {public.tricks_played + 1}: {turn}.")
+        parts.append(f"Points, clockwise from you: {' '.join(map(str, public.points[:players]))}.")
+    if rules.deals != 1:
+        parts.append(f"Totals: {' '.join(map(str, public.scores[:players]))}.")
+    return " ".join(parts).replace("You pass", "You passed", int(public.phase >= PLAYING))
+
+
+def _holder_lines(holders: np.ndarray, rules: Rules) -> Iterator[str]:
+    hidden = [card for card in range(52) if holders[1:, card].any()]
+    seats = [seat_name(seat, rules.players) for seat in range(1, rules.players)]
+    titles = [
+        name.removeprefix("the ").replace("seat ", "").replace("on your ", "") for name in seats
+    ]
+    rows = [[CARD_NAMES[card], *map(_percent, holders[1:, card])] for card in reversed(hidden)]
+    yield ""
+    yield text_table([["Held by", *(title.capitalize() for title in titles)], *rows])

@@ -1,0 +1,1 @@
+"""Who sits where, and the one loop that plays until Python must answer."""

@@ -1,0 +1,1 @@
+"""Decisions as Parquet and Minari datasets: making them, and reading them."""

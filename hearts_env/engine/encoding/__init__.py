@@ -1,0 +1,1 @@
+"""A view or a whole table as an array of numbers."""

@@ -1,0 +1,1 @@
+"""Determinization: which deals fit a view, and drawing them."""

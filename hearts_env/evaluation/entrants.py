@@ -1,0 +1,81 @@
+"""A policy as an evaluation uses it: loaded, timed, and kept to one thread if need be."""
+
+import os
+import threading
+import time
+from concurrent.futures import CancelledError
+from typing import Any
+
+import numpy as np
+
+from hearts_env.actions import action_array
+from hearts_env.errors import located, shown
+from hearts_env.policies.base import Policy
+from hearts_env.policies.external.program import ProgramPolicy
+from hearts_env.policies.loading import load_policy, policy_name
+from hearts_env.rules import Rules
+from hearts_env.util.threads import map_in_order
+
+
+class Player:
+    def __init__(self, given: Any, rules: Rules, seed: int, time_limit: float | None) -> None:
+        self.name = policy_name(given)
+        self.source = given
+        self.policy = load_policy(given, rules, seed)
+        self._program = self.policy if isinstance(self.policy, ProgramPolicy) else None
+        if self._program and time_limit is not None:
+            self._program.time_limit = time_limit
+        self.checkpoint = self.policy.checkpoint_identity
+        self.thread_safe, self.prefers_batches = (
+            self.policy.thread_safe,
+            self.policy.prefers_batches,
+        )
+        self.threads_per_batch = 1
+        # CPU time leaves out the waits for other threads.
+        self._clock = time.thread_time if self.policy.cpu_bound else time.perf_counter
+        self._warm = not (self.policy.cpu_bound or self._program)
+        self._decisions, self._seconds = 0, 0.0
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def is_twin_of(self, other: "Player") -> bool:
+        """Whether the same policy was entered twice."""
+        named = all(isinstance(player.source, str | os.PathLike) for player in (self, other))
+        return self.name == other.name if named else self.source is other.source
+
+    def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        if self._stopped:
+            raise CancelledError
+        if not self._warm:  # Compiling or starting up is no part of the time per decision.
+            self.policy.choose(views[:1], noise[:1])
+            self._warm = True
+        parts = min(self.threads_per_batch, len(views))
+        if parts == 1 or self.prefers_batches:
+            return self._timed_choose((views, noise))
+        shares = zip(np.array_split(views, parts), np.array_split(noise, parts), strict=True)
+        return np.concatenate(list(map_in_order(self._timed_choose, shares, parts, self.stop)))
+
+    @property
+    def seconds_per_decision(self) -> float:
+        return self._seconds / max(self._decisions, 1)
+
+    def stop(self) -> None:
+        """Make the threads that are asking this player give up."""
+        self._stopped = True
+        if self._program:
+            self._program.close()
+
+    def close(self) -> None:
+        """Close the policy, unless it is the caller's. A program starts again when next asked."""
+        if self._program or not isinstance(self.source, Policy):
+            self.policy.close()
+
+    def _timed_choose(self, batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        started = self._clock()
+        actions = self.policy.choose(*batch)
+        spent = self._clock() - started
+        with self._lock:
+            self._decisions += len(batch[0])
+            self._seconds += spent
+        with located(f"Policy {shown(self.name)}"):
+            return action_array(actions, len(batch[0]))

@@ -1,0 +1,88 @@
+"""Exploitability: what best responses gain on a policy, over the whole tree of a small game."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hearts_env.engine.state import NONE
+from hearts_env.evaluation.exact.game_tree import Level, check_solvable, game_tree
+from hearts_env.policies.loading import load_policy
+from hearts_env.policies.mixed import probabilities_of
+from hearts_env.rules import Rules, RulesLike, resolve_rules
+
+_VIEWS_AT_ONCE = 8192
+
+
+def exploitability(
+    policy: Any,
+    rules: RulesLike = "mini",
+    *,
+    greedy: bool = False,
+    tries: int | None = None,
+    seed: int | None = 0,
+    **overrides: Any,
+) -> float:
+    """The NashConv of a policy in every seat, in points of margin; see docs/exact.md.
+
+    That is the sum over the seats of what each would gain if it alone played a best response.
+    `greedy` and `tries` are as for `probabilities_of`.
+    """
+    rules = resolve_rules(rules, **overrides)
+    check_solvable(rules)
+    loaded = load_policy(policy, rules, seed)
+    # A policy that came loaded stays the caller's to close.
+    with loaded if isinstance(policy, str) else contextlib.nullcontext():
+        ask = probabilities_of(loaded, greedy=greedy, tries=tries)
+        chances, levels = game_tree(rules)
+        strategy = [_strategy(level, ask, rules) for level in levels]
+    # The policy's own margins sum to zero, so there is nothing to subtract.
+    values = [_best_response(seat, chances, levels, strategy) for seat in range(rules.players)]
+    return max(0.0, sum(values))
+
+
+def _strategy(level: Level, ask: Callable[[np.ndarray], np.ndarray], rules: Rules) -> np.ndarray:
+    """The probability of each of the level's choices."""
+    counts = level.masks.sum(axis=1)
+    strategy, firsts = np.ones(counts.sum()), counts.cumsum() - counts
+    open_sets = np.flatnonzero(counts > 1)
+    for start in range(0, len(open_sets), _VIEWS_AT_ONCE):
+        sets = open_sets[start : start + _VIEWS_AT_ONCE]
+        rows, actions = level.masks[sets].nonzero()
+        ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        strategy[firsts[sets][rows] + ranks] = ask(level.views(sets, rules))[rows, actions]
+    return strategy
+
+
+def _best_response(
+    seat: int, chances: np.ndarray, levels: list[Level], strategy: list[np.ndarray]
+) -> float:
+    """The best mean margin that one seat can get, while the others keep to the strategy."""
+    owners = [level.masks.nonzero()[0] for level in levels]
+    # How likely chance and the other seats are to lead to each node.
+    reaches = [chances]
+    for level, sets, probs in zip(levels[:-1], owners, strategy, strict=False):
+        others = np.where(level.seats[sets] == seat, 1, probs)
+        reach, goes_on = reaches[-1][level.parents] * others[level.choices], level.children != NONE
+        reaches.append(np.bincount(level.children[goes_on], reach[goes_on]))
+
+    values: np.ndarray = np.zeros(1)
+    for level, sets, probs, reach in reversed(
+        list(zip(levels, owners, strategy, reaches, strict=True))
+    ):
+        outcomes = values[level.children]
+        outcomes[level.children == NONE] = level.margins[:, seat]
+        worth = np.bincount(level.choices, reach[level.parents] * outcomes)
+        response = np.where(level.seats[sets] == seat, _first_best(worth, sets), probs)
+        values = np.bincount(level.parents, response[level.choices] * outcomes)
+    return float(chances @ values)
+
+
+def _first_best(worth: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """1 for one best choice of each information set, and 0 for the rest. `sets` is sorted."""
+    firsts = np.flatnonzero(np.diff(sets, prepend=-1))
+    best = np.flatnonzero(worth == np.maximum.reduceat(worth, firsts)[sets])
+    chosen = np.zeros(len(worth))
+    chosen[best[np.searchsorted(best, firsts)]] = 1
+    return chosen

@@ -1,0 +1,87 @@
+"""Who a person plays against, and who coaches them."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+from hearts_env.errors import HeartsError, check_seed
+from hearts_env.nn.catalogue import CHAMPION
+from hearts_env.playing.review import Reviewer
+from hearts_env.policies.base import Policy
+from hearts_env.policies.loading import load_policy, policy_name
+from hearts_env.policies.searching.network_search import NetworkSearch
+from hearts_env.records import Sitting
+from hearts_env.rules import Rules
+from hearts_env.util.threads import thread_count
+
+LEVELS = {
+    "beginner": "level:1",
+    "novice": "level:2",
+    "learner": "level:3",
+    "casual": "level:4",
+    "improving": "level:5",
+    "regular": "level:6",
+    "seasoned": "level:7",
+    "strong": "level:8",
+    "advanced": "level:9",
+    "expert": "champion",
+    "master": "champion+search",
+}
+"""The policy behind each word for the opponents' strength, weakest first."""
+
+
+class Company:
+    """The loaded policies of one match, until it is closed.
+
+    `opponents` is one policy, or one per other seat. They and the coach are by default the
+    champion.
+    """
+
+    def __init__(
+        self, rules: Rules, name: str, opponents: Sequence[Any] | None, coach: Any, seed: int | None
+    ) -> None:
+        opponents = [CHAMPION] if opponents is None else opponents
+        coach = CHAMPION if coach is None else coach
+        self._given = opponents, coach
+        others = rules.players - 1
+        if len(opponents) not in (1, others):
+            raise HeartsError(f"opponents: give one policy or {others}, not {len(opponents)}.")
+        seated, seed = list(opponents) * (others // len(opponents)), _checked(seed)
+        self.rules = rules
+        self.sitting = Sitting(0, (name, *map(policy_name, seated)), policy_name(coach), seed)
+        with contextlib.ExitStack() as opened:
+            loaded: dict[Any, Policy] = {
+                policy: opened.enter_context(load_policy(policy, rules, seed))
+                for policy in dict.fromkeys([*seated, coach])
+            }
+            self.close = opened.pop_all().close
+        for policy in loaded.values():
+            if isinstance(policy, NetworkSearch):  # A person is waiting.
+                policy.threads = thread_count()
+        self.opponents = [loaded[policy] for policy in seated]
+        self.coach = Reviewer(loaded[coach], policy_name(coach))
+
+    @property
+    def level(self) -> str | None:
+        """The word of LEVELS that fits every opponent, if one does."""
+        names = set(self.sitting.names[1:])
+        return next((word for word, name in LEVELS.items() if names == {name}), None)
+
+    @property
+    def description(self) -> str:
+        names = ", ".join(dict.fromkeys(self.sitting.names[1:]))
+        opponents = f"{self.level} ({names})" if self.level else names
+        return f"Opponents: {opponents}. Coach: {self.sitting.coach}."
+
+    def following(self, rules: Rules, opponent: str | None) -> "Company":
+        """The company of a next match: the same, but for `opponent` if that is given."""
+        opponents, coach = self._given
+        if opponent is not None:
+            opponents = [opponent]
+        elif len(set(opponents)) == 1:
+            opponents = opponents[:1]
+        return Company(rules, self.sitting.names[0], opponents, coach, self.sitting.seed)
+
+
+def _checked(seed: int | None) -> int | None:
+    return None if seed is None else check_seed(seed)

@@ -1,0 +1,1 @@
+"""Players from outside: users' objects, and programs by the line protocol."""

@@ -1,0 +1,1 @@
+"""Hearts in words: the rules, prompts for a language model, and its replies."""
