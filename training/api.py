@@ -14,7 +14,7 @@ from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.rules import RulesLike
 from hearts_env.util.importing import trusting
 
-from .callbacks import Callback, Callbacks
+from .system.callbacks import Callback, Callbacks
 
 PathLike = str | os.PathLike[str]
 

@@ -12,9 +12,9 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
     if checkpoint is None or checkpoint.module == BUILT_IN_MODULE:
         return None
     try:
-        from .device import one_thread
-        from .model import load_networks
-        from .policy import ModulePolicy
+        from .networks.model import load_networks
+        from .rollout.policy import ModulePolicy
+        from .system.device import one_thread
     except ModuleNotFoundError as error:
         raise HeartsError(
             f"{shown(name)} is a torch module of its author's own, and needs {error.name}. "

@@ -111,7 +111,7 @@ def _export(options: argparse.Namespace) -> None:
 
 
 def _pack(options: argparse.Namespace) -> None:
-    from .sharing import pack_checkpoint
+    from .runs.sharing import pack_checkpoint
 
     replaced = pack_checkpoint(open_checkpoint(options.checkpoint), _unused(options.out))
     for private, label in replaced.items():

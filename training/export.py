@@ -19,10 +19,10 @@ from hearts_env.observations import DTYPES, TOKENS, decision_views
 from hearts_env.rules import resolve_rules
 from hearts_env.util.storage import write_file
 
-from .features import Features
-from .inputs import FEATURES, Reader, without_totals
-from .model import as_outputs, load_networks
-from .structs import StructTensor
+from .networks.features import Features
+from .networks.inputs import FEATURES, Reader, without_totals
+from .networks.model import as_outputs, load_networks
+from .system.structs import StructTensor
 
 INPUTS = ("table", "cards", "owner", "action")
 

@@ -17,14 +17,14 @@ from hearts_env.errors import located
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.util.importing import import_object
 
-from .callbacks import blaming, check_signature
+from .algorithms.losses import Minibatch, belief_labels
 from .config import HooksConfig
-from .features import seats_of
-from .inputs import Inputs
-from .losses import Minibatch, belief_labels
-from .model import Outputs
-from .sampling import log_probabilities
-from .structs import StructTensor, launch
+from .networks.features import seats_of
+from .networks.inputs import Inputs
+from .networks.model import Outputs
+from .rollout.sampling import log_probabilities
+from .system.callbacks import blaming, check_signature
+from .system.structs import StructTensor, launch
 
 _ARGUMENTS = {"loss": "batch", "reward": "deals", "trick_reward": "tricks"}
 

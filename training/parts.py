@@ -16,15 +16,15 @@ from hearts_env.errors import one_of, shown, whole_number
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.rules import RulesLike, resolve_rules
 
+from .algorithms.losses import belief_labels
 from .config import MAX_DEALS_PER_UPDATE, OBSERVATIONS
-from .device import Hardware, choose_hardware
-from .inputs import FEATURES, Inputs, Reader
-from .losses import belief_labels
-from .model import Outputs, module_sizes, run_policy
-from .policy import ModulePolicy
-from .selfplay import LEARNER, Rollout, Seating, collect, margins, new_episodes
-from .targets import lambda_returns, own_returns
-from .trial import check_module
+from .networks.inputs import FEATURES, Inputs, Reader
+from .networks.model import Outputs, module_sizes, run_policy
+from .rollout.policy import ModulePolicy
+from .rollout.selfplay import LEARNER, Rollout, Seating, collect, margins, new_episodes
+from .rollout.targets import lambda_returns, own_returns
+from .rollout.trial import check_module
+from .system.device import Hardware, choose_hardware
 
 __all__ = ["Decisions", "advantages", "as_policy", "self_play", "sizes"]
 

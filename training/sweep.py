@@ -21,12 +21,12 @@ from hearts_env.util.storage import write_file
 from . import trainer
 from .api import pass_on_signal
 from .config import Config, load_config
-from .distributed import under_torchrun
 from .runs.folder import RESULTS_FILE, check_unused, read_metrics
 from .runs.plots import curves_picture
 from .runs.seeds import across_seeds, runs_of_sweep
 from .runs.start import new_start
 from .runs.trust import code_named_in, require_trust_if_stored
+from .system.distributed import under_torchrun
 
 MOST_RUNS = 1000
 LONGEST_NAME = 100

@@ -15,18 +15,18 @@ from hearts_env import HeartsError
 from hearts_env.nn.catalogue import snapshots
 from hearts_env.util.importing import trusting
 
-from .callbacks import Callbacks, OwnCodeError
-from .checkpoint import Progress
 from .config import Config
-from .device import one_thread
-from .distributed import ProcessGroup, join_group, under_torchrun
-from .model import Networks, hardware_for
+from .networks.model import Networks, hardware_for
 from .runs.display import Display
 from .runs.folder import RunFolder, check_unused, resume_command
 from .runs.monitor import Monitor
 from .runs.own_code import OwnCode, defined_in_main
 from .runs.start import Start, new_start, resumed_start
 from .runs.trust import code_named_in, names_the_same_code
+from .system.callbacks import Callbacks, OwnCodeError
+from .system.checkpoint import Progress
+from .system.device import one_thread
+from .system.distributed import ProcessGroup, join_group, under_torchrun
 from .update import Learner
 
 

@@ -16,24 +16,24 @@ from hearts_env.engine.state import NONE
 from hearts_env.nn.network import under_prefix
 from hearts_env.policies.searching.typical import typical_results
 
-from .checkpoint import Tensors, with_prefix
+from .algorithms.counterfactual import Counterfactual
+from .algorithms.distillation import Distillation
+from .algorithms.losses import Examples, Loss, Minibatch, belief_labels, belief_loss, critic_loss
+from .algorithms.minibatches import Weighted, draw_share
+from .algorithms.ppo import PPO
 from .config import Config
-from .counterfactual import Counterfactual
-from .device import Hardware
-from .distillation import Distillation
-from .distributed import ProcessGroup
-from .equity import deal_results
-from .features import belief_features, movers_views, seats_of
 from .hooks import Hooks
-from .league import League
-from .losses import Examples, Loss, Minibatch, belief_labels, belief_loss, critic_loss
-from .minibatches import Weighted, draw_share
-from .model import Networks, run_policy
-from .optimizers import Optimizers
-from .ppo import PPO
-from .selfplay import Episodes, Rollout, new_episodes
-from .structs import StructTensor
-from .targets import Targets, compute_targets
+from .networks.features import belief_features, movers_views, seats_of
+from .networks.model import Networks, run_policy
+from .rollout.equity import deal_results
+from .rollout.league import League
+from .rollout.selfplay import Episodes, Rollout, new_episodes
+from .rollout.targets import Targets, compute_targets
+from .system.checkpoint import Tensors, with_prefix
+from .system.device import Hardware
+from .system.distributed import ProcessGroup
+from .system.optimizers import Optimizers
+from .system.structs import StructTensor
 
 WARM_UP_UPDATES = 4
 BELIEF_SHARE = 0.06

@@ -7,7 +7,7 @@ import traceback
 
 from hearts_env import HeartsError
 
-from .distributed import LostRankError, join_leader
+from .system.distributed import LostRankError, join_leader
 from .trainer import follow
 
 if __name__ == "__main__":

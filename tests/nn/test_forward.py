@@ -14,11 +14,11 @@ from hearts_env.nn.layers import POINTS_PER_UNIT, Architecture
 from hearts_env.nn.network import belief_network, critic_network, under_prefix
 from hearts_env.policies.network import NetworkPolicy
 from hearts_env.search.leaves import final_margins, judged_margins
-from hearts_training.features import belief_features, featurize
-from hearts_training.model import load_networks, policy_logits
-from hearts_training.policy import EXACT_CPU
-from hearts_training.structs import StructTensor
-from hearts_training.targets import state_values
+from hearts_training.networks.features import belief_features, featurize
+from hearts_training.networks.model import load_networks, policy_logits
+from hearts_training.rollout.policy import EXACT_CPU
+from hearts_training.rollout.targets import state_values
+from hearts_training.system.structs import StructTensor
 from tests.nn.rows import MIXED_RULES, features_of
 from tests.policies.players import views_of
 from tests.support import play_randomly, run_python

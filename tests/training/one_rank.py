@@ -6,7 +6,7 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from hearts_training.distributed import ProcessGroup, join_group
+from hearts_training.system.distributed import ProcessGroup, join_group
 from tests.training.tiny import new_learner, tiny
 
 if __name__ == "__main__":

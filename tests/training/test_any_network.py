@@ -11,14 +11,14 @@ from hearts_env import HeartsError, Tables, evaluate, load_policy
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.observations import decision_views, observations_from
 from hearts_training import StopTraining, resume, train
-from hearts_training.callbacks import OwnCodeError
+from hearts_training.algorithms.losses import belief_labels
 from hearts_training.cli import main
 from hearts_training.export import onnx_inputs
-from hearts_training.features import movers_views
-from hearts_training.inputs import Reader
-from hearts_training.losses import belief_labels
-from hearts_training.structs import StructTensor
-from hearts_training.targets import compute_targets
+from hearts_training.networks.features import movers_views
+from hearts_training.networks.inputs import Reader
+from hearts_training.rollout.targets import compute_targets
+from hearts_training.system.callbacks import OwnCodeError
+from hearts_training.system.structs import StructTensor
 from tests.support import random_rules
 from tests.training import own_hooks, own_modules
 from tests.training.test_api import RARELY_SAVED, raising

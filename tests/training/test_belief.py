@@ -6,9 +6,9 @@ import torch
 from hearts_env import Game
 from hearts_env.engine.state import PLAYING, pack
 from hearts_training import update
-from hearts_training.features import belief_features, movers_views
-from hearts_training.losses import IGNORED, belief_labels, belief_loss
-from hearts_training.structs import StructTensor
+from hearts_training.algorithms.losses import IGNORED, belief_labels, belief_loss
+from hearts_training.networks.features import belief_features, movers_views
+from hearts_training.system.structs import StructTensor
 from tests.support import play_randomly, random_rules
 from tests.training.tiny import new_learner, played, tiny
 

@@ -9,8 +9,8 @@ import hearts_env
 from hearts_env import Game, HeartsError, Tables, load_policy
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.playing.review import Reviewer
-from hearts_training.model import load_networks
-from hearts_training.structs import StructTensor
+from hearts_training.networks.model import load_networks
+from hearts_training.system.structs import StructTensor
 from hearts_training.trainer import resume
 from tests.support import play_randomly, run_python
 from tests.training.tiny import described

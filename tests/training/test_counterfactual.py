@@ -5,13 +5,13 @@ import torch
 from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
-from hearts_training import counterfactual
-from hearts_training.counterfactual import draw_alternative
-from hearts_training.features import featurize, movers_views
-from hearts_training.model import policy_logits
-from hearts_training.sampling import Draw, best_actions
-from hearts_training.selfplay import margins, play_on
-from hearts_training.targets import compute_targets, state_values
+from hearts_training.algorithms import counterfactual
+from hearts_training.algorithms.counterfactual import draw_alternative
+from hearts_training.networks.features import featurize, movers_views
+from hearts_training.networks.model import policy_logits
+from hearts_training.rollout.sampling import Draw, best_actions
+from hearts_training.rollout.selfplay import margins, play_on
+from hearts_training.rollout.targets import compute_targets, state_values
 from hearts_training.trainer import train
 from tests.support import random_rules
 from tests.training.test_ppo import three_candidates_each

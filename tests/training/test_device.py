@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from hearts_env import HeartsError
-from hearts_training.device import choose_hardware
+from hearts_training.system.device import choose_hardware
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_asking_for_the_gpu_names_what_is_missing(gpu_without_numba_cuda):
 def test_no_layer_starts_a_thread_under_one_thread_and_torchs_own_return():
     program = """
 import os, torch
-from hearts_training.device import one_thread
+from hearts_training.system.device import one_thread
 def started():
     before = len(os.listdir("/proc/self/task"))
     for kind in (torch.float32, torch.bfloat16):

@@ -3,7 +3,7 @@ import pytest
 from hearts_env import HeartsError, Rules
 from hearts_env.evaluation import evaluate
 from hearts_training import train
-from hearts_training.distillation import teaching
+from hearts_training.algorithms.distillation import teaching
 from tests.training.tiny import tiny, weights_of
 
 TAUGHT = {"distillation.teachers": {"champion_v1": 1}, "ppo.policy_share": 1}

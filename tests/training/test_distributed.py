@@ -10,7 +10,7 @@ import safetensors.torch
 
 from hearts_env import HeartsError
 from hearts_env.evaluation import evaluate
-from hearts_training import distributed
+from hearts_training.system import distributed
 from tests.training.tiny import config_file, described, start, tiny, wait_for_checkpoint
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback and /proc")

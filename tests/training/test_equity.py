@@ -5,10 +5,10 @@ import torch
 from hearts_env import Game, Rules
 from hearts_env.engine.state import pack
 from hearts_env.nn.catalogue import open_checkpoint
-from hearts_training.equity import MatchEquity, deal_results, match_equity, start_mid_match
-from hearts_training.model import load_networks
-from hearts_training.selfplay import fresh_tables, margins
-from hearts_training.structs import CPU, StructTensor
+from hearts_training.networks.model import load_networks
+from hearts_training.rollout.equity import MatchEquity, deal_results, match_equity, start_mid_match
+from hearts_training.rollout.selfplay import fresh_tables, margins
+from hearts_training.system.structs import CPU, StructTensor
 from tests.support import play_randomly
 from tests.training.tiny import new_learner, played, tiny
 

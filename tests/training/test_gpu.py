@@ -6,22 +6,22 @@ import torch
 
 from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
-from hearts_training.counterfactual import stakes
-from hearts_training.device import choose_hardware
-from hearts_training.equity import deal_results, match_equity, start_mid_match
-from hearts_training.features import (
+from hearts_training.algorithms.counterfactual import stakes
+from hearts_training.algorithms.losses import belief_labels
+from hearts_training.networks.features import (
     belief_features,
     critic_features,
     featurize,
     movers_views,
     suit_features,
 )
-from hearts_training.inputs import Reader
-from hearts_training.losses import belief_labels
-from hearts_training.sampling import best_actions, sample
-from hearts_training.selfplay import LEARNER, advance, fresh_tables, margins
-from hearts_training.structs import CPU, StructTensor
-from hearts_training.targets import lambda_returns
+from hearts_training.networks.inputs import Reader
+from hearts_training.rollout.equity import deal_results, match_equity, start_mid_match
+from hearts_training.rollout.sampling import best_actions, sample
+from hearts_training.rollout.selfplay import LEARNER, advance, fresh_tables, margins
+from hearts_training.rollout.targets import lambda_returns
+from hearts_training.system.device import choose_hardware
+from hearts_training.system.structs import CPU, StructTensor
 from hearts_training.trainer import resume, train
 from tests.support import random_rules
 from tests.training.tiny import EVERYTHING, LOOKAHEAD, described, tiny

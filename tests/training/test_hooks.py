@@ -5,10 +5,10 @@ import torch
 
 from hearts_env import HeartsError, evaluate
 from hearts_training import StopTraining, resume, train
-from hearts_training.callbacks import OwnCodeError
 from hearts_training.cli import main
 from hearts_training.hooks import Deals
-from hearts_training.targets import compute_targets
+from hearts_training.rollout.targets import compute_targets
+from hearts_training.system.callbacks import OwnCodeError
 from tests.support import random_rules
 from tests.training import own_hooks
 from tests.training.test_api import RARELY_SAVED, raising

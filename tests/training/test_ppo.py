@@ -6,15 +6,15 @@ from hearts_env.engine.state import OVER, pack
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.policies.network import NetworkPolicy
-from hearts_training import selfplay
-from hearts_training.features import Features, movers_views
-from hearts_training.minibatches import draw_share
-from hearts_training.model import policy_logits
-from hearts_training.policy import ModulePolicy, frozen_policy
-from hearts_training.sampling import log_probabilities, probabilities, sample
-from hearts_training.selfplay import LEARNER
-from hearts_training.soap import Soap
-from hearts_training.targets import compute_targets, lambda_returns
+from hearts_training.algorithms.minibatches import draw_share
+from hearts_training.networks.features import Features, movers_views
+from hearts_training.networks.model import policy_logits
+from hearts_training.rollout import selfplay
+from hearts_training.rollout.policy import ModulePolicy, frozen_policy
+from hearts_training.rollout.sampling import log_probabilities, probabilities, sample
+from hearts_training.rollout.selfplay import LEARNER
+from hearts_training.rollout.targets import compute_targets, lambda_returns
+from hearts_training.system.soap import Soap
 from hearts_training.trainer import train
 from tests.support import random_rules
 from tests.training.tiny import new_learner, played, tiny

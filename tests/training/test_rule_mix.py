@@ -8,8 +8,8 @@ from hearts_env import HeartsError, Rules, Tables, load_policy
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_training import resume, train
 from hearts_training.config import parse_config
-from hearts_training.model import load_networks
-from hearts_training.policy import ModulePolicy
+from hearts_training.networks.model import load_networks
+from hearts_training.rollout.policy import ModulePolicy
 from hearts_training.rule_mix import RuleMix
 from hearts_training.runs.start import new_start
 from tests.training.tiny import EVERYTHING, LOOKAHEAD, new_learner, same_weights, tiny

@@ -11,9 +11,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from hearts_env import HeartsError, Rules, evaluate
 from hearts_env.nn.catalogue import snapshots
-from hearts_training import model
 from hearts_training.cli import main
 from hearts_training.config import load_config
+from hearts_training.networks import model
 from hearts_training.runs.folder import RunFolder, read_metrics
 from hearts_training.runs.monitor import MONITOR_SEED
 from hearts_training.trainer import resume, train

@@ -10,10 +10,10 @@ import tomli_w
 import torch
 
 from hearts_env.nn.catalogue import open_checkpoint, snapshots
-from hearts_training.checkpoint import read_description, read_tensors
 from hearts_training.config import parse_config
-from hearts_training.distributed import ProcessGroup
-from hearts_training.model import Networks, hardware_for
+from hearts_training.networks.model import Networks, hardware_for
+from hearts_training.system.checkpoint import read_description, read_tensors
+from hearts_training.system.distributed import ProcessGroup
 from hearts_training.update import Learner
 
 TINY = {

@@ -19,8 +19,8 @@ from hearts_env.cli.running import pasteable, path_word
 from hearts_env.nn.catalogue import CONFIG_FILE, snapshot_folder, snapshots
 from hearts_env.util.storage import PARTIAL, atomic_write, naming, remove, write_durably, write_file
 
-from ..checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
 from ..config import Config
+from ..system.checkpoint import TRAINER_FILE, Description, Tensors, write_checkpoint
 
 METRICS_FILE = "metrics.jsonl"
 RESULTS_FILE = "results.json"

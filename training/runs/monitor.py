@@ -15,8 +15,9 @@ from hearts_env.nn.catalogue import snapshot_folder
 from hearts_env.nn.checkpoint import WEIGHTS_FILE, Checkpoint
 from hearts_env.nn.network import under_prefix
 
-from ..callbacks import Callbacks
-from ..checkpoint import (
+from ..rollout.policy import frozen_policy
+from ..system.callbacks import Callbacks
+from ..system.checkpoint import (
     TRAINER_FILE,
     Description,
     Progress,
@@ -24,7 +25,6 @@ from ..checkpoint import (
     current_versions,
     read_tensors,
 )
-from ..policy import frozen_policy
 from ..update import Learner
 from .display import Display, edge_text
 from .folder import RunFolder

@@ -24,13 +24,10 @@ from hearts_env.observations import VECTOR
 from hearts_env.util.importing import trusting
 from hearts_env.util.threads import thread_count
 
-from ..checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
+from ..algorithms.distillation import teaching
 from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_config
-from ..device import Hardware, choose_hardware, one_thread
-from ..distillation import teaching
-from ..distributed import ProcessGroup
-from ..inputs import FEATURES
-from ..model import (
+from ..networks.inputs import FEATURES
+from ..networks.model import (
     Networks,
     adopt_belief,
     adopt_weights,
@@ -39,7 +36,10 @@ from ..model import (
     load_networks,
     network_of,
 )
-from ..trial import check_module
+from ..rollout.trial import check_module
+from ..system.checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
+from ..system.device import Hardware, choose_hardware, one_thread
+from ..system.distributed import ProcessGroup
 from ..update import Learner
 from .trust import importing, require_trust_for_run
 

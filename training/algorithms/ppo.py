@@ -5,13 +5,13 @@ import dataclasses
 import torch
 from torch import Tensor
 
-from .config import PPOConfig
-from .device import Hardware
+from ..config import PPOConfig
+from ..networks.model import Networks
+from ..rollout.selfplay import Episodes, Rollout, collect
+from ..rollout.targets import Targets, mean_square
+from ..system.device import Hardware
 from .losses import Examples, Loss, Minibatch, ppo_loss
 from .minibatches import Weighted, draw_share
-from .model import Networks
-from .selfplay import Episodes, Rollout, collect
-from .targets import Targets, mean_square
 
 
 @dataclasses.dataclass

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from hearts_env import Policy, Rules
 from hearts_env.policies.network import NetworkPolicy
 
-from .checkpoint import Tensors
-from .device import Hardware, one_thread
-from .inputs import FEATURES, USUAL, Inputs, Reader
-from .model import CardPolicy, policy_logits
+from ..networks.inputs import FEATURES, USUAL, Inputs, Reader
+from ..networks.model import CardPolicy, policy_logits
+from ..system.checkpoint import Tensors
+from ..system.device import Hardware, one_thread
+from ..system.structs import CPU, StructTensor
 from .sampling import best_actions, probabilities, sample
-from .structs import CPU, StructTensor
 
 EXACT_CPU = Hardware(CPU, bfloat16=False)
 

@@ -17,16 +17,16 @@ from hearts_env.nn.catalogue import open_checkpoint, open_playing
 from hearts_env.nn.features.v1_shared import may_shoot
 from hearts_env.nn.features.v3_rules import final_lead
 
-from .config import DistillationConfig
-from .device import Hardware
-from .features import featurize, movers_views
+from ..config import DistillationConfig
+from ..networks.features import featurize, movers_views
+from ..networks.model import Networks, load_networks, policy_logits
+from ..rollout.sampling import log_probabilities
+from ..rollout.selfplay import Episodes, Rollout, collect
+from ..rollout.targets import Targets
+from ..system.device import Hardware
+from ..system.structs import StructTensor, launch
 from .losses import Examples, Loss, Minibatch
 from .minibatches import Weighted, draw_share
-from .model import Networks, load_networks, policy_logits
-from .sampling import log_probabilities
-from .selfplay import Episodes, Rollout, collect
-from .structs import StructTensor, launch
-from .targets import Targets
 
 SHARPNESS = 0.5
 """Deals are played with the logits times this, so that the policy also sees what follows a slip."""

@@ -21,13 +21,13 @@ from hearts_env.nn.network import under_prefix
 from hearts_env.observations import TOKENS
 from hearts_env.util.importing import import_object, require_trust
 
-from .callbacks import blaming
-from .checkpoint import read_tensors
-from .config import Config, NetworkConfig
-from .device import Hardware, choose_hardware
+from ..config import Config, NetworkConfig
+from ..system.callbacks import blaming
+from ..system.checkpoint import read_tensors
+from ..system.device import Hardware, choose_hardware
+from ..system.structs import CPU, StructTensor
 from .features import critic_features, suit_features
 from .inputs import FEATURES, Inputs, Observed, Reader, arguments
-from .structs import CPU, StructTensor
 
 Outputs = dict[str, Any]
 """What a policy module returns: "logits", and perhaps a "value" and heads of its author's own."""

@@ -9,7 +9,7 @@ from hearts_env.nn.checkpoint import WEIGHTS_FILE, Checkpoint
 from hearts_env.policies.rule_based.baselines import BASELINES
 from hearts_env.util.storage import atomic_write
 
-from .checkpoint import Description, read_description, read_tensors, write_checkpoint
+from ..system.checkpoint import Description, read_description, read_tensors, write_checkpoint
 
 _NAMING_POLICIES = {"start_from", "critic_from", "opponents", "final_opponents", "named", "results"}
 _NAMING_POLICIES |= {"teachers", "match_teacher"}

@@ -9,11 +9,11 @@ from torch import Tensor
 from hearts_env.engine.jit import kernel
 from hearts_env.nn.features.v1_shared import seat_in_slot
 
-from .device import Hardware
-from .features import seats_of
-from .model import Critic
+from ..networks.features import seats_of
+from ..networks.model import Critic
+from ..system.device import Hardware
+from ..system.structs import StructTensor, launch
 from .selfplay import Rollout, margins
-from .structs import StructTensor, launch
 
 
 class Targets(NamedTuple):

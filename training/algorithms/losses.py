@@ -12,11 +12,11 @@ from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import PLAYING
 from hearts_env.nn.layers import POINTS_PER_LOGIT
 
-from .inputs import Inputs
+from ..networks.inputs import Inputs
+from ..rollout.sampling import Draw, log_probabilities
+from ..rollout.selfplay import Rollout
+from ..system.structs import StructTensor, launch
 from .minibatches import Weighted
-from .sampling import Draw, log_probabilities
-from .selfplay import Rollout
-from .structs import StructTensor, launch
 
 IGNORED = -100
 

@@ -26,14 +26,14 @@ from hearts_env.nn.matrix import local_array
 from hearts_env.nn.network import policy_network
 from hearts_env.rules import MAX_PASS
 
-from .config import MatchesConfig
-from .device import Hardware
+from ..config import MatchesConfig
+from ..networks.features import movers_views, seats_of
+from ..networks.inputs import USUAL, Inputs, Reader
+from ..networks.model import CardPolicy, run_policy
+from ..system.device import Hardware
+from ..system.structs import CPU, StructTensor, launch
 from .equity import MatchEquity, match_equity, start_mid_match
-from .features import movers_views, seats_of
-from .inputs import USUAL, Inputs, Reader
-from .model import CardPolicy, run_policy
 from .sampling import Draw, draw_one, sample
-from .structs import CPU, StructTensor, launch
 
 LEARNER = 0
 MOST_COMPILED_WEIGHTS = 200_000

@@ -12,8 +12,8 @@ from hearts_env.engine.chance import fraction
 from hearts_env.engine.jit import kernel
 from hearts_env.nn.matrix import local_array
 
-from .inputs import Inputs
-from .structs import launch
+from ..networks.inputs import Inputs
+from ..system.structs import launch
 
 MAX_CANDIDATES = 17
 

@@ -9,10 +9,10 @@ from torch import nn
 from hearts_env import Rules, load_policy
 from hearts_env.nn.network import under_prefix
 
-from .checkpoint import Tensors, with_prefix
-from .config import OpponentsConfig
-from .device import Hardware
-from .inputs import Reader
+from ..config import OpponentsConfig
+from ..networks.inputs import Reader
+from ..system.checkpoint import Tensors, with_prefix
+from ..system.device import Hardware
 from .policy import frozen_policy
 from .selfplay import LEARNER, Seating
 

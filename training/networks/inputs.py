@@ -12,8 +12,8 @@ from hearts_env.engine.encoding.vector import encode, observation_blocks, observ
 from hearts_env.engine.jit import kernel
 from hearts_env.observations import TOKENS, VECTOR
 
+from ..system.structs import StructTensor, launch
 from .features import Features, featurize, seats_of
-from .structs import StructTensor, launch
 
 FEATURES = "features"
 

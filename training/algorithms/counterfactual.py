@@ -19,17 +19,17 @@ from hearts_env.engine.state import NONE, PASSING, PLAYING
 from hearts_env.nn.features.v1_shared import moon_alive
 from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
 
-from .config import USUAL_COMPARISONS, LookaheadConfig
-from .device import Hardware
-from .features import movers_views, seats_of
-from .inputs import Inputs
+from ..config import USUAL_COMPARISONS, LookaheadConfig
+from ..networks.features import movers_views, seats_of
+from ..networks.inputs import Inputs
+from ..networks.model import Networks, policy_logits
+from ..rollout.sampling import Draw, best_actions, probabilities, sample
+from ..rollout.selfplay import Episodes, Rollout, collect, past_the_pass, play_on
+from ..rollout.targets import Targets, state_values
+from ..system.device import Hardware
+from ..system.structs import StructTensor, launch
 from .losses import Examples, Loss, Minibatch, gap_loss
 from .minibatches import Weighted, draw_rows
-from .model import Networks, policy_logits
-from .sampling import Draw, best_actions, probabilities, sample
-from .selfplay import Episodes, Rollout, collect, past_the_pass, play_on
-from .structs import StructTensor, launch
-from .targets import Targets, state_values
 
 SHARPNESS = 5.0
 """Deals are played with the logits times this: the alternatives explore, and chance only blurs."""

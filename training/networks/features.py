@@ -26,7 +26,7 @@ from hearts_env.nn.features.v3_rules import (
 )
 from hearts_env.nn.layers import input_sizes
 
-from .structs import StructTensor, launch
+from ..system.structs import StructTensor, launch
 
 _PUBLIC_WORDS = PUBLIC.itemsize // 8
 

@@ -21,8 +21,8 @@ from hearts_env.engine.scoring import deal_points, total_after, win_share
 from hearts_env.engine.state import ADD_MOON, PUBLIC, SUBTRACT_MOON
 from hearts_env.search.equity import MARGIN_WORTH, add_deal, finish_match, stakes
 
-from .features import seats_of
-from .structs import StructTensor, launch
+from ..networks.features import seats_of
+from ..system.structs import StructTensor, launch
 
 HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""

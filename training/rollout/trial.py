@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from hearts_env import HeartsError, Rules
 from hearts_env.engine.state import pack
 
-from .device import Hardware
-from .features import Features, movers_views
-from .inputs import Reader, arguments
-from .model import Outputs, as_outputs
+from ..networks.features import Features, movers_views
+from ..networks.inputs import Reader, arguments
+from ..networks.model import Outputs, as_outputs
+from ..system.device import Hardware
 from .selfplay import fresh_tables
 
 _DECISIONS = 3

@@ -1,0 +1,1 @@
+"""What the policy learns from: PPO, counterfactual learning and distillation."""

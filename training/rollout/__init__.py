@@ -1,0 +1,1 @@
+"""Self-play: who sits where, the moves drawn, and the targets that follow."""

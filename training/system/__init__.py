@@ -1,0 +1,1 @@
+"""Devices, ranks, tensors as records, and optimisers."""
