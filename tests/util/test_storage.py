@@ -1,7 +1,7 @@
 import errno
-import subprocess
-import sys
+import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -26,32 +26,17 @@ def test_a_folder_appears_only_once_it_is_whole(tmp_path):
     assert sorted(tmp_path.rglob("*")) == [path, path / "part"]
 
 
-WRITER = """
-import pathlib, sys
-from hearts_env.util.storage import atomic_write
-with atomic_write(pathlib.Path(sys.argv[1])) as draft:
-    draft.mkdir() if sys.argv[1].endswith("folder") else draft.write_text("whole")
-    print("writing", flush=True)
-    input()
-"""
-
-
-@pytest.mark.parametrize("name", ["file", "folder"])
-def test_a_later_write_clears_a_killed_writers_draft_and_spares_a_live_ones(tmp_path, name):
-    def writer(name):
-        command = [sys.executable, "-c", WRITER, tmp_path / name]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-
-    (tmp_path / ".mine.partial").touch()
-    with writer(name) as killed, writer("live") as live:
-        assert killed.stdout.readline() == live.stdout.readline() == "writing\n"
-        killed.kill()
-        killed.wait()
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir])
+def test_another_jobs_draft_is_spared_though_it_is_old_and_no_lock_shows(tmp_path, make):
+    """So looks a live job on another node, of this release or of one that took locks."""
+    with atomic_write(tmp_path / "live") as draft:
+        theirs = {draft, *(tmp_path / f".{'0' * 16}{end}.partial" for end in ("", ".draft"))}
+        for path in theirs:
+            make(path)
+            os.utime(path, (0, 0))
         write_file(tmp_path / "later", b"")
-        assert len(list(tmp_path.glob("*.draft.partial"))) == 1
-        live.communicate("\n")
-    assert {path.name for path in tmp_path.iterdir()} == {".mine.partial", "later", "live"}
-    assert (tmp_path / "live").read_text() == "whole"
+        assert set(tmp_path.iterdir()) == theirs | {tmp_path / "later"}
+    assert (tmp_path / "live").exists()
 
 
 def test_writers_in_one_folder_never_clear_each_others_drafts(tmp_path):
