@@ -1,5 +1,6 @@
 """The records that kernels work on: the rules, a table's state, and one seat's view of it."""
 
+import ctypes
 import functools
 from typing import Any
 
@@ -128,7 +129,14 @@ VIEW = record_dtype(
     legal=_INT,  # Empty unless the viewer is to move.
 )
 
-_ctypes_mirror: Any = functools.cache(np.ctypeslib.as_ctypes_type)
+
+@functools.cache
+def _ctypes_mirror(dtype: np.dtype) -> Any:
+    """Records are aligned as C aligns them. NumPy's mirror is packed, which Python deprecates."""
+    if dtype.names is None:
+        return np.ctypeslib.as_ctypes_type(dtype)
+    fields = [(name, _ctypes_mirror(dtype[name])) for name in dtype.names]
+    return type("Snapshot", (ctypes.Structure,), {"_fields_": fields})
 
 
 def snapshot(records: np.ndarray) -> Any:

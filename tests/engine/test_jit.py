@@ -1,8 +1,11 @@
 import concurrent.futures
+import ctypes
 import os
 
+import numpy as np
 import pytest
 
+from hearts_env.engine.state import STATE, VIEW, snapshot
 from tests.support import run_python
 
 CALLER = """
@@ -71,6 +74,26 @@ def test_kernels_run_where_no_cache_can_be_written(toy, tmp_path):
     assert toy(cache=tmp_path / "file/cache") == "2 0"
 
 
+@pytest.mark.parametrize(
+    "homeless",
+    [
+        "del os.environ['HOME']; pwd.getpwuid = {}.__getitem__",
+        "os.environ['HOME'] = os.devnull",
+        "platformdirs.user_cache_path = lambda name: pathlib.Path('~/.cache', name)",
+    ],
+    ids=["unknown", "unwritable", "unexpanded"],
+)
+def test_kernels_run_without_a_home_folder_and_write_nothing(toy, tmp_path, homeless):
+    pytest.importorskip("pwd")
+    prelude = f"""
+import logging, os, pathlib, platformdirs, pwd, sys
+os.environ.pop("XDG_CACHE_HOME", None); os.environ["HOME"] = ""; {homeless}
+import hearts_env
+os.chdir({str(tmp_path)!r}); logging.basicConfig(stream=sys.stdout)"""
+    assert toy(cache="", prelude=prelude).endswith("set NUMBA_CACHE_DIR to keep the result.\n2 0")
+    assert os.listdir(tmp_path) == ["toy"]
+
+
 def test_a_read_only_cache_is_still_read(toy):
     toy()
     assert [toy(prelude=READ_ONLY), toy("1.5", prelude=READ_ONLY)] == ["2 1", "2.5 0"]
@@ -93,6 +116,16 @@ def test_the_rules_tests_pass_with_the_jit_off():
     files = [f"tests/engine/test_{name}.py" for name in ("play", "scoring", "deal", "random_rules")]
     options = ["-q", "-x", "-p", "no:cacheprovider", "-k", "not every_way_of_playing_on"]
     assert " passed" in run_python("-m", "pytest", *options, *files, NUMBA_DISABLE_JIT="1")
+
+
+@pytest.mark.parametrize("dtype", [STATE, VIEW])
+def test_a_snapshot_has_each_field_in_its_place_without_deprecated_packing(dtype):
+    def check(copy, dtype):
+        assert ctypes.sizeof(copy) == dtype.itemsize and not hasattr(copy, "_pack_")
+        assert all(getattr(type(copy), n).offset == dtype.fields[n][1] for n in dtype.names)
+
+    check(copy := snapshot(np.zeros(1, dtype)), dtype)
+    check(copy.public, dtype["public"])
 
 
 def test_the_environment_does_not_import_torch():

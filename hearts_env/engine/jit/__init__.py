@@ -58,10 +58,11 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__ in _kernel_modules:
             self.given = True
+            place = CACHE_ROOT or "a home folder"
             outlook = (
                 "later runs reuse the result."
                 if can_save()
-                else f"{CACHE_ROOT} cannot be written, so set NUMBA_CACHE_DIR to keep the result."
+                else f"{place} cannot be written, so set NUMBA_CACHE_DIR to keep the result."
             )
             logging.getLogger("hearts_env").warning(
                 "hearts-env: compiling for this machine; %s", outlook

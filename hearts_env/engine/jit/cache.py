@@ -20,19 +20,31 @@ from numba.core.serialize import dumps
 
 from hearts_env.util.storage import atomic_write
 
-CACHE_ROOT = Path(
-    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("hearts-env")
-).absolute()
+
+def _cache_root() -> Path | None:
+    """None for a user with no home. A shared temporary folder would let others plant code."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(chosen).absolute()
+    try:
+        usual = platformdirs.user_cache_path("hearts-env")
+    except RuntimeError:
+        return None
+    return usual if usual.is_absolute() else None  # Older platformdirs leave "~" as it is.
+
+
+CACHE_ROOT = _cache_root()
 
 
 def with_cache(compiled: Any) -> Any:
     """The same Numba dispatcher, now loading and saving its code if its source is in a file."""
-    if os.path.isfile(compiled.py_func.__code__.co_filename):
-        compiled._cache = _FilePerSignature(compiled.py_func)
+    if CACHE_ROOT and os.path.isfile(compiled.py_func.__code__.co_filename):
+        compiled._cache = _FilePerSignature(compiled.py_func, CACHE_ROOT)
     return compiled
 
 
 def can_save() -> bool:
+    if CACHE_ROOT is None:
+        return False
     folders = (CACHE_ROOT, *CACHE_ROOT.parents)
     nearest = next(folder for folder in folders if os.path.exists(folder))
     return os.path.isdir(nearest) and os.access(nearest, os.W_OK)
@@ -46,9 +58,9 @@ class _FilePerSignature(NullCache):
     same place in its index. And it does not read a folder that it cannot write.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], root: Path) -> None:
         self._function = function
-        self._folder = CACHE_ROOT / _source_digest(function.__module__)
+        self._folder = root / _source_digest(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
