@@ -8,6 +8,7 @@ from hearts_env.envs.registration import register_environments
 from hearts_env.errors import HeartsError, IllegalActionError
 from hearts_env.rules import Rules
 from hearts_env.util import display
+from hearts_env.util.release import RELEASE
 
 if TYPE_CHECKING:
     from hearts_env.analysis import analyse, sample_games
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from hearts_env.tables import Batch, Tables
     from hearts_env.text.prompts import describe
     from hearts_env.text.replies import read_action
+
+__version__ = RELEASE
 
 # These need Numba, which takes longer to import than `hearts --help` may take in all.
 _LAZY = {

@@ -35,8 +35,7 @@ def add_parser(subparsers: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
-    from hearts_env.engine.chance import key_from_seed
-    from hearts_env.policies.base import POLICY_NOISE
+    from hearts_env.engine.chance import POLICY_NOISE, key_from_seed
     from hearts_env.policies.external.protocol import MAX_LINE, answer_line, parse_view
     from hearts_env.policies.loading import load_policy
 

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 from hearts_env.cli import advise, bot, dataset, evaluate, play, replay, tournament
 from hearts_env.cli.running import add_trust_option, run_command
+from hearts_env.util.release import RELEASE
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="hearts", description="Evaluate, play and replay games of Hearts."
     )
+    parser.add_argument("--version", action="version", version=f"hearts-env {RELEASE}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (evaluate, tournament, play, replay, advise, dataset, bot):
         command.add_parser(subparsers)
