@@ -1,6 +1,7 @@
 """Card and action ids, sets of them as bits, and their names as people type them."""
 
 import functools
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -24,6 +25,8 @@ ALL_HEARTS = ONE_SUIT << 13 * HEARTS
 
 _IDS = {spelling: card for card, name in enumerate(CARD_NAMES) for spelling in (name, name[::-1])}
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
+_SUIT_FIRST = re.compile(r"([CDHS]) *:?((?: *[2-9TJQKA])*)[-\u2013— ]*")
+_SUIT_LAST = re.compile(r"(?<![2-9TJQKA])([2-9TJQKA]+) ?([CDHS]) *")
 
 
 def _plain(text: str) -> str:
@@ -63,14 +66,14 @@ def parse_action(action: str | int) -> int:
 
 
 def parse_cards(cards: str | Iterable[str | int]) -> list[int]:
-    """Distinct cards, in the order given: a list, `"QS, 2c 10h"`, or a PBN hand (`"Q.AK..32"`)."""
+    """Distinct cards, in order: a list, `"QS, 2c 10h"`, `"♠Q ♥AK"` or PBN's `"Q.AK.."`."""
     cards = as_python(cards)
     if isinstance(cards, str):
         as_written: list[Any] = list(map(_IDS.get, cards.split()))  # As records have them.
         if None not in as_written and len(set(as_written)) == len(as_written):
             return as_written
         spaced = cards.replace(",", " ").replace(";", " ")
-        cards = _split_pbn(cards) if "." in cards else spaced.split()
+        cards = _split_pbn(cards) if "." in cards else _split_suits(spaced) or spaced.split()
     elif not isinstance(cards, Iterable) or isinstance(cards, dict | bytes):
         raise HeartsError(f"{shown(cards)} is not a list of cards.")
     parsed: list[int] = []
@@ -80,6 +83,19 @@ def parse_cards(cards: str | Iterable[str | int]) -> list[int]:
             raise HeartsError(f"{CARD_NAMES[card]} is given twice.")
         parsed.append(card)
     return parsed
+
+
+def _split_suits(hand: str) -> list[str]:
+    """Ranks that share a suit, as in `♠AQ73 ♥Q84` or `AQ73s Q84h`. Empty for any other text."""
+    text = " ".join(hand.translate(_TO_LETTERS).upper().replace("10", "T").split())
+    text = re.sub(r"\b(CLUB|DIAMOND|HEART|SPADE)S? ?:", lambda name: name[1][0], text)
+    # If some words end in their suit and others begin with it, a lone rank could be of either.
+    if not _SUIT_FIRST.sub("", text) and not re.search(r" [2-9TJQKA]+[CDHS]", text):
+        groups = _SUIT_FIRST.findall(text)
+        return [rank + suit for suit, ranks in groups for rank in ranks if rank != " "]
+    if not _SUIT_LAST.sub("", text) and not re.search(r" [CDHS][2-9TJQKA]", text):
+        return [rank + suit for ranks, suit in _SUIT_LAST.findall(text) for rank in ranks]
+    return []
 
 
 def _split_pbn(hand: str) -> list[str]:

@@ -36,6 +36,31 @@ def test_hands_are_lists_text_or_pbn(typed):
     assert parse_cards(typed) == [49, 34, 0]
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "♠AQ10 ♥Q8 ♦ ♣K5",
+        "♠\ufe0f A Q 10\n♥\ufe0f Q 8\n♦ —\n♣ K 5",
+        "♠AQT♥Q8♣K5",
+        "S:AQT, H:Q8, D:-, C:K5",
+        "Spades: A, Q, 10; Hearts: Q, 8; Clubs: K, 5",
+        "AQ10♠ Q8♥ K5♣",
+        "aqts q8h k5c",
+        "AsQsTsQh8hKc5c",
+    ],
+)
+def test_ranks_may_share_their_suit(typed):
+    assert parse_cards(typed) == parse_cards("AS QS TS QH 8H KC 5C")
+
+
+@pytest.mark.parametrize(
+    "typed", ["♠AQ 2C ♦5", "AQ♠ 5 H3D", "2C 3 4D", "AQ73 Q84 J93 K52", "♠", "♠A1"]
+)
+def test_a_rank_whose_suit_is_in_doubt_is_refused(typed):
+    with pytest.raises(HeartsError, match="is not a card"):
+        parse_cards(typed)
+
+
 def test_a_card_given_twice_is_refused():
     with pytest.raises(HeartsError, match="QS is given twice"):
         parse_cards("QS sq")

@@ -15,24 +15,16 @@ from hearts_env.evaluation.report import text_table
 from hearts_env.rules import Rules
 
 
-def label(option: Option) -> str:
-    """A pass as its cards, and equal cards with a slash between them."""
-    if len(option.actions) > 1:
-        return " ".join(ACTION_NAMES[action] for action in option.actions)
-    equals = sorted(option.equals, key=lambda action: (action != option.action, -action))
-    return "/".join(ACTION_NAMES[action] for action in equals)
+def option_data(option: Option) -> dict[str, Any]:
+    equals = [ACTION_NAMES[action] for action in option.equals]
+    named = {"action": option.name, "actions": option.names, "equals": equals}
+    return dataclasses.asdict(option) | named | {"label": option.label}
 
 
 def analysis_data(analysis: Analysis) -> dict[str, Any]:
-    def named(option: Option) -> dict[str, Any]:
-        lists = {
-            key: [ACTION_NAMES[a] for a in getattr(option, key)] for key in ("actions", "equals")
-        }
-        return dataclasses.asdict(option) | {"action": option.name} | lists
-
     return {
-        "options": [named(option) for option in analysis.options],
-        "moves": [named(option) for option in analysis.moves],
+        "options": [option_data(option) for option in analysis.options],
+        "moves": [option_data(option) for option in analysis.moves],
         "holders": analysis.holders.tolist(),
         "samples": analysis.samples,
     }
@@ -42,7 +34,7 @@ def analysis_text(analysis: Analysis, view: np.ndarray, rules: Rules) -> str:
     reach, best = t_quantile(analysis.samples - 1), analysis.moves[0]
     columns = {
         "Policy": lambda o: f"{o.probability:.0%}",
-        "Cost": lambda o: "best" if o is best else f"{o.cost:.1f} ± {reach * o.cost_error:.1f}",
+        "Cost": lambda o: "best" if o is best else f"{o.cost:.1f} ± {o.cost_ci95:.1f}",
         "Margin": lambda o: f"{o.margin:+z.1f} ± {reach * o.margin_error:.1f}",
         "Wins match": lambda o: _percent(o.win_chance),
         "Takes trick": lambda o: _percent(o.takes_trick),
@@ -51,7 +43,7 @@ def analysis_text(analysis: Analysis, view: np.ndarray, rules: Rules) -> str:
         "Concedes moon": lambda o: _percent(o.concedes_moon),
     }
     columns = {title: cell for title, cell in columns.items() if cell(best)}
-    rows = [[label(move), *(cell(move) for cell in columns.values())] for move in analysis.moves]
+    rows = [[move.label, *(cell(move) for cell in columns.values())] for move in analysis.moves]
     return "\n".join(
         [
             _setting(view[0], rules),

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hearts_env.analysis.options import position_view
+from hearts_env.analysis.position import position_view
 from hearts_env.engine.chance import POLICY_NOISE, key_from_seed
 from hearts_env.errors import whole_number
 from hearts_env.game import Game
 from hearts_env.policies.loading import load_policy
 from hearts_env.policies.sampler import deal_log
-from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.rules import RulesLike
 
 MAX_GAMES = 2**18
 
@@ -17,7 +17,7 @@ MAX_GAMES = 2**18
 def sample_games(
     position: Mapping[str, Any],
     count: int = 1,
-    rules: RulesLike = "standard",
+    rules: RulesLike | None = None,
     seed: int | None = None,
     *,
     beliefs: Any = "random",
@@ -28,7 +28,7 @@ def sample_games(
     All deals that fit are equally likely, unless `beliefs` is a network or its name.
     """
     count = whole_number("The number of games", count, 1, MAX_GAMES)
-    view, rules = position_view(position, resolve_rules(rules, **overrides))
+    view, rules = position_view(position, rules, overrides, beliefs)
     search = load_policy(beliefs, rules, 0).start_search(view, key_from_seed(seed, POLICY_NOISE))
     states, game = search.draw(count), Game(rules, seed=0)
     return [

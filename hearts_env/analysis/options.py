@@ -1,7 +1,6 @@
 """Every option in a position, with its figures."""
 
 import dataclasses
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,17 +9,16 @@ import numpy as np
 from hearts_env.analysis import outcomes as column
 from hearts_env.analysis.holders import holders
 from hearts_env.analysis.moves import Moves
+from hearts_env.analysis.position import position_view
 from hearts_env.cards import ACTION_NAMES, from_set
 from hearts_env.engine.chance import POLICY_NOISE, derive, key_from_seed
-from hearts_env.engine.sampling.contradictions import contradiction
 from hearts_env.engine.state import PASSING, PLAYING, pack
-from hearts_env.errors import HeartsError, shown, whole_number
+from hearts_env.errors import whole_number
+from hearts_env.evaluation.intervals import t_quantile
 from hearts_env.nn.layers import POINTS_PER_LOGIT
-from hearts_env.observations import arrays_of, decision_views
 from hearts_env.policies.base import Policy
-from hearts_env.policies.external.protocol import parse_view
 from hearts_env.policies.loading import load_policy
-from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.rules import Rules, RulesLike
 from hearts_env.search.equity import worth_in_points
 from hearts_env.search.search import mean_and_error
 from hearts_env.search.selection import PRIOR_SPREAD
@@ -48,6 +46,8 @@ class Option:
     win_chance: float | None
     cost: float
     cost_error: float
+    cost_ci95: float
+    """Half the width of the cost's 95% interval."""
     takes_trick: float | None
     takes_queen: float
     makes_moon: float
@@ -56,6 +56,23 @@ class Option:
     @property
     def name(self) -> str:
         return ACTION_NAMES[self.action]
+
+    @property
+    def names(self) -> list[str]:
+        return [ACTION_NAMES[action] for action in self.actions]
+
+    @property
+    def label(self) -> str:
+        """A pass as its cards, and equal cards with a slash between them."""
+        if len(self.actions) > 1:
+            return " ".join(self.names)
+        equals = sorted(self.equals, key=lambda action: (action != self.action, -action))
+        return "/".join(ACTION_NAMES[action] for action in equals)
+
+    @property
+    def is_mistake(self) -> bool:
+        """Whether the cost is above zero by more than its noise."""
+        return self.cost > max(self.cost_ci95, 0.05)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,41 +91,21 @@ class Analysis:
 def analyse(
     position: Mapping[str, Any],
     policy: Any = "champion",
-    rules: RulesLike = "standard",
+    rules: RulesLike | None = None,
     seed: int | None = 0,
     *,
     samples: int | None = None,
     threads: int | None = None,
     **overrides: Any,
 ) -> Analysis:
-    """For an observation, or a view of the line protocol, whose own `rules` then hold."""
-    view, rules = position_view(position, resolve_rules(rules, **overrides))
+    """For an observation, or a view of the line protocol. See docs/analysis.md."""
+    view, rules = position_view(position, rules, overrides, policy)
     loaded = load_policy(policy, rules, seed)
     try:
         return analyse_view(loaded, view, seed, samples=samples, threads=threads)
     finally:
         if not isinstance(policy, Policy):
             loaded.close()
-
-
-def position_view(position: Mapping[str, Any], rules: Rules) -> tuple[np.ndarray, Rules]:
-    if not isinstance(position, Mapping):
-        raise HeartsError(
-            f"A position is an observation or a view, as a dict; not {shown(position)}."
-        )
-    if "observation" in position:
-        view = decision_views(*arrays_of(position), rules, pack(rules))
-    else:
-        view, rules = parse_view(json.dumps(position, default=_plain), rules)
-    if fault := contradiction(view[0], rules):
-        raise HeartsError(fault)
-    return view, rules
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return value.to_dict() if isinstance(value, Rules) else shown(value)
 
 
 def analyse_view(
@@ -172,6 +169,7 @@ def _options(
         "win_chance": tempered(wins).clip(0, 1) if rules.deals != 1 else None,
         "cost": tempered(worth)[best] - tempered(worth),
         "cost_error": mean_and_error(worth[best] - worth)[1],
+        "cost_ci95": mean_and_error(worth[best] - worth)[1] * t_quantile(results.shape[1] - 1),
         "takes_trick": means[:, column.TRICK] if in_play else None,
         "takes_queen": means[:, column.QUEEN],
         "makes_moon": means[:, column.MOON_MADE],

@@ -24,13 +24,15 @@ def typed_position(
     pass_to: str | int | None = None,
     pass_count: int | None = None,
     deals_played: int = 0,
-    rules: RulesLike = "standard",
+    rules: RulesLike | None = None,
 ) -> dict[str, Any]:
     """A view of the line protocol, for the seat whose turn it is after `plays`.
 
     `hand` may be as dealt, after the pass, or as it is now. `scores` go clockwise from one's own.
+    What is not given is left open in the view, for the rules of the analysis to settle.
     """
-    rules, cards = resolve_rules(rules), {}
+    stated, named_count = rules is not None, pass_count
+    rules, cards = resolve_rules("standard" if rules is None else rules), {}
     for name, given in {
         "hand": hand,
         "plays": plays,
@@ -72,13 +74,14 @@ def typed_position(
             if due or held
             else "Every card has been played."
         )
+    assumed = pass_to is None and offset == 1 and not player_of.keys() & cards["passed"]
     return {
-        "rules": rules.to_dict(),
+        "rules": rules.to_dict() if stated else None,
         "seat": 0,
         "phase": phase,
         "dealer": 0 if phase == "pass_count" else ((seats[0] if seats else 0) - 1) % rules.players,
-        "pass_offset": offset,
-        "pass_count": pass_count if offset else 0,
+        "pass_offset": None if assumed and not stated else offset,
+        "pass_count": (pass_count if stated else named_count) if offset else 0,
         "scores": [0] * rules.players if scores is None else scores,
         "deals_played": deals_played,
         "hand": [CARD_NAMES[card] for card in held],

@@ -10,6 +10,7 @@ from typing import Any
 from hearts_env.cli.comparing import POLICY_HELP, running_policies
 from hearts_env.cli.running import add_rules_options, rules_from
 from hearts_env.errors import HeartsError, located, shown
+from hearts_env.rules import parse_settings
 
 CARD_OPTIONS = {
     "hand": "your cards: as they are now, or as they were dealt",
@@ -38,22 +39,34 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--samples", type=int, metavar="N", help="deals to try each option on")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
     parser.add_argument("--json", action="store_true", help="print the analysis as one JSON object")
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, rules=None)
 
 
 def run(options: argparse.Namespace) -> None:
+    from hearts_env import __version__
     from hearts_env.analysis.advice import analysis_data, analysis_text
-    from hearts_env.analysis.options import analyse_view, position_view
+    from hearts_env.analysis.options import analyse_view
+    from hearts_env.analysis.position import position_view
+    from hearts_env.policies.external.protocol import view_lines
     from hearts_env.policies.loading import load_policy
+    from hearts_env.render.names import without_local_paths
 
-    view, rules = position_view(_position(options), rules_from(options))
+    overrides = parse_settings(options.set)
+    view, rules = position_view(_position(options), options.rules, overrides, None)
     with running_policies(), load_policy(options.policy, rules, options.seed) as policy:
         analysis = analyse_view(policy, view, options.seed, samples=options.samples)
-    print(
-        json.dumps(analysis_data(analysis))
-        if options.json
-        else analysis_text(analysis, view, rules)
-    )
+    if not options.json:
+        print(analysis_text(analysis, view, rules))
+        return
+    settings = {
+        "release": __version__,
+        "policy": without_local_paths(options.policy),
+        "checkpoint_sha256": (policy.checkpoint_identity or {}).get("sha256"),
+        "seed": options.seed,
+        "rules": rules.to_dict(),
+        "position": json.loads(view_lines(view, rules)[0]),
+    }
+    print(json.dumps(analysis_data(analysis) | settings))
 
 
 def _position(options: argparse.Namespace) -> dict[str, Any]:

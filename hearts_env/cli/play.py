@@ -52,7 +52,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--port", type=int, help="for --web (default: any free one)")
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, rules=None)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -82,6 +82,7 @@ def _session(options: argparse.Namespace) -> Iterator["Session"]:
             print(f"\nSaved. To see the game again: {pasteable('hearts', 'replay', path)}")
             if session.path != first_path:  # The page may have seated others, whom it records.
                 options.opponents = options.coach = None
+            vars(options).update(session.company.unrecorded)
             if not session.game.over:
                 print(f"To play on: {_resume_command(options, path)}")
 
@@ -95,7 +96,7 @@ def _new(options: argparse.Namespace) -> "Session":
 def _resumed(options: argparse.Namespace) -> "Session":
     from hearts_env.playing.resuming import last_sitting, require_trust_for
 
-    if options.set or options.rules != "standard":
+    if options.set or options.rules:
         raise HeartsError("--resume plays under the record's rules: leave out --rules and --set.")
     file, target = options.resume, options.record
     record = only_record(file, "Only a file of one record can be resumed.")

@@ -39,7 +39,7 @@ def add_trust_option(parser: argparse.ArgumentParser) -> None:
 
 
 def rules_from(options: argparse.Namespace) -> Rules:
-    return Rules.preset(options.rules, **parse_settings(options.set))
+    return Rules.preset(options.rules or "standard", **parse_settings(options.set))
 
 
 def pasteable(*words: str) -> str:

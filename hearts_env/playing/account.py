@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from hearts_env.playing.timeline import Moment, moments_by_deal, stage
 from hearts_env.records import Record
+from hearts_env.render.names import without_local_paths
 from hearts_env.render.scene import Scene, Trick, Viewpoint
 
 Phrase = list[str | list[str]]
@@ -53,6 +54,7 @@ def deal_accounts(record: Record, viewpoint: Viewpoint) -> Iterator[DealAccount]
 def _events(record: Record) -> Iterator[tuple[int, str]]:
     for before, after in itertools.pairwise(record.sittings):
         for seat, (old, new) in enumerate(zip(before.names, after.names, strict=True)):
+            old, new = without_local_paths(old), without_local_paths(new)
             if old != new:
                 yield after.step, f"{new} took over seat {seat} from {old}"
     for step, repeats in itertools.groupby(record.take_backs):

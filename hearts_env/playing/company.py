@@ -11,6 +11,7 @@ from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy, policy_name
 from hearts_env.policies.searching.network_search import NetworkSearch
 from hearts_env.records import Sitting
+from hearts_env.render.names import without_local_paths
 from hearts_env.rules import Rules
 from hearts_env.util.threads import thread_count
 
@@ -46,9 +47,10 @@ class Company:
         others = rules.players - 1
         if len(opponents) not in (1, others):
             raise HeartsError(f"opponents: give one policy or {others}, not {len(opponents)}.")
-        seated, seed = list(opponents) * (others // len(opponents)), _checked(seed)
+        seated = list(opponents) * (others // len(opponents))
+        seed = None if seed is None else check_seed(seed)
         self.rules = rules
-        self.sitting = Sitting(0, (name, *map(policy_name, seated)), policy_name(coach), seed)
+        self.sitting = Sitting(0, (name, *map(_recorded, seated)), _recorded(coach), seed)
         with contextlib.ExitStack() as opened:
             loaded: dict[Any, Policy] = {
                 policy: opened.enter_context(load_policy(policy, rules, seed))
@@ -73,6 +75,13 @@ class Company:
         opponents = f"{self.level} ({names})" if self.level else names
         return f"Opponents: {opponents}. Coach: {self.sitting.coach}."
 
+    @property
+    def unrecorded(self) -> dict[str, Any]:
+        """The `opponents` and `coach` as given, if a record leaves out part of their paths."""
+        opponents, coach = self._given
+        whole = all(_recorded(policy) == policy_name(policy) for policy in (*opponents, coach))
+        return {} if whole else {"opponents": list(opponents), "coach": coach}
+
     def following(self, rules: Rules, opponent: str | None) -> "Company":
         """The company of a next match: the same, but for `opponent` if that is given."""
         opponents, coach = self._given
@@ -83,5 +92,5 @@ class Company:
         return Company(rules, self.sitting.names[0], opponents, coach, self.sitting.seed)
 
 
-def _checked(seed: int | None) -> int | None:
-    return None if seed is None else check_seed(seed)
+def _recorded(policy: Any) -> str:
+    return without_local_paths(policy_name(policy))

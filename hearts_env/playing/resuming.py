@@ -6,6 +6,7 @@ import re
 from hearts_env.policies.loading import code_named_by
 from hearts_env.policies.rule_based.baselines import BASELINES
 from hearts_env.records import Record, Sitting
+from hearts_env.render.names import without_local_paths
 from hearts_env.util.importing import require_trust
 
 UNKNOWN_PLAYER = "unknown"
@@ -30,10 +31,17 @@ def last_sitting(record: Record) -> Sitting | None:
 def sittings_after(record: Record, sitting: Sitting) -> tuple[Sitting, ...]:
     """The record's sittings that saw a move, and then `sitting` from its end, if that differs."""
     names, steps = record.names or (UNKNOWN_PLAYER,) * record.rules.players, record.steps
-    earlier = [past for past in record.sittings or [Sitting(0, names)] if past.step < steps]
+    earlier = [
+        _shareable(past) for past in record.sittings or [Sitting(0, names)] if past.step < steps
+    ]
     if earlier and dataclasses.replace(sitting, step=earlier[-1].step) == earlier[-1]:
         return tuple(earlier)
     return (*earlier, dataclasses.replace(sitting, step=steps))
+
+
+def _shareable(sitting: Sitting) -> Sitting:
+    names, coach = tuple(map(without_local_paths, sitting.names)), sitting.coach
+    return dataclasses.replace(sitting, names=names, coach=coach and without_local_paths(coach))
 
 
 def require_trust_for(file: object, policies: list[str]) -> None:

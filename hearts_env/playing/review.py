@@ -6,51 +6,15 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from hearts_env import analysis
-from hearts_env.analysis.advice import label
-from hearts_env.analysis.options import MAX_SAMPLES, MIN_SAMPLES
-from hearts_env.cards import ACTION_NAMES
+from hearts_env.analysis.options import MAX_SAMPLES, MIN_SAMPLES, Option
 from hearts_env.engine.batch import MOVER, new_scratch, view_tables
 from hearts_env.engine.state import PASSING
 from hearts_env.errors import whole_number
-from hearts_env.evaluation.intervals import t_quantile
 from hearts_env.playing.timeline import Moment, is_settled, moments_by_deal, stage
 from hearts_env.policies.base import Policy, distinct_actions
 from hearts_env.records import Record
+from hearts_env.render.names import without_local_paths
 from hearts_env.render.scene import Viewpoint
-
-_SHARED_FIGURES = (
-    "cost",
-    "win_chance",
-    "takes_trick",
-    "takes_queen",
-    "makes_moon",
-    "concedes_moon",
-)
-
-
-@dataclasses.dataclass(frozen=True)
-class Option:
-    action: str
-    """A card or a choice, or the cards of a pass with spaces between them."""
-    label: str
-    """The same, and after slashes any cards that are equal to it."""
-    preference: float
-    """How likely the policy is to make this move."""
-    cost: float
-    """Points lost against the table's mean, compared with the best option."""
-    noise: float
-    """Half the width of the cost's 95% interval."""
-    win_chance: float | None
-    takes_trick: float | None
-    """How often the move ends with this trick taken, and so on: see docs/analysis.md."""
-    takes_queen: float
-    makes_moon: float
-    concedes_moon: float
-
-    @property
-    def is_mistake(self) -> bool:
-        """Whether the cost is above zero by more than its noise."""
-        return self.cost > max(self.noise, 0.05)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,14 +32,14 @@ class Reviewer:
     """Gives hints and reviews by `policy`'s analysis, on `samples` deals or its usual number."""
 
     def __init__(self, policy: Policy, name: str, samples: int | None = None) -> None:
-        self.policy, self.name, self.samples = policy, name, samples
+        self.policy, self.name, self.samples = policy, without_local_paths(name), samples
         if samples is not None:
             self.samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
         self._known: dict[tuple[bytes, tuple[int, ...]], analysis.Analysis] = {}
 
     def hint(self, view: np.ndarray) -> list[str]:
         """The best move in one VIEW [1]: an action, or the rest of a pass."""
-        return [ACTION_NAMES[action] for action in self._analysis(view).moves[0].actions]
+        return self._analysis(view).moves[0].names
 
     def review(self, record: Record, seat: int | None = None) -> list[Decision]:
         """The decisions of one seat, or of all, in order. Those that cannot matter are left out."""
@@ -119,16 +83,9 @@ class Reviewer:
 
     def _options(self, view: np.ndarray, move: list[int]) -> tuple[Option, list[Option]]:
         found = self._analysis(view, tuple(move))
-        reach, options = t_quantile(found.samples - 1), []
-        for judged in found.moves:
-            named = judged
-            if judged is found.made:
-                named = dataclasses.replace(judged, action=move[0], actions=tuple(sorted(move)))
-            action = " ".join(ACTION_NAMES[each] for each in named.actions)
-            figures = {name: getattr(judged, name) for name in _SHARED_FIGURES}
-            noise = judged.cost_error * reach
-            options.append(Option(action, label(named), judged.probability, noise=noise, **figures))
-        return options[found.moves.index(found.made or found.moves[0])], options
+        made = found.made or found.moves[0]
+        taken = dataclasses.replace(made, action=min(move), actions=tuple(sorted(move)))
+        return taken, [taken if option is made else option for option in found.moves]
 
 
 def costliest(decisions: Iterable[Decision]) -> list[Decision]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from hearts_env.analysis import Option
 from hearts_env.game import DealLog
 from hearts_env.playing.account import DealAccount, Phrase, deal_accounts, ending, exchange
-from hearts_env.playing.review import Decision, Option, Reviewer, costliest
+from hearts_env.playing.review import Decision, Reviewer, costliest
 from hearts_env.playing.timeline import score_sheet
 from hearts_env.playing.variants import describe_rules
 from hearts_env.playing.verdict import comparison, reason
@@ -102,7 +103,7 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
             cost = f"{'best':>6}{'':7}" if option == decision.options[0] else _cost(option)
             chance = "" if option.win_chance is None else f"  wins {option.win_chance:.0%}"
             label.pad_right(width + 1 - label.cell_len)
-            yield Text.assemble(mark, label, f"{option.preference:4.0%}  {cost}{chance}".rstrip())
+            yield Text.assemble(mark, label, f"{option.probability:4.0%}  {cost}{chance}".rstrip())
 
 
 def _move_spans(move: str) -> list[str | tuple[str, str]]:
@@ -111,7 +112,7 @@ def _move_spans(move: str) -> list[str | tuple[str, str]]:
 
 def _title(decision: Decision, names: list[str]) -> Text:
     chose = f"{_place(decision)}: {names[decision.seat]} chose "
-    return Text.assemble(chose, *_move_spans(decision.taken.action))
+    return Text.assemble(chose, *_move_spans(" ".join(decision.taken.names)))
 
 
 def _place(decision: Decision) -> str:
@@ -119,4 +120,4 @@ def _place(decision: Decision) -> str:
 
 
 def _cost(option: Option) -> str:
-    return f"{option.cost:+z6.1f} ± {option.noise:<4.1f}"
+    return f"{option.cost:+z6.1f} ± {option.cost_ci95:<4.1f}"

@@ -1,8 +1,9 @@
 """A reviewed decision in words: what was done, what was better, why, and what it cost."""
 
+from hearts_env.analysis import Option
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.playing.account import Phrase
-from hearts_env.playing.review import Decision, Option
+from hearts_env.playing.review import Decision
 from hearts_env.rules import Rules
 
 CLEAR_GAP = 0.05
@@ -19,8 +20,8 @@ def grade(decision: Decision) -> str:
 
 def comparison(decision: Decision, name: str) -> Phrase:
     verb = {"pass": "passed", "pass count": "chose", "moon": "chose"}.get(decision.stage, "played")
-    done: Phrase = [f"{name} {verb} ", decision.taken.action.split()]
-    best = decision.options[0].action.split()
+    done: Phrase = [f"{name} {verb} ", decision.taken.names]
+    best = decision.options[0].names
     match grade(decision):
         case "mistake":
             return [*done, ". Better was ", best, "."]
@@ -52,7 +53,7 @@ def reason(decision: Decision, rules: Rules) -> Phrase:
     if (more.takes_trick or 0) - (less.takes_trick or 0) >= CLEAR_TRICK_GAP:
         aim = "better lost" if more is taken else "worth winning"
         return [f"This trick is {aim}: ", *_contrast("takes_trick", more, less, "wins it")]
-    later: Phrase = [" the rest of the deal goes better after ", best.action.split(), "."]
+    later: Phrase = [" the rest of the deal goes better after ", best.names, "."]
     if taken.takes_trick is None:
         return ["No one danger stands out, but", *later]
     return ["Their chances of winning this trick are alike, but", *later]
@@ -61,12 +62,12 @@ def reason(decision: Decision, rules: Rules) -> Phrase:
 def _contrast(figure: str, more: Option, less: Option, words: str) -> Phrase:
     often, seldom = (f"{getattr(option, figure):.0%}" for option in (more, less))
     against = f" {words} {often} of the time, against {seldom} with "
-    return [more.action.split(), against, less.action.split(), "."]
+    return [more.names, against, less.names, "."]
 
 
 def price(decision: Decision) -> str:
     taken, best = decision.taken, decision.options[0]
-    cost = f"It costs {taken.cost:.1f} points on average, give or take {taken.noise:.1f}"
+    cost = f"It costs {taken.cost:.1f} points on average, give or take {taken.cost_ci95:.1f}"
     if taken.win_chance is None or f"{taken.win_chance:.0%}" == f"{best.win_chance:.0%}":
         return f"{cost}."
     return f"{cost}. Chance to win the match: {taken.win_chance:.0%}, not {best.win_chance:.0%}."

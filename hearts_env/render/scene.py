@@ -34,6 +34,7 @@ from hearts_env.engine.state import (
     snapshot,
 )
 from hearts_env.errors import flag
+from hearts_env.render.names import without_local_paths
 from hearts_env.rules import MAX_SEATS, Rules
 
 MAX_NAME = 20
@@ -289,7 +290,7 @@ def display_names(names: Sequence[str] | None, players: int) -> list[str]:
         return _UNNAMED[:players]
     shortened = []
     for seat in range(players):
-        given = names[seat].strip()
+        given = without_local_paths(names[seat].strip())
         name = "".join(c if c.isprintable() else "\ufffd" for c in given[: MAX_NAME + 1])
         name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1] + "…"
         shortened.append(name or _UNNAMED[seat])

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from hearts_env.analysis.advice import option_data
 from hearts_env.cards import parse_card
 from hearts_env.playing import verdict
 from hearts_env.playing.account import DealAccount, ending, exchange, moon_and_rebates
@@ -11,6 +12,7 @@ from hearts_env.playing.review import Decision, Reviewer
 from hearts_env.playing.timeline import score_sheet
 from hearts_env.playing.variants import describe_rules
 from hearts_env.records import Record
+from hearts_env.render.names import without_local_paths
 from hearts_env.render.scene import Scene, Viewpoint
 from hearts_env.rules import Rules
 
@@ -60,7 +62,7 @@ def replay_data(
         )
     reaches_end = not deal.result or deal.end.phase == "over"
     return match_data(record) | {
-        "label": record.label,
+        "label": record.label and without_local_paths(record.label),
         "steps": steps,
         "accounts": accounts,
         "ending": ending(record, deal) if reaches_end else None,
@@ -88,7 +90,9 @@ def _steps(
 
 def _decision_data(decision: Decision, scene: Scene, rules: Rules) -> Json:
     mistake = decision.taken.is_mistake
-    return dataclasses.asdict(decision) | {
+    return vars(decision) | {
+        "taken": option_data(decision.taken),
+        "options": [option_data(option) for option in decision.options],
         "grade": verdict.grade(decision),
         "comparison": verdict.comparison(decision, scene.seats[decision.seat].name),
         "why": [*verdict.reason(decision, rules), " ", verdict.price(decision)] if mistake else [],

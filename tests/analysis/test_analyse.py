@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Game, HeartsError, Rules, load_policy, parse_cards
-from hearts_env.analysis import analyse, analyse_view, typed_position
+from hearts_env.analysis import analyse, analyse_view, sample_games, typed_position
 from hearts_env.policies.external.protocol import view_lines
 from tests.playing.games import with_hidden_cards_shuffled
 from tests.policies.players import ending
@@ -166,3 +166,62 @@ def test_a_card_outside_the_deck_is_named():
     rules = Rules(players=5)
     with pytest.raises(HeartsError, match="2C is not in this deck"):
         analyse(typed_position(parse_cards(HAND)[:10], rules=rules), "heuristic")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"rules": "omnibus"}, {"deals": 1}, {"pass_count": 2}, {"pass_cycle": [-1, 1]}],
+    ids=str,
+)
+def test_rules_given_to_the_analysis_count_as_if_the_position_had_them(given):
+    rules = Rules.preset(given["rules"]) if "rules" in given else Rules(**given)
+    late = analyse(typed_position(HAND), "heuristic", samples=16, **given)
+    assert late.moves == analyse(typed_position(HAND, rules=rules), "heuristic", samples=16).moves
+    assert late.moves != analyse(typed_position(HAND), "heuristic", samples=16).moves
+    assert sample_games(typed_position(HAND), **given)[0].rules == rules
+
+
+@pytest.mark.parametrize(
+    ("stated", "given", "agreed"),
+    [
+        (Rules(), {"deals": 1}, Rules(deals=1)),
+        (Rules(), {"rules": Rules(deals=1)}, Rules(deals=1)),
+        (Rules.preset("spot"), {"moon": "off"}, Rules.preset("spot", moon="off")),
+        (Rules(deals=3), {"rules": "standard"}, Rules(deals=3)),
+        ({"moon": "off"}, {"rules": "omnibus"}, Rules.preset("omnibus", moon="off")),
+        (None, {"beliefs": load_policy("random", "omnibus")}, Rules.preset("omnibus")),
+        (Rules(), {"rules": "omnibus"}, "points"),
+        ("omnibus", {"rules": "standard"}, "points"),
+        ("omnibus", {"rules": "partnership"}, "points, teams"),
+        (Rules(deals=3), {"deals": 1}, "deals"),
+        ({"moon": "off"}, {"moon": "add"}, "moon"),
+        ({"target": 50}, {"rules": "spot"}, "target"),
+    ],
+)
+def test_given_rules_beat_defaults_and_two_that_disagree_are_refused(stated, given, agreed):
+    position = typed_position(HAND, deals_played=2) | {"rules": stated}
+    if isinstance(agreed, Rules):
+        assert sample_games(position, **given)[0].rules == agreed
+    else:
+        with pytest.raises(HeartsError, match=f"disagree in {agreed}:"):
+            sample_games(position, **given)
+
+
+@pytest.mark.parametrize(
+    ("scores", "played", "rules", "over"),
+    [
+        ([120, 0, 0, 0], 0, {}, True),
+        ([0, 9, 100, 9], 0, {"ties": "play_on"}, True),
+        ([0, 0, 0, 0], 3, {"deals": 3}, True),
+        ([99, 0, 0, 0], 0, {}, False),
+        ([120, 0, 0, 0], 0, {"ties": "play_on"}, False),
+        ([120, 0, 0, 0], 2, {"deals": 3}, False),
+    ],
+)
+def test_only_a_match_that_is_over_is_refused(scores, played, rules, over):
+    position = typed_position(HAND, scores=scores, deals_played=played)
+    if over:
+        with pytest.raises(HeartsError, match="already over"):
+            analyse(position, "random", **rules)
+    else:
+        assert analyse(position, "random", samples=16, **rules).moves

@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pytest
 
-from hearts_env import Game
+from hearts_env import Game, __version__
 from hearts_env.cli.main import main
+from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.policies.external.protocol import view_lines
 from tests.support import play_randomly
 
@@ -32,6 +34,7 @@ def test_the_text_says_what_was_understood_and_puts_the_best_first(advise):
     ("hand", "plays", "scores"),
     [
         (["2c,", "5c,", *HAND.split()[2:]], ["2♣ 3♣ 4♣ A♣ | 2♦"], ["60,", "48,", "20,", "-5"]),
+        (["♠AQ73 ♥Q84 ♦J93 ♣K52"], ["2C3C4CAC/2D"], ["60 48 20 -5"]),
         (["AQ73.Q84.J93.K52"], ["(2c 3c 4c ac)", "(d2)"], ["60/48/20/-5"]),
     ],
 )
@@ -59,9 +62,24 @@ def test_a_view_is_read_from_a_file_as_an_editor_saves_it(advise, tmp_path):
         (["--plays", "2C"], "Give either a file"),
         (["nowhere.json"], "nowhere.json"),
         (["--hand", HAND, "--scores", "1 2 3 x"], "not 'x'"),
+        (["--hand", HAND, "--scores", "120 0 0 0"], "already over"),
         (["--hand", HAND, "--plays", "3C"], "cannot have played 3C"),
     ],
 )
 def test_a_mistake_is_named(arguments, message, advise):
     status, text = advise(*arguments)
     assert status == 2 and message in text
+
+
+def test_a_result_has_what_repeats_it_and_no_local_path(advise, tmp_path):
+    run = shutil.copytree(open_checkpoint("champion").folder, tmp_path / "run")
+    asked = ["--hand", HAND, "--plays", "2C 3C 4C AC 2D", "--set", "target=50", "--seed", 7]
+    text = advise(*asked, "--policy", run, "--json")[1]
+    result, view = json.loads(text), tmp_path / "view.json"
+    assert (result["release"], result["policy"]) == (__version__, "…/run")
+    assert tmp_path.name not in text
+    view.write_text(json.dumps(result["position"]))
+    again = json.loads(advise(view, "--seed", result["seed"], "--json")[1])
+    assert again == result | {"policy": "champion"}
+    assert json.loads(advise(view, "--set", "deals=1", "--json")[1])["rules"]["deals"] == 1
+    assert "disagree in points" in advise(view, "--rules", "omnibus")[1]

@@ -2,15 +2,18 @@ import io
 import json
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import urllib.request
+from pathlib import Path
 
 import pytest
 
 from hearts_env import parse_cards
 from hearts_env.cli.main import main
+from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.records import Record, Sitting, load_records, save_records
 from hearts_env.web.server import listen
 from tests.playing.games import moon_game
@@ -94,6 +97,7 @@ def test_the_dealer_names_the_pass_and_passes_in_one_line(hearts):
         (["--record", "nowhere/game.json"], "does not exist"),
         (["--resume", "absent.json"], "No such file"),
         (["--resume", "absent.json", "--rules", "spot"], "record's rules"),
+        (["--resume", "absent.json", "--rules", "standard"], "record's rules"),
         (["--web", "--port", "70000"], "port must be"),
     ],
 )
@@ -201,6 +205,20 @@ def test_code_that_a_record_names_runs_only_with_leave(hearts, tmp_path, monkeyp
     status, output = hearts("play", "--resume", "start.json", "--trust-code", typed=["hint", "3C"])
     assert status == 0 and copies_started(tmp_path)
     assert hearts(*printed(output, "To play on"))[0] == 0
+
+
+def test_no_record_or_page_holds_a_local_path_and_the_game_still_resumes(hearts, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private")
+    run = str(shutil.copytree(open_checkpoint("champion").folder, folder / "my run"))
+    record_at_a_table("old.json", "Ann", run, run, "random", coach=run)
+    _, output = hearts("play", "--resume", "old.json", "--record", "game.json", typed=["3C"])
+    assert hearts(*printed(output, "To play on"), typed=["4C"])[0] == 0
+    (record,) = load_records("game.json")
+    assert (record.steps, record.names) == (12, ("Ann", "…/my run", "…/my run", "random"))
+    assert "give --opponents" in hearts("play", "--resume", "game.json")[1]
+    hearts("replay", "old.json", "--review", run, "--html", "page.html")
+    for file in ("game.json", "page.html"):
+        assert str(folder)[:12] not in Path(file).read_text(encoding="utf-8")
 
 
 def start(folder, *arguments):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from hearts_env import Game, Rules, load_policy
+from hearts_env.analysis import Option
 from hearts_env.cards import ACTION_NAMES, CARD_NAMES
-from hearts_env.playing.review import Decision, Option, Reviewer, costliest
+from hearts_env.playing.review import Decision, Reviewer, costliest
 from hearts_env.playing.timeline import Moment, is_settled
 from hearts_env.playing.verdict import comparison, price, reason
 from hearts_env.policies.base import distinct_actions
@@ -26,12 +27,12 @@ def test_taking_the_queen_when_one_could_duck_costs_her_thirteen_points():
     game = position(hands, "", rules, dealer=0)
     record = Record.from_game(play(game, "2C 3C 4C 3S QS AS"))
     (decision,) = reviewer_for(game.rules).review(record, seat=0)
-    assert (decision.stage, [option.action for option in decision.options]) == (
+    assert (decision.stage, [option.label for option in decision.options]) == (
         "trick 2",
         ["2S", "AS"],
     )
-    assert (decision.taken.action, decision.taken.preference) == ("AS", 0)
-    assert (decision.taken.cost, decision.taken.noise) == pytest.approx((13, 0))
+    assert (decision.taken.label, decision.taken.probability) == ("AS", 0)
+    assert (decision.taken.cost, decision.taken.cost_ci95) == pytest.approx((13, 0))
     assert costliest([decision]) == [decision]
     assert comparison(decision, "You") == ["You played ", ["AS"], ". Better was ", ["2S"], "."]
     why = " ends in taking the queen of spades 100% of the time, against 0% with "
@@ -52,8 +53,11 @@ def test_taking_the_queen_when_one_could_duck_costs_her_thirteen_points():
     ],
 )
 def test_the_reason_is_the_difference_worth_most_points(taken, best, first, words):
-    plain = Option("TS", "TS", 0.5, 0, 0, None, 0, 0, 0, 0)
-    options = [dataclasses.replace(plain, **best), dataclasses.replace(plain, action="KS", **taken)]
+    plain = Option(47, (47,), (47,), 0.5, 0, 0, None, *[0] * 7)
+    options = [
+        dataclasses.replace(plain, **best),
+        dataclasses.replace(plain, actions=(50,), **taken),
+    ]
     told = reason(Decision(1, "trick 2", 0, options[1], options), Rules())
     assert words in str(told) and next(part for part in told if isinstance(part, list)) == [first]
 
@@ -84,9 +88,9 @@ def test_every_real_choice_is_reviewed_with_every_legal_action(seed):
     decisions = [d for d in reviewer_for(game.rules).review(record) if d.stage != "pass"]
     assert [{a for o in d.options for a in o.label.split("/")} for d in decisions] == choices
     for decision in decisions:
-        assert sum(option.preference for option in decision.options) == pytest.approx(1)
+        assert sum(option.probability for option in decision.options) == pytest.approx(1)
         assert decision.options[0].cost == 0
-        assert np.isfinite([(option.cost, option.noise) for option in decision.options]).all()
+        assert np.isfinite([(option.cost, option.cost_ci95) for option in decision.options]).all()
 
 
 def test_a_pass_is_one_decision_however_its_cards_were_picked():
@@ -98,9 +102,7 @@ def test_a_pass_is_one_decision_however_its_cards_were_picked():
         reviews.append(Reviewer(load_policy("champion"), "", 16).review(Record.from_game(game), 0))
     (decision,), again = reviews
     assert [decision] == again and decision.taken.cost > 0
-    assert decision.taken.action.split() == [
-        CARD_NAMES[card] for card in Game(seed=1).hand(0)[1::4]
-    ]
+    assert decision.taken.names == [CARD_NAMES[card] for card in Game(seed=1).hand(0)[1::4]]
 
 
 def test_mistakes_come_costliest_first_and_leave_out_what_is_within_noise():
@@ -109,7 +111,7 @@ def test_mistakes_come_costliest_first_and_leave_out_what_is_within_noise():
     mistakes = costliest(decisions)
     costs = [mistake.taken.cost for mistake in mistakes]
     assert len(costs) > 2 and costs == sorted(costs, reverse=True)
-    doubtful = [d for d in decisions if 0 < d.taken.cost < d.taken.noise]
+    doubtful = [d for d in decisions if 0 < d.taken.cost < d.taken.cost_ci95]
     assert doubtful and not any(decision in mistakes for decision in doubtful)
 
 
@@ -119,10 +121,10 @@ def test_the_interval_usually_holds_the_cost_that_many_samples_give():
     for rough, exact in zip(
         *(reviewer_for(game.rules, n).review(record) for n in (64, 1024)), strict=True
     ):
-        costs = {option.action: option.cost for option in exact.options}
+        costs = {option.label: option.cost for option in exact.options}
         for option in rough.options[1:]:
-            misses.append(abs(option.cost - costs[option.action] + costs[rough.options[0].action]))
-            noise.append(option.noise + 0.05)
+            misses.append(abs(option.cost - costs[option.label] + costs[rough.options[0].label]))
+            noise.append(option.cost_ci95 + 0.05)
     assert np.less_equal(misses, noise).mean() > 0.85
     assert np.less_equal(misses, np.divide(noise, 4)).mean() < 0.85
 
@@ -130,7 +132,7 @@ def test_the_interval_usually_holds_the_cost_that_many_samples_give():
 def test_the_choice_of_moon_is_reviewed():
     game = play(play_randomly(moon_game(moon="choose", deals=1), steps=52), "subtract")
     last = reviewer_for(game.rules).review(Record.from_game(game), seat=0)[-1]
-    assert (last.stage, last.taken.action, last.taken.cost) == ("moon", "subtract", 0)
+    assert (last.stage, last.taken.label, last.taken.cost) == ("moon", "subtract", 0)
 
 
 @pytest.mark.parametrize("name", ["champion", "champion+search:4", "search:20", "random"])
@@ -147,7 +149,7 @@ def test_the_best_option_is_first_and_is_the_hint(name):
         )
         play(game, " ".join(moves))
     decisions = reviewer.review(Record.from_game(game), seat=0)
-    assert len(decisions) > 4 and decisions[0].taken.preference > 0
+    assert len(decisions) > 4 and decisions[0].taken.probability > 0
     for decision in decisions:
         costs = [option.cost for option in decision.options]
         assert decision.taken is decision.options[0] and costs == sorted(costs)

@@ -35,11 +35,11 @@ def test_a_review_opens_at_the_costliest_mistake_with_the_better_card_marked(pag
     coach = Reviewer(load_policy("heuristic", record.rules, seed=0), "heuristic")
     worst, second, *_ = costliest(coach.review(record, 0))
     assert f"Deal {worst.deal}, {worst.stage} " in page.inner_text("#heading")
-    assert cards_in(page, "[data-label=played]") == [worst.taken.action]
-    assert cards_in(page, "[data-label=better]") == [worst.options[0].action]
+    assert cards_in(page, "[data-label=played]") == [worst.taken.name]
+    assert cards_in(page, "[data-label=better]") == [worst.options[0].name]
     assert f"costs {worst.taken.cost:.1f} points" in page.inner_text("#verdict")
     page.click(".mistake-row >> nth=1")
-    assert cards_in(page, "[data-label=played]") == [second.taken.action]
+    assert cards_in(page, "[data-label=played]") == [second.taken.name]
     assert len(cards_in(page, "#trick .card")) < 4
 
 

@@ -114,7 +114,7 @@ def parse_view(line: str | bytes, rules: Rules) -> tuple[np.ndarray, Rules]:
     fields = {key: value for key, value in fields.items() if value is not None}
     if missing := [key for key in ("seat", "phase", "hand") if key not in fields]:
         raise HeartsError(f"The view has no {' and no '.join(map(repr, missing))}.")
-    rules = _changed_rules(rules, json.dumps(fields.get("rules", {})))
+    rules = changed_rules(rules, json.dumps(fields.get("rules", {})))
     seat = whole_number("seat", fields["seat"], 0, rules.players - 1)
     views = np.zeros(1, VIEW)
     for key in ("hand", "passed", "received"):
@@ -146,13 +146,16 @@ def json_object(line: str | bytes) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=16)
-def _changed_rules(rules: Rules, changes_json: str) -> Rules:
+def changed_rules(rules: Rules, changes_json: str) -> Rules:
+    """`rules`, as a view's own `rules` change or replace them."""
     changes = json.loads(changes_json)
-    if not isinstance(changes, dict) or "preset" in changes:
-        return resolve_rules(changes)
+    return resolve_rules(changes) if states_all_rules(changes) else rules.replace(**changes)
+
+
+def states_all_rules(stated: Any) -> bool:
     # Rules written out in full leave out only the optional fields that are off.
-    in_full = changes.keys() | OPTIONAL_FIELDS >= set(FIELDS)
-    return Rules(**changes) if in_full else rules.replace(**changes)
+    keys = stated.keys() | OPTIONAL_FIELDS if isinstance(stated, dict) else {"preset"}
+    return "preset" in keys or keys >= set(FIELDS)
 
 
 def _listed(fields: dict[str, Any], key: str) -> list[Any]:

@@ -3,7 +3,6 @@
 const GRADES = { mistake: "Mistake", close: "Sound", best: "Best move" };
 
 const percent = (share) => `${Math.round(100 * share)}%`;
-const cardsOf = (option) => option.action.split(" ");
 // A label is a card, the cards of a pass, or equal cards with slashes between them.
 const chips = (label) => label.split(/([ /])/).map((part, at) => (at % 2 ? part : chip(part)));
 
@@ -17,7 +16,7 @@ function drawVerdict(scene, decision) {
     element("p", "why", ...phrase(decision.why)),
   );
   if (decision.seat !== scene.viewer) return;
-  const [taken, best] = [cardsOf(decision.taken), cardsOf(decision.options[0])];
+  const [taken, best] = [decision.taken.actions, decision.options[0].actions];
   const better = decision.grade === "mistake" ? best.filter((card) => !taken.includes(card)) : [];
   labelCards(scene.phase === "pass" ? "passed" : "played", taken);
   labelCards("better", better);
@@ -27,7 +26,7 @@ function drawVerdict(scene, decision) {
 const COLUMNS = [
   {
     title: "Points lost",
-    cell: ({ cost, noise }, rank) => (rank ? `${cost.toFixed(1)} ± ${noise.toFixed(1)}` : "best"),
+    cell: ({ cost, cost_ci95 }, rank) => (rank ? `${cost.toFixed(1)} ± ${cost_ci95.toFixed(1)}` : "best"),
     meaning:
       "against the best move, on average over ways that the unseen cards could lie. " +
       "The ± is how far off that may be; a mistake loses more than its ±.",
@@ -39,7 +38,7 @@ const COLUMNS = [
   },
   {
     title: "First instinct",
-    cell: ({ preference }) => percent(preference),
+    cell: ({ probability }) => percent(probability),
     meaning: "how often the coach would choose it without looking ahead.",
   },
 ];
@@ -48,7 +47,7 @@ function drawOptions(decision) {
   if (!decision) return byId("decision").replaceChildren();
   const columns = COLUMNS.filter(({ cell }) => cell(decision.taken, 0) !== null);
   const rows = decision.options.map((option, rank) => {
-    const chosen = option.action === decision.taken.action;
+    const chosen = option.label === decision.taken.label;
     const move = element("td", "", ...chips(option.label), chosen ? " chosen" : null);
     const cells = columns.map(({ cell }) => element("td", "", cell(option, rank)));
     return element("tr", chosen ? "chosen" : "", move, ...cells);
