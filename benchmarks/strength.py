@@ -9,11 +9,12 @@ import numpy as np
 import hearts_env
 from hearts_env import Policy, Rules
 from hearts_env.cards import from_set, to_set
+from hearts_env.evaluation.entrants import Entrant
 from hearts_env.evaluation.intervals import Mean, Share
 from hearts_env.evaluation.tables import UNIT, Lineup, play_tables
 from tests.support import random_rules
 
-ALTERNATING = (0b0101, 0b1010)
+ALTERNATING = np.array([[0, 1, 0, 1], [1, 0, 1, 0]], np.int64)
 
 
 def shown(mean: Mean) -> str:
@@ -26,8 +27,8 @@ def alternating(options: argparse.Namespace) -> None:
     rules = Rules(deals=None if options.matches else 1)
 
     def results(a: str, samples: range) -> np.ndarray:
-        choosers = [hearts_env.load_policy(name, rules).choose for name in (a, options.b)]
-        lineup = Lineup((a, options.b), tuple(choosers), ALTERNATING, ALTERNATING[:1] * 2)
+        entrants = [Entrant(name, rules, options.seed, None) for name in (a, options.b)]
+        lineup = Lineup(entrants, ALTERNATING, ALTERNATING, [0b0101] * 2)
         tallies = play_tables(lineup, rules, options.seed, samples).tallies
         points = tallies["points"]
         return tallies["wins"][:, 0] if options.matches else points[:, 1] - points[:, 0]

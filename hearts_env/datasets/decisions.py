@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearts_env.arena.loop import MAX_STEPS
 from hearts_env.engine.batch import new_scratch, new_tables
 from hearts_env.engine.bits import count, lowest
 from hearts_env.engine.chance import derive
@@ -20,8 +21,6 @@ from hearts_env.records.record import Record
 from hearts_env.rules import MAX_SEATS, Rules
 
 DEALS_PER_GROUP = 512
-MAX_STEPS = 80
-"""More than any deal has: six seats that pass four cards each take 74."""
 
 DEAL = record_dtype(
     match=np.int64,
@@ -48,11 +47,11 @@ class Decisions(NamedTuple):
     names: list[str | None]
 
 
-Lineup = Sequence[str | None]
+Names = Sequence[str | None]
 
 
 def decisions_in(
-    deals: np.ndarray, lineups: Sequence[Lineup], rules: Rules, hidden_hands: bool
+    deals: np.ndarray, lineups: Sequence[Names], rules: Rules, hidden_hands: bool
 ) -> Decisions:
     """Play legal, finished deals (DEAL [n]) again, and note each step."""
     steps = deals["steps"]
@@ -85,10 +84,10 @@ def decisions_in(
     return Decisions(columns, legal_actions[: offsets[-1]], offsets, names)
 
 
-def recorded_deals(records: Iterable[Record]) -> Iterator[tuple[np.ndarray, list[Lineup], int]]:
+def recorded_deals(records: Iterable[Record]) -> Iterator[tuple[np.ndarray, list[Names], int]]:
     """The scored deals (DEAL [n]) in groups, with their lineups and how many were not scored."""
     deals, unscored = [], 0
-    lineups: dict[Lineup, int] = {}
+    lineups: dict[Names, int] = {}
     for match, record in enumerate(records):
         players, first_step = record.rules.players, 0
         seated = record.sittings[0].names if record.sittings else record.names or (None,) * players

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hearts_env.arena.seating import seat_each
 from hearts_env.cards import as_python
 from hearts_env.datasets.dealing import play_deals
 from hearts_env.datasets.decisions import DEALS_PER_GROUP, Decisions, decisions_in, recorded_deals
@@ -22,7 +23,7 @@ from hearts_env.evaluation.duplicate import (
     load_players,
     run_jobs,
 )
-from hearts_env.evaluation.entrants import Player
+from hearts_env.evaluation.entrants import Entrant
 from hearts_env.observations import decision_views
 from hearts_env.policies.base import Policy
 from hearts_env.records import Record, iter_records
@@ -121,21 +122,22 @@ def _listed(policies: Any, rules: Rules) -> list[Any]:
     return listed
 
 
-def _entry(player: Player) -> dict[str, Any]:
+def _entry(player: Entrant) -> dict[str, Any]:
     return {"name": player.name, "checkpoint": player.checkpoint}
 
 
 def _played(
-    seated: list[Player], rules: Rules, seed: int, total: int, hidden: bool, workers: int | None
+    seated: list[Entrant], rules: Rules, seed: int, total: int, hidden: bool, workers: int | None
 ) -> Generator[tuple[Decisions, int], None, None]:
     to_target = math.ceil(rules.target * rules.sides / rules.penalty_total)
     size = max(1, DEALS_PER_GROUP // min(rules.deals or to_target, rules.max_deals))
     if not all(player.prefers_batches for player in seated):
         size = min(size, math.ceil(total / CHUNKS))
     lineups = [[player.name for player in seated]]
+    seating = seat_each([player.untimed for player in seated])
 
     def play(first: int) -> tuple[Decisions, int]:
-        deals = play_deals(seated, rules, seed, range(first, min(first + size, total)))
+        deals = play_deals(seating, rules, seed, range(first, min(first + size, total)))
         return decisions_in(deals, lineups, rules, hidden), 0
 
     return run_jobs(play, range(0, total, size), seated, workers)

@@ -81,7 +81,7 @@ def step(state: State, rules: PackedRules, action: int, rewards: np.ndarray) -> 
     if apply_action(state, rules, action):
         return DEALT if state.ending == RUNNING else DEALT | ENDED
     if public.phase == SCORED:
-        return _close_deal(state, rules, rewards)
+        return close_deal(state, rules, rewards)
     if rules.dense and public.tricks_played > tricks_before:
         pay(state, rules, rewards)
         return PAID
@@ -89,7 +89,8 @@ def step(state: State, rules: PackedRules, action: int, rewards: np.ndarray) -> 
 
 
 @kernel
-def _close_deal(state: State, rules: PackedRules, rewards: np.ndarray) -> int:
+def close_deal(state: State, rules: PackedRules, rewards: np.ndarray) -> int:
+    """Pay for a SCORED deal, and deal on if the match does. Returns the events, as `step` does."""
     public = state.public
     pay(state, rules, rewards)
     if state.ending != RUNNING:

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hearts_env.actions import ILLEGAL_MODES, action_array
+from hearts_env.arena.host import Arena
+from hearts_env.arena.seating import Seating
 from hearts_env.engine.batch import copy_records, new_scratch, new_tables
 from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut
-from hearts_env.engine.state import NONE, RUNNING, VIEW, pack
-from hearts_env.envs import seating, spaces
+from hearts_env.engine.state import NONE, RUNNING, pack
+from hearts_env.envs import learner, spaces
 from hearts_env.envs.opponents import Opponents
 from hearts_env.errors import (
     HeartsError,
@@ -20,11 +22,9 @@ from hearts_env.errors import (
     as_integer,
     flag,
     one_of,
-    shown,
     whole_number,
 )
 from hearts_env.observations import DTYPES, VECTOR, array_form, row_size
-from hearts_env.policies.loading import policy_name
 from hearts_env.positions import start_match_with
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
@@ -40,12 +40,11 @@ MASK_WARNING = (
     "info['action_mask'] and action_masks(). With illegal='raise' you see which rule was broken."
 )
 
-_start_episodes = Shortcut(seating.start_episodes)
-_first_refused = Shortcut(seating.first_refused)
-_step_learners = {form: Shortcut(seating.step_learners) for form in DTYPES}
-_collect_outcomes = Shortcut(seating.collect_outcomes)
-_observe_learners = {form: Shortcut(seating.observe_learners) for form in DTYPES}
-_fill_masks = Shortcut(seating.fill_masks)
+_start_episodes = Shortcut(learner.start_episodes)
+_first_refused = Shortcut(learner.first_refused)
+_step_learners = {form: Shortcut(learner.step_learners) for form in DTYPES}
+_report_learners = {form: Shortcut(learner.report_learners) for form in DTYPES}
+_fill_masks = Shortcut(learner.fill_masks)
 _INT8, _INT64, _BOOL = map(np.dtype, (np.int8, np.int64, np.bool_))
 
 
@@ -103,8 +102,6 @@ class OneSeatTables:
         self.action_count = rules.action_count
         self.observation_space = spaces.observation_space(rules, self.form, flat)
         self.action_space = spaces.action_space(rules)
-        self.states = new_tables(tables, key_from_seed(None))
-        self.seatings = np.zeros(tables, seating.SEATING)
         self.scratch = new_scratch()
         self._all_rows = np.arange(tables, dtype=np.int64)
         self._observations = Recycler((tables, self.observation_size), self.observation_dtype)
@@ -112,11 +109,14 @@ class OneSeatTables:
         self._threads = thread_count(threads)
         self._ready = self._warned = False
         self.opponents = Opponents(opponents, rules)
+        self.states, nobody = new_tables(tables, key_from_seed(None)), np.full(rules.players, NONE)
+        self.arena = Arena(self.states, self.packed, Seating(nobody, self.opponents.policies))
+        self.arena.role = "Opponent"
 
     def set_opponents(self, opponents: Any) -> None:
         """Each table meets these from its next episode on."""
-        self.opponents.line_up(opponents)
-        self.opponents.dismiss_all_but(self.seatings["opponents"])
+        self.opponents.line_up(opponents, self.arena.tables["players"][:, : self.rules.players])
+        self.arena.admit(self.opponents.policies)
 
     def reset(
         self,
@@ -146,29 +146,26 @@ class OneSeatTables:
         actions = action_array(actions, tables)
         if _first_refused.call(self.states, actions, 0) != NONE:
             self._refuse_or_warn(actions)
-        sight = self._new_sight()
-        outcomes = np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
-        opponents = self.opponents
-        arguments = (opponents.players, opponents.lineup, self._seat, actions, *outcomes, *sight)
+        sight, outcomes, opponents = self._new_sight(), self._new_outcomes(), self.opponents
+        arguments = (self.arena.players, opponents.lineup, self._seat, actions, sight + outcomes)
         self._on_threads(
             _step_learners[self.form].call, self._all_rows, arguments, opponents.tables_per_thread
         )
-        if self.opponents.guests:
+        if self.arena.has_guests:
             self._ask_guests()
-            _collect_outcomes.call(self.states, self.seatings, *outcomes)
-            self._on_threads(_observe_learners[self.form].call, self._all_rows, sight)
+            self._report(self._all_rows, sight, outcomes)
         return sight, *outcomes
 
     def restart(self, rows: np.ndarray, sight: Sight) -> Sight:
         """Start the next episodes at `rows`, and show them in `sight`. Returns what it showed."""
         replaced = Sight._make([part.take(rows, 0) for part in sight])
         self._start(rows)
-        self._on_threads(_observe_learners[self.form].call, rows, sight)
+        self._report(rows, sight, self._new_outcomes())
         return replaced
 
     def observe(self) -> Sight:
         sight = self._new_sight()
-        self._on_threads(_observe_learners[self.form].call, self._all_rows, sight)
+        self._report(self._all_rows, sight, self._new_outcomes())
         return sight
 
     def finished_rows(self) -> np.ndarray:
@@ -192,7 +189,7 @@ class OneSeatTables:
 
     def render(self, row: int) -> Any:
         self._require_reset()
-        viewer = int(self.seatings["learner"][row])
+        viewer = int(self.arena.tables["caller"][row])
         return self.renderer.render(self.states[row:], self.rules, viewer)
 
     def close(self) -> None:
@@ -200,9 +197,7 @@ class OneSeatTables:
         self.opponents.close()
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        # Ray and joblib unpickle arrays as read-only windows on shared memory.
-        written = {name: copy_records(fields[name]) for name in ("states", "seatings", "scratch")}
-        vars(self).update(fields | written)
+        vars(self).update(fields, states=fields["arena"].states, scratch=new_scratch())
 
     def _seeded(self, seed: Seeds) -> np.ndarray:
         """New states on the streams of one seed for all tables, or of one seed for each."""
@@ -221,7 +216,7 @@ class OneSeatTables:
 
     def _start(self, rows: np.ndarray, already_dealt: bool = False) -> None:
         opponents = self.opponents
-        seats = (opponents.players, opponents.lineup, self._seat, already_dealt)
+        seats = (self.arena.players, opponents.lineup, self._seat, already_dealt)
         self._on_threads(_start_episodes.call, rows, seats, opponents.tables_per_thread)
         self._ask_guests()
 
@@ -236,6 +231,14 @@ class OneSeatTables:
         )
         return tuple.__new__(Sight, arrays)  # Sight's own constructor is a Python function.
 
+    def _new_outcomes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Room for the rewards, terminated and truncated."""
+        tables = len(self.states)
+        return np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
+
+    def _report(self, rows: np.ndarray, sight: Sight, outcomes: tuple[np.ndarray, ...]) -> None:
+        self._on_threads(_report_learners[self.form].call, rows, (sight + outcomes,))
+
     def _on_threads(
         self,
         kernel: Callable[..., None],
@@ -243,40 +246,21 @@ class OneSeatTables:
         rest: tuple,
         per_thread: int = TABLES_PER_THREAD,
     ) -> None:
-        """Call a seating kernel on `rows`, with the `rest` of its arguments."""
+        """Call a kernel of `learner` on `rows`, with the `rest` of its arguments."""
         if self._threads == 1 or len(rows) < 2 * per_thread:
-            kernel(self.states, self.seatings, self.packed, self.scratch, rows, *rest)
+            kernel(self.states, self.arena.tables, self.packed, self.scratch, rows, *rest)
             return
 
         def work(part: slice) -> None:
-            kernel(self.states, self.seatings, self.packed, new_scratch(), rows[part], *rest)
+            kernel(self.states, self.arena.tables, self.packed, new_scratch(), rows[part], *rest)
 
         split_rows(work, len(rows), min(self._threads, len(rows) // per_thread))
 
     def _ask_guests(self) -> None:
         self._ready = False  # If a guest raises, some tables are left at an opponent's turn.
-        guests = self.opponents.guests
-        while guests and sum(self._ask(number) for number in guests):
-            pass
+        if self.arena.has_guests:
+            self.arena.play()
         self._ready = True
-
-    def _ask(self, number: int) -> int:
-        """Have a guest move at every table that waits for it. Returns how many did."""
-        tables, most = (self.states, self.seatings, self.packed), len(self.states)
-        rows, noise, views = (
-            np.empty(most, np.int64),
-            np.empty(most, np.int64),
-            np.empty(most, VIEW),
-        )
-        found = seating.gather_questions(*tables, number, rows, views, noise)
-        if found:
-            guest = self.opponents.guests[number]
-            actions = action_array(guest.choose(views[:found], noise[:found]), found)
-            answers = (self.scratch, self.opponents.players, rows[:found], actions)
-            if (bad := seating.play_answers(*tables, *answers)) != NONE:
-                reason = why_illegal(self.states[rows[bad]], self.packed, int(actions[bad]))
-                raise IllegalActionError(f"Opponent {shown(policy_name(guest))}: {reason}")
-        return found
 
     def _refuse_or_warn(self, actions: np.ndarray) -> None:
         forfeitable = self.action_count if self.illegal == "forfeit" else 0

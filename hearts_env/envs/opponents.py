@@ -1,12 +1,10 @@
-"""Who the learner plays against, under the numbers that the seating kernels know them by."""
+"""Who the learner plays against, under the numbers that the arena knows them by."""
 
-import itertools
 import os
 from typing import Any
 
 import numpy as np
 
-from hearts_env.arena.players import PLAYER
 from hearts_env.errors import HeartsError
 from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy
@@ -21,20 +19,18 @@ NETWORK_TABLES_PER_THREAD = 8
 class Opponents:
     """The line-up for new episodes, and every policy that is still seated."""
 
-    players: np.ndarray
-    """PLAYER, by number."""
-    guests: dict[int, Policy]
-    """Those that cannot play inside a kernel."""
-    tables_per_thread: int
-
     def __init__(self, opponents: Any, rules: Rules) -> None:
         self.rules = rules
-        self._policies: dict[int, Policy] = {}
+        self.policies: list[Policy | None] = []
+        """By number. One that has left leaves its number free."""
         self._loaded_here: set[int] = set()
-        self.line_up(opponents)
+        self.line_up(opponents, np.empty(0))
 
-    def line_up(self, opponents: Any) -> None:
-        """Set `lineup` from one policy, or from one per other seat. Bad input changes nothing."""
+    def line_up(self, opponents: Any, seated: np.ndarray) -> None:
+        """Set `lineup` from one policy, or from one per other seat. Bad input changes nothing.
+
+        Earlier ones are let go, unless their numbers are among `seated`.
+        """
         seats = self.rules.players - 1
         opponents = opponents.tolist() if isinstance(opponents, np.ndarray) else opponents
         given = list(opponents) if isinstance(opponents, list | tuple) else [opponents] * seats
@@ -46,37 +42,27 @@ class Opponents:
         keys = [os.fspath(o) if isinstance(o, str | os.PathLike) else id(o) for o in given]
         distinct = dict(zip(keys, given, strict=True))
         loaded = {key: load_policy(opponent, self.rules) for key, opponent in distinct.items()}
-        unused = (number for number in itertools.count() if number not in self._policies)
-        numbers = dict(zip(loaded, unused, strict=False))
-        self._policies |= {numbers[key]: policy for key, policy in loaded.items()}
+        for number in set(range(len(self.policies))) - set(np.unique(seated).tolist()):
+            self._close(number)
+            self.policies[number] = None
+        numbers = {key: self._enrol(policy) for key, policy in loaded.items()}
         self._loaded_here |= {numbers[k] for k in loaded if not isinstance(distinct[k], Policy)}
         self.lineup = np.array([numbers[key] for key in keys], np.int64)
-        self._list_players()
-
-    def dismiss_all_but(self, seated: np.ndarray) -> None:
-        """Let go of those that are neither among `seated` nor in the line-up."""
-        needed = set(np.union1d(seated, self.lineup).tolist())
-        for number in self._policies.keys() - needed:
-            policy = self._policies.pop(number)
-            if number in self._loaded_here:
-                self._loaded_here.remove(number)
-                policy.close()
-        self._list_players()
+        thinking = any(isinstance(policy, NetworkPolicy) for policy in self.policies)
+        self.tables_per_thread = NETWORK_TABLES_PER_THREAD if thinking else TABLES_PER_THREAD
 
     def close(self) -> None:
-        """Close what was loaded here. A caller's own `Policy` stays open."""
-        while self._loaded_here:
-            self._policies[self._loaded_here.pop()].close()
+        for number in range(len(self.policies)):
+            self._close(number)
 
-    def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields)
-        self._list_players()  # The addresses were those of the original.
+    def _enrol(self, policy: Policy) -> int:
+        if None not in self.policies:
+            self.policies.append(None)
+        self.policies[number := self.policies.index(None)] = policy
+        return number
 
-    def _list_players(self) -> None:
-        policies = self._policies
-        self.players = np.zeros(max(policies) + 1, PLAYER)
-        for number, policy in policies.items():
-            self.players[number] = policy.compiled_player[0]
-        self.guests = {n: policy for n, policy in policies.items() if not self.players[n].on_view}
-        thinking = any(isinstance(policy, NetworkPolicy) for policy in policies.values())
-        self.tables_per_thread = NETWORK_TABLES_PER_THREAD if thinking else TABLES_PER_THREAD
+    def _close(self, number: int) -> None:
+        """A caller's own `Policy` stays open."""
+        if number in self._loaded_here and (policy := self.policies[number]):
+            self._loaded_here.remove(number)
+            policy.close()

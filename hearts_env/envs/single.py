@@ -8,8 +8,8 @@ import numpy as np
 from hearts_env.actions import action_id
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.state import RUNNING, TERMINATED, TRUNCATED
+from hearts_env.envs.learner import ILLEGAL, step_first_table
 from hearts_env.envs.one_seat import OneSeatTables, Sight
-from hearts_env.envs.seating import ILLEGAL, step_first_table
 from hearts_env.envs.seeding import reset_tables
 from hearts_env.envs.spaces import observation_space
 from hearts_env.errors import HeartsError, one_of
@@ -59,17 +59,17 @@ class HeartsGymEnv(gymnasium.Env):
             raise HeartsError("No episode is in progress. Call reset() first.")
         if type(action) is not int or not 0 <= action < table.action_count:
             action = action_id(action, table.action_count)
-        if not table.opponents.guests:
+        if not (arena := table.arena).has_guests:
             # The batched path below would spend several times as long on calls as on Hearts.
             vector = np.empty(table.observation_size, table.observation_dtype)
             mask = np.empty(table.action_count, np.int8)
             scores = np.empty(self.rules.players, np.int64)
             ending, reward = _step_first_table[table.form].call(
                 table.states,
-                table.seatings,
+                arena.tables,
                 table.packed,
                 table.scratch,
-                table.opponents.players,
+                arena.players,
                 action,
                 vector,
                 mask,

@@ -12,8 +12,7 @@ Row = dict[str, Any]
 
 def table_rows(played: Played, lineup: Lineup, rules: Rules, unit: str) -> Iterator[Row]:
     """In the order of the evaluation's records. docs/evaluation.md lists the keys."""
-    assert played.by_table is not None
-    names = [seating_name(seating, rules) for seating in lineup.seatings]
+    names = [seating_name(seating) for seating in lineup.seatings]
     fields = played.by_table.dtype.names or ()
     for sample, tables in zip(played.samples, played.by_table.tolist(), strict=True):
         for index, (seating, sides) in enumerate(zip(names, tables, strict=True)):

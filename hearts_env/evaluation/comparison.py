@@ -19,7 +19,7 @@ from hearts_env.evaluation.duplicate import (
     play_chunks,
     reply_counts,
 )
-from hearts_env.evaluation.entrants import Player
+from hearts_env.evaluation.entrants import Entrant
 from hearts_env.evaluation.intervals import Mean, Share
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.recording import record_lines, write_counted
@@ -78,7 +78,7 @@ def evaluate(
     pairing = partners_for(partners, rules)
     seatings = seatings_for(seats, rules, pairing)
     comparison = Comparison(rules, seatings, unit)
-    players: list[Player] = []
+    players: list[Entrant] = []
     stream = table = None
     rows_file = per_deal if isinstance(per_deal, str | os.PathLike) else None
     keep_rows = rows_file is None and flag("per_deal, unless it is a path,", per_deal or False)
@@ -115,8 +115,7 @@ def evaluate(
             samples,
             workers,
             expected=min(samples, comparison.likely_samples(until)) if until else None,
-            keep_choices=record is not None,
-            keep_tables=keep_rows or table is not None,
+            keep_actions=record is not None,
         )
         stack.enter_context(contextlib.closing(chunks))
         bar = stack.enter_context(ProgressBar(unit, None if until else samples, progress))
@@ -146,11 +145,12 @@ class Comparison:
         self._typical_spread = swing / 6 if unit == "deals" else 0.2
 
     def add(self, played: Played) -> None:
-        points, wins = played.tallies["points"], played.tallies["wins"]
+        tallies = played.tallies
+        points, wins = tallies["points"], tallies["wins"]
         mean = self.mean.plus(points[:, 1] - points[:, 0] if self.unit == "deals" else wins[:, 0])
         sides = [totals.copy() for totals in self._totals]
         for name in TALLY.names or ():
-            for totals, added in zip(sides, played.tallies[name].sum(axis=0), strict=True):
+            for totals, added in zip(sides, tallies[name].sum(axis=0), strict=True):
                 totals[name] += int(added)
         self.mean, self._totals = mean, sides
 
@@ -164,7 +164,7 @@ class Comparison:
         needed = math.ceil(min(spread / until, math.sqrt(MAX_SAMPLES)) ** 2)
         return max(needed, count, FEWEST_BEFORE_STOPPING)
 
-    def result(self, players: Sequence[Player]) -> dict[str, Any]:
+    def result(self, players: Sequence[Entrant]) -> dict[str, Any]:
         low, high = map(self._headline, self.mean.interval())
         a, b = self._totals
         even = 0.0 if self.unit == "deals" else 0.5
@@ -195,7 +195,7 @@ class Comparison:
         intervals = self.mean.interval(), self.mean.unseen_interval()
         return max(self._headline(high) - self._headline(low) for low, high in intervals) / 2
 
-    def _side_figures(self, totals: collections.Counter[str], player: Player) -> dict[str, Any]:
+    def _side_figures(self, totals: collections.Counter[str], player: Entrant) -> dict[str, Any]:
         deals = max(totals["deals"], 1)
         figures = {
             "name": player.name,

@@ -5,7 +5,10 @@ import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any
 
-from hearts_env.evaluation.entrants import Player
+import numpy as np
+
+from hearts_env.evaluation.entrants import Entrant
+from hearts_env.evaluation.seatings import with_partners
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
 from hearts_env.policies.language_model import TextPolicy
 from hearts_env.rules import Rules
@@ -21,12 +24,14 @@ SECONDS_TO_FINISH = 3
 """After a policy fails, other threads have this long to finish the chunks that come before."""
 
 
-def line_up(a: Player, b: Player, seatings: Sequence[int], rules: Rules) -> Lineup:
+def line_up(a: Entrant, b: Entrant, seatings: Sequence[int], rules: Rules) -> Lineup:
     # A seating shares its noise with its mirror image, so swapping A and B plays the same games.
     # A policy against itself would then tie on every deal, and hide the luck in its own play.
     mirror = 0 if a.is_twin_of(b) else 2**rules.players - 1
     layouts = [min(seating, seating ^ mirror) for seating in seatings]
-    return Lineup((a.name, b.name), (a.choose, b.choose), seatings, layouts)
+    b_seats = ~np.array([seatings, [with_partners(seating, rules) for seating in seatings]])
+    by_seat, sides = b_seats[..., None] >> np.arange(rules.players, dtype=np.int64) & 1
+    return Lineup((a, b), by_seat, sides, layouts)
 
 
 def load_players(
@@ -35,10 +40,10 @@ def load_players(
     rules: Rules,
     seed: int,
     time_limit: float | None,
-) -> list[Player]:
+) -> list[Entrant]:
     """The policies as players, which are closed with `stack`."""
     players = [
-        stack.enter_context(contextlib.closing(Player(policy, rules, seed, time_limit)))
+        stack.enter_context(contextlib.closing(Entrant(policy, rules, seed, time_limit)))
         for policy in policies
     ]
     for player in players:
@@ -47,13 +52,13 @@ def load_players(
     return players
 
 
-def reply_counts(player: Player) -> dict[str, Any]:
+def reply_counts(player: Entrant) -> dict[str, Any]:
     """What a language model adds to its figures in a result."""
     return {"replies": player.policy.replies} if isinstance(player.policy, TextPolicy) else {}
 
 
 def play_chunks(
-    players: Sequence[Player],
+    players: Sequence[Entrant],
     lineups: Sequence[Lineup],
     rules: Rules,
     seed: int,
@@ -61,8 +66,7 @@ def play_chunks(
     workers: int | None,
     *,
     expected: int | None = None,
-    keep_choices: bool = False,
-    keep_tables: bool = False,
+    keep_actions: bool = False,
 ) -> Generator[Played, None, None]:
     """The first chunk of deals for each lineup in turn, then the second, and so on.
 
@@ -78,7 +82,7 @@ def play_chunks(
     jobs = ((lineup, chunk) for chunk in _chunks(samples, size, gradual) for lineup in lineups)
 
     def play(job: tuple[Lineup, range]) -> Played:
-        return play_tables(job[0], rules, seed, job[1], keep_choices, keep_tables)
+        return play_tables(job[0], rules, seed, job[1], keep_actions)
 
     return run_jobs(play, jobs, players, workers)
 
@@ -86,7 +90,7 @@ def play_chunks(
 def run_jobs(
     play: Callable[[Job], Result],
     jobs: Iterable[Job],
-    players: Sequence[Player],
+    players: Sequence[Entrant],
     workers: int | None,
 ) -> Generator[Result, None, None]:
     """`map(play, jobs)`, on as many threads as the players allow."""

@@ -8,18 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.actions import action_array
-from hearts_env.errors import located, shown
+from hearts_env.arena.players import NO_PLAYER
+from hearts_env.arena.seating import Seatable, policy_name
 from hearts_env.policies.base import Policy
 from hearts_env.policies.external.program import ProgramPolicy
-from hearts_env.policies.loading import load_policy, policy_name
+from hearts_env.policies.loading import load_policy
 from hearts_env.rules import Rules
 from hearts_env.util.threads import map_in_order
 
 
-class Player:
+class Entrant:
+    compiled_player = NO_PLAYER
+    """So it is asked in batches, which can be timed and keep a network in the cache."""
+
     def __init__(self, given: Any, rules: Rules, seed: int, time_limit: float | None) -> None:
-        self.name = policy_name(given)
+        self.name = self.__name__ = policy_name(given)
         self.source = given
         self.policy = load_policy(given, rules, seed)
         self._program = self.policy if isinstance(self.policy, ProgramPolicy) else None
@@ -38,14 +41,23 @@ class Player:
         self._lock = threading.Lock()
         self._stopped = False
 
-    def is_twin_of(self, other: "Player") -> bool:
+    def is_twin_of(self, other: "Entrant") -> bool:
         """Whether the same policy was entered twice."""
         named = all(isinstance(player.source, str | os.PathLike) for player in (self, other))
         return self.name == other.name if named else self.source is other.source
 
-    def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    @property
+    def untimed(self) -> Seatable:
+        """The policy itself, if it costs less than to be asked from Python."""
+        quick = self.policy.compiled_player is not NO_PLAYER and not self.checkpoint
+        return self.policy if quick else self
+
+    def raise_if_stopped(self) -> None:
         if self._stopped:
             raise CancelledError
+
+    def choose(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        self.raise_if_stopped()
         if not self._warm:  # Compiling or starting up is no part of the time per decision.
             self.policy.choose(views[:1], noise[:1])
             self._warm = True
@@ -77,5 +89,4 @@ class Player:
         with self._lock:
             self._decisions += len(batch[0])
             self._seconds += spent
-        with located(f"Policy {shown(self.name)}"):
-            return action_array(actions, len(batch[0]))
+        return actions

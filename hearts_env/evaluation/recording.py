@@ -32,18 +32,14 @@ def record_lines(
 def records_of(
     played: Played, lineup: Lineup, rules: Rules, unit: str, seed: int
 ) -> Iterator[Record]:
-    """A record of each table, deal by deal, made by playing its choices again in a `Game`."""
-    assert played.choices is not None
+    """A record of each table, deal by deal, made by playing its actions again in a `Game`."""
     game, tables = Game(rules), dealt_tables(seed, played.samples)
-    for row, by_seating in enumerate(played.choices):
-        for seating, choices in zip(lineup.seatings, by_seating, strict=True):
+    for row, by_seating in enumerate(played.actions):
+        for seating, actions in zip(lineup.seatings, by_seating, strict=True):
             game.states = tables[row : row + 1]
             game.reset()
-            unplayed = iter(choices[choices != NONE].tolist())
-            legal = game.states["legal"]
-            while actions := int(legal[0]):
-                game.step(next(unplayed) if actions.bit_count() > 1 else actions.bit_length() - 1)
-            names = [lineup.names[1 - (seating >> seat & 1)] for seat in range(rules.players)]
+            game.step_through(actions[actions != NONE].tobytes())
+            names = [lineup.entrants[entrant].name for entrant in seating]
             sample = f"{'deal' if unit == 'deals' else 'match'} {played.samples[row]}"
-            label = f"seed {seed}, {sample}, seating {seating_name(seating, rules)}"
+            label = f"seed {seed}, {sample}, seating {seating_name(seating)}"
             yield Record.from_game(game, names, label)

@@ -20,7 +20,7 @@ from hearts_env.evaluation.duplicate import (
     play_chunks,
     reply_counts,
 )
-from hearts_env.evaluation.entrants import Player
+from hearts_env.evaluation.entrants import Entrant
 from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.report import Shown
@@ -70,7 +70,7 @@ def tournament(
         seatings = sorted({*seatings, *(2**rules.players - 1 - seating for seating in seatings)})
 
     standings = Standings(size, rules, len(seatings), mutual=pairing != STRANGER)
-    players: list[Player] = []
+    players: list[Entrant] = []
 
     def result() -> dict[str, Any]:
         setting = {"seatings": len(seatings), "partners": pairing, "seed": seed}
@@ -87,7 +87,7 @@ def tournament(
         bar = stack.enter_context(ProgressBar("deals", deals, progress))
         edges = []
         for played in chunks:
-            edges.append(played.tallies["points"][:, 1] - played.tallies["points"][:, 0])
+            edges.append(np.diff(played.tallies["points"])[:, 0])
             if len(edges) == len(lineups):
                 standings.add(edges)
                 edges = []
@@ -123,7 +123,7 @@ class Standings:
         ratings = [rating.plus(row) for rating, row in zip(self.ratings, sums, strict=True)]
         self.edges, self.ratings = edges, ratings
 
-    def result(self, players: Sequence[Player]) -> dict[str, Any]:
+    def result(self, players: Sequence[Entrant]) -> dict[str, Any]:
         names = _distinct([player.name for player in players])
         order = sorted(range(len(players)), key=lambda index: -self.ratings[index].value)
         cells = [[self._cell(row, column) for column in order] for row in order]

@@ -1,5 +1,7 @@
 """The seatings in which a deal is played. A seating is the bit set of A's seats."""
 
+from collections.abc import Iterable
+
 from hearts_env.errors import HeartsError, as_integer, one_of, shown
 from hearts_env.rules import Rules
 
@@ -19,9 +21,9 @@ def with_partners(seating: int, rules: Rules) -> int:
     return (seating | seating << rules.sides | seating >> rules.sides) & 2**rules.players - 1
 
 
-def seating_name(seating: int, rules: Rules) -> str:
-    """Who has each seat, from seat 0, as in "ABAB"."""
-    return "".join("BA"[seating >> seat & 1] for seat in range(rules.players))
+def seating_name(by_seat: Iterable[int]) -> str:
+    """Which entrant has each seat, from seat 0, as in "ABAB"."""
+    return "".join("ABCDEF"[entrant] for entrant in by_seat)
 
 
 def seatings_for(seats: int | str, rules: Rules, partners: str | None) -> list[int]:

@@ -5,6 +5,7 @@ import re
 from importlib import metadata
 from typing import Any
 
+from hearts_env.arena.seating import policy_name
 from hearts_env.errors import HeartsError, shown, suggestion
 from hearts_env.nn.catalogue import CHAMPION, checked_for, find_checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
@@ -120,10 +121,3 @@ def code_named_by(policy: str) -> str | None:
     if _IMPORTABLE.fullmatch(name) and kind.lower() not in ("search", "level", "openspiel"):
         return f"import the module {shown(kind, 300)}"
     return None
-
-
-def policy_name(policy: Any) -> str:
-    """What to call a policy in messages and tables."""
-    if isinstance(policy, str | os.PathLike):
-        return os.fspath(policy)
-    return getattr(policy, "__name__", type(policy).__name__)

@@ -18,8 +18,8 @@ RIDGE = 10
 """In square points. The margins sum to zero, and may not vary at all."""
 UPSETS = 0.01
 """A match that goes on is never quite won or lost, whatever a few simulations say."""
-MARGIN_WORTH = 0.001
-"""As in `equity`, but so little that the margin decides only where the chances do not."""
+TIE_BREAK = 0.001
+"""The chance that a unit of margin is worth: so little that it decides only among equal chances."""
 
 
 def match_outcomes(
@@ -44,4 +44,4 @@ def match_worth(outcomes: np.ndarray, unit: float) -> np.ndarray:
     spread = (finished - finished.mean(axis=(0, 1))).reshape(-1, seats)
     slopes = np.linalg.solve(spread.T @ spread + RIDGE * np.eye(seats), wins.ravel() @ spread)
     steadied = wins + (judged - finished) @ slopes
-    return worth_in_points(steadied, judged[..., 0], outcomes[..., DEALS_LEFT].mean(), MARGIN_WORTH)
+    return worth_in_points(steadied, judged[..., 0], outcomes[..., DEALS_LEFT].mean(), TIE_BREAK)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hearts_env.arena.seating import Seatable
 from hearts_env.search.leaves import final_margins
 from hearts_env.search.rollouts import TO_THE_END, RolloutPolicy, play_on
 from hearts_env.util.threads import split_rows
@@ -25,6 +26,8 @@ class Search:
     """From the tables where it stopped, and the packed rules: their worth, [n] or [n, k]."""
     depth: int = TO_THE_END
     threads: int = 1
+    others: Sequence[Seatable] = ()
+    """Who plays each other seat, clockwise. By default `policy` does."""
     _results: dict[int, np.ndarray] = dataclasses.field(default_factory=dict)
 
     def try_moves(self, moves: Sequence[int], deals: int) -> np.ndarray:
@@ -48,7 +51,7 @@ class Search:
         def work(rows: slice) -> None:
             states = deals[rows].repeat(len(moves))
             firsts = np.array(moves, np.int64)[None].repeat(len(deals[rows]), axis=0).ravel()
-            play_on(self.policy, states, firsts, self.depth, len(moves))
+            play_on(self.policy, states, firsts, self.depth, len(moves), self.others)
             values = self.value(states, self.policy.packed)
             found[rows.start] = values.reshape(-1, len(moves), *values.shape[1:]).swapaxes(0, 1)
 

@@ -20,6 +20,7 @@ pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
 
 FIXTURES = Path(__file__).parent / "fixtures"
+RECORD = Path(__file__).parents[1] / "records/fixtures/version_1.json"
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +153,7 @@ def test_a_seat_that_changed_hands_names_who_chose(tmp_path):
 
 def test_version_1_still_opens():
     data = load_dataset(FIXTURES / "dataset_1.parquet")
-    records = hearts_env.load_records(FIXTURES / "version_1.json")
+    records = hearts_env.load_records(RECORD)
     for name, values in expected_rows(records, "vector").items():
         np.testing.assert_array_equal(data[name], values, err_msg=name)
     assert (data["teacher_probabilities"] > 0).tolist() == (data["action_mask"] > 0).tolist()
@@ -230,7 +231,7 @@ def test_half_a_file_or_none_is_refused(played, tmp_path):
         ({"policies": lambda observation: 0}, "illegal action"),
         ({"records": []}, "no record"),
         ({"records": [3]}, "neither a Record"),
-        ({"records": FIXTURES / "version_1.json", "rules": "spot"}, "their own rules"),
+        ({"records": RECORD, "rules": "spot"}, "their own rules"),
         ({"records": Record.from_game(Game(seed=0))}, "played to its end"),
         ({"records": [Record.from_game(Game(r)) for r in ("spot", "mini")]}, "one set of rules"),
     ],
@@ -274,6 +275,6 @@ def test_the_command_plays_or_reads_and_overwrites_nothing(tmp_path, monkeypatch
     assert main(play) == 0
     assert capsys.readouterr().out == "Wrote 36 decisions of 4 deals to a\n"
     assert main(play) == 2 and "exists already" in capsys.readouterr().err
-    record = str(FIXTURES / "version_1.json")
+    record = str(RECORD)
     assert main(["dataset", "--from", record, record, "--out", "b", "--teacher", "random"]) == 0
     assert set(load_dataset("b")["match"]) == {0, 1}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Game, HeartsError, Rules, load_policy
-from hearts_env.evaluation.exact import exploitability, game_tree
+from hearts_env.evaluation.exact import exploitability
 from hearts_env.nn.catalogue import find_checkpoint
 from hearts_env.policies.mixed import MixedPolicy
 from hearts_env.policies.network import checkpoint_policy
@@ -82,7 +82,7 @@ def test_a_game_without_choices_cannot_be_exploited():
 def test_the_answer_does_not_depend_on_how_many_deals_grow_at_once(monkeypatch):
     rules = TINY.replace(pass_cycle=(1, 0), pass_count=2)
     at_once = exploitability(tilted(rules), rules)
-    monkeypatch.setattr(game_tree, "_LINES_AT_ONCE", 30)
+    monkeypatch.setattr(tree, "_LINES_AT_ONCE", 30)
     assert exploitability(tilted(rules), rules) == pytest.approx(at_once)
 
 

@@ -10,7 +10,7 @@ import pytest
 from hearts_env import HeartsError, load_policy
 from hearts_env.cli.main import main
 from hearts_env.evaluation import duplicate, entrants, evaluate, tournament
-from hearts_env.evaluation.entrants import Player
+from hearts_env.evaluation.entrants import Entrant
 from hearts_env.evaluation.report import comparison_text, tournament_csv, tournament_text
 from hearts_env.nn.catalogue import shipped_checkpoints, snapshot_folder
 
@@ -96,12 +96,12 @@ def test_the_field_may_be_an_array_of_names():
 def test_results_name_the_checkpoint_that_a_player_stood_for(monkeypatch):
     checkpoint = {"name": "best", "sha256": "ab" * 32}
 
-    class Network(Player):
+    class Network(Entrant):
         def __init__(self, given, *rest):
             super().__init__(given, *rest)
             self.checkpoint = checkpoint if given == "heuristic" else None
 
-    monkeypatch.setattr(duplicate, "Player", Network)
+    monkeypatch.setattr(duplicate, "Entrant", Network)
     result = evaluate("heuristic", "random", deals=20)
     table = tournament(["random", "heuristic"], deals=20)
     for entries in ([result["a"], result["b"]], table["ratings"]):

@@ -89,7 +89,7 @@ def test_networks_play_inside_an_environment_as_they_do_outside(threads):
     inside, outside = (
         gymnasium.make_vec(NAME, 20, opponents=lineup, threads=threads) for lineup in lineups
     )
-    assert not inside.unwrapped._tables.opponents.guests
+    assert not inside.unwrapped._tables.arena.has_guests
     assert (episodes(inside) == episodes(outside)).all()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hearts_env.engine.state import NONE
-from hearts_env.evaluation.exact.game_tree import Level, check_solvable, game_tree
+from hearts_env.evaluation.exact.tree import Level, check_solvable, game_tree
 from hearts_env.policies.loading import load_policy
 from hearts_env.policies.mixed import probabilities_of
 from hearts_env.rules import Rules, RulesLike, resolve_rules

@@ -1,0 +1,175 @@
+"""Kernels for the arena's tables at which the caller plays one seat, the learner.
+
+`rows` (int64) picks the tables to work on.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from hearts_env.arena.loop import CALLER, Table, play
+from hearts_env.engine.bits import bit
+from hearts_env.engine.chance import TABLE_LUCK, below, derive
+from hearts_env.engine.deal import start_match
+from hearts_env.engine.encoding.vector import fill_mask
+from hearts_env.engine.jit import inline_kernel, kernel
+from hearts_env.engine.jit.prefetch import prefetch_row
+from hearts_env.engine.play import seat_after
+from hearts_env.engine.state import NONE, RUNNING, TERMINATED, TRUNCATED, PackedRules, State, View
+from hearts_env.engine.step import forfeit, is_legal
+from hearts_env.engine.view import fill_view
+from hearts_env.observations import encode_by_dtype
+
+ILLEGAL = -1
+"""What `step_first_table` may return in place of an ending."""
+
+
+@inline_kernel
+def _show(
+    state: State,
+    table: Table,
+    rules: PackedRules,
+    view: View,
+    observation: np.ndarray,
+    mask: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    fill_view(state, rules, table.caller, view)
+    encode_by_dtype(view, rules, observation)
+    fill_mask(view.legal, mask)
+    for seat in range(rules.players):
+        scores[seat] = state.public.scores[seat]
+
+
+@inline_kernel
+def _report(state: State, table: Table, rules: PackedRules, view: View, row: int, out: Any) -> None:
+    """Write a row of each array of a Sight, and of the rewards, terminated and truncated."""
+    observations, masks, scores, seats, forfeits, rewards, terminated, truncated = out
+    _show(state, table, rules, view, observations[row], masks[row], scores[row])
+    seats[row], forfeits[row] = table.caller, table.forfeited
+    rewards[row] = table.rewards[table.caller]
+    terminated[row], truncated[row] = state.ending == TERMINATED, state.ending == TRUNCATED
+
+
+@kernel
+def _take_seats(
+    state: State, table: Table, rules: PackedRules, lineup: np.ndarray, learner: int
+) -> None:
+    """Seat the learner (anywhere, if NONE) at a new match, with `lineup` clockwise from it."""
+    table.key = derive(derive(state.stream, state.episode), TABLE_LUCK)
+    table.caller = below(derive(table.key, 0), rules.players) if learner == NONE else learner
+    table.choices, table.question, table.moves, table.forfeited = 1, 0, 0, False
+    table.rewards[table.caller] = 0
+    for place in range(rules.players):
+        seat = seat_after(table.caller, place, rules.players)
+        table.players[seat] = lineup[place - 1] if place else CALLER
+
+
+@kernel
+def start_episodes(
+    states: np.ndarray,
+    tables: np.ndarray,
+    packed: np.ndarray,
+    scratch: np.ndarray,
+    rows: np.ndarray,
+    players: np.ndarray,
+    lineup: np.ndarray,
+    learner: int,
+    already_dealt: bool,
+) -> None:
+    """Start the next match at each of `rows`, and play up to the learner's first turn."""
+    rules = packed[0]
+    for row in rows:
+        if not already_dealt:
+            start_match(states[row], rules)
+        _take_seats(states[row], tables[row], rules, lineup, learner)
+        play(states[row], tables[row], rules, players, scratch[0])
+
+
+@kernel
+def first_refused(states: np.ndarray, actions: np.ndarray, forfeitable: int) -> int:
+    """The first table in play whose action is not legal, nor in `range(forfeitable)`; or NONE."""
+    for row in range(len(states)):
+        state, action = states[row], actions[row]
+        if state.ending == RUNNING and not (0 <= action < forfeitable or is_legal(state, action)):
+            return row
+    return NONE
+
+
+@kernel
+def step_learners(
+    states: np.ndarray,
+    tables: np.ndarray,
+    packed: np.ndarray,
+    scratch: np.ndarray,
+    rows: np.ndarray,
+    players: np.ndarray,
+    lineup: np.ndarray,
+    learner: int,
+    actions: np.ndarray,
+    out: tuple[np.ndarray, ...],
+) -> None:
+    """Take each action, or forfeit if it is illegal; a finished table starts anew instead.
+
+    `out` is written in the same pass, so that play hides the wait for its memory. It is out of date
+    at a table that then waits for Python.
+    """
+    rules, view = packed[0], scratch[0]
+    for row in rows:
+        state, table = states[row], tables[row]
+        prefetch_row(out[0], row)
+        table.rewards[table.caller] = 0
+        if state.ending != RUNNING:
+            start_match(state, rules)
+            _take_seats(state, table, rules, lineup, learner)
+        elif is_legal(state, actions[row]):
+            table.moves = bit(actions[row])
+        else:
+            forfeit(state, rules, table.rewards)
+            table.forfeited = True
+        play(state, table, rules, players, view)
+        _report(state, table, rules, view, row, out)
+
+
+@kernel
+def report_learners(
+    states: np.ndarray,
+    tables: np.ndarray,
+    packed: np.ndarray,
+    scratch: np.ndarray,
+    rows: np.ndarray,
+    out: tuple[np.ndarray, ...],
+) -> None:
+    for row in rows:
+        _report(states[row], tables[row], packed[0], scratch[0], row, out)
+
+
+@kernel
+def fill_masks(states: np.ndarray, masks: np.ndarray) -> None:
+    for row in range(len(states)):
+        fill_mask(states[row].legal, masks[row])
+
+
+@kernel
+def step_first_table(
+    states: np.ndarray,
+    tables: np.ndarray,
+    packed: np.ndarray,
+    scratch: np.ndarray,
+    players: np.ndarray,
+    action: int,
+    observation: np.ndarray,
+    mask: np.ndarray,
+    scores: np.ndarray,
+) -> tuple[int, float]:
+    """A whole step in one call, for a table without guests: the ending and the reward.
+
+    An illegal action changes nothing, and gives ILLEGAL for the ending.
+    """
+    state, table, rules, view = states[0], tables[0], packed[0], scratch[0]
+    if not is_legal(state, action):
+        return ILLEGAL, 0.0
+    table.rewards[table.caller], table.moves = 0, bit(action)
+    play(state, table, rules, players, view)
+    _show(state, table, rules, view, observation, mask, scores)
+    return state.ending, table.rewards[table.caller]
