@@ -11,7 +11,7 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy as spiel_policy
 from open_spiel.python import rl_environment
-from open_spiel.python.algorithms import cfr, ismcts, mcts
+from open_spiel.python.algorithms import cfr, generate_playthrough, ismcts, mcts
 from open_spiel.python.algorithms.exploitability import nash_conv
 
 from hearts_env import Game, HeartsError, Rules
@@ -156,6 +156,15 @@ def test_a_resampled_state_looks_the_same_to_the_mover(seed):
             assert (twin.current_player(), twin.legal_actions()) == (seat, state.legal_actions())
             changed += str(twin) != str(state)
     assert changed
+
+
+@pytest.mark.parametrize("rules", ["mini", "omnibus;deals:1", "mini;deals:2;pass_cycle:1"])
+def test_openspiel_writes_a_playthrough_and_replays_it(rules, tmp_path):
+    generate_playthrough.flags.FLAGS.mark_as_parsed()
+    text = generate_playthrough.playthrough(f"hearts_env(rules={rules})", None, seed=0)
+    assert "IsTerminal() = True" in text and "PublicObservationString" not in text
+    (path := tmp_path / "playthrough.txt").write_text(text, encoding="utf-8")
+    assert generate_playthrough.replay(str(path)) == (text, text)
 
 
 def test_openspiels_search_and_rl_environment_run():
