@@ -1,10 +1,12 @@
 """The spaces that every adapter declares."""
 
 import string
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import read_from_shared_memory
 
 from hearts_env.engine.encoding.tokens import TOKEN_COUNT, VOCABULARY_SIZE
 from hearts_env.engine.encoding.vector import observation_bounds
@@ -13,9 +15,36 @@ from hearts_env.rules import Rules
 from hearts_env.text.prompts import MAX_PROMPT_CHARACTERS
 
 
+class PromptSpace(spaces.Text):
+    """Text that `AsyncVectorEnv` reads afresh. Plain `Text` it decodes once, before any step."""
+
+
+class _SharedPrompts(Sequence[str]):
+    """The prompts that are in shared memory now. A copy is a tuple, as `SyncVectorEnv` gives."""
+
+    def __init__(self, space: PromptSpace, shared_memory: Any, n: int = 1) -> None:
+        self._characters = np.array(space.character_list)
+        self._rows = np.frombuffer(shared_memory.get_obj(), np.int32).reshape(n, space.max_length)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(self)[index]
+        row = self._rows[index]
+        return "".join(self._characters[row[row < len(self._characters)]].tolist())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (list(self),)
+
+
+read_from_shared_memory.register(PromptSpace, _SharedPrompts)
+
+
 def _flat_space(rules: Rules, form: str) -> spaces.Space:
     if form == TEXT:
-        return spaces.Text(MAX_PROMPT_CHARACTERS, charset=string.printable)
+        return PromptSpace(MAX_PROMPT_CHARACTERS, charset=string.printable)
     if form == TOKENS:
         return spaces.Box(0, VOCABULARY_SIZE - 1, (TOKEN_COUNT,), np.int32)
     return spaces.Box(*observation_bounds(rules.players), dtype=np.float32)

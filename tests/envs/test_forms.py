@@ -1,6 +1,8 @@
 """`observation=` changes the form of what is shown, and nothing else."""
 
 import copy
+import functools
+from contextlib import closing
 
 import gymnasium
 import numpy as np
@@ -65,6 +67,27 @@ def test_the_libraries_own_checks_pass():
     api_test(hearts_env.env(observation="tokens", deals=1))
     for form in ("tokens", "text"):
         check_env(gymnasium.make(NAME, observation=form, flat=form == "text").unwrapped)
+
+
+@pytest.mark.parametrize(
+    ("flat", "settings"),
+    [
+        (False, {}),
+        (True, {"context": "spawn"}),
+        (False, {"copy": False}),
+        (True, {"shared_memory": False}),
+    ],
+)
+def test_text_from_other_processes_is_the_text_of_one(flat, settings):
+    make = functools.partial(gymnasium.make_vec, NAME, 2, observation="text", flat=flat, deals=1)
+    with closing(make("async", settings)) as apart, closing(make("sync")) as together:
+        steps = apart.reset(seed=0), together.reset(seed=0)
+        for _ in range(20):  # Past the end of a deal, where the text grows shorter.
+            theirs, ours = (step[0] if flat else step[0]["observation"] for step in steps)
+            assert (theirs if settings.get("copy", True) else theirs[:]) == ours
+            assert ours[0].startswith("Hearts for 4") and ours[0] != ours[1]
+            actions = steps[1][-1]["action_mask"].argmax(axis=1)
+            steps = apart.step(actions), together.step(actions)
 
 
 def test_text_is_for_one_table_and_not_for_policies():
