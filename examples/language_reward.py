@@ -2,6 +2,9 @@
 
 pip install ".[data]"
 python examples/language_reward.py --deals 2
+
+pip install trl
+python examples/language_reward.py --train HuggingFaceTB/SmolLM2-135M-Instruct --steps 3
 """
 
 import argparse
@@ -35,10 +38,12 @@ def make_tasks(deals: int, seed: int = 0) -> dict[str, list[Any]]:
     return {"prompt": prompts.tolist(), "values": values.tolist()}
 
 
-def reward(completions: list[str], values: list[list[float]], **unused: Any) -> list[float]:
+def reward(completions: list[Any], values: list[list[float]], **unused: Any) -> list[float]:
     """0 for the best card and less for others. An unusable reply is a point below the worst."""
     rewards = []
-    for reply, row in zip(completions, values, strict=True):
+    for completion, row in zip(completions, values, strict=True):
+        # A chat's completion is a list of messages, and one that only calls a tool has no content.
+        reply = completion if isinstance(completion, str) else completion[-1].get("content") or ""
         try:
             rewards.append(row[hearts_env.read_action(reply, np.isfinite(row))])
         except hearts_env.IllegalActionError:
@@ -46,14 +51,32 @@ def reward(completions: list[str], values: list[list[float]], **unused: Any) -> 
     return rewards
 
 
+def train(model: str, tasks: dict[str, list[Any]], steps: int, out: str) -> None:
+    """GRPO on a chat model, with one prompt a step, which is enough to try the loop."""
+    import datasets
+    import torch
+    import trl
+
+    chats = [[{"role": "user", "content": prompt}] for prompt in tasks["prompt"]]
+    dataset = datasets.Dataset.from_dict(tasks | {"prompt": chats})
+    sizes = {"per_device_train_batch_size": 4, "num_generations": 4, "max_completion_length": 16}
+    gpu = torch.cuda.is_available()
+    settings = trl.GRPOConfig(out, max_steps=steps, logging_steps=1, bf16=gpu, **sizes)
+    trl.GRPOTrainer(model, reward_funcs=reward, args=settings, train_dataset=dataset).train()
+
+
 def scripted_model(prompt: str) -> str:
-    return f"I'll play **{prompt.split('Legal: ')[1].split()[0]}**."
+    return f"Answer: {prompt.split('Legal: ')[1].split()[0]}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--deals", type=int, default=2)
-    tasks = make_tasks(parser.parse_args().deals)
+    parser.add_argument("--train", metavar="MODEL", help="a chat model to train with TRL")
+    parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--out", default="runs/grpo", help="where TRL saves the model")
+    options = parser.parse_args()
+    tasks = make_tasks(options.deals)
     print(f"{len(tasks['prompt'])} prompts")
     for name, model in (
         ("the first legal card", scripted_model),
@@ -61,6 +84,8 @@ def main() -> None:
     ):
         rewards = reward(completions=list(map(model, tasks["prompt"])), **tasks)
         print(f"Mean reward for {name}: {np.mean(rewards):+.2f}")
+    if options.train:
+        train(options.train, tasks, options.steps, options.out)
 
 
 if __name__ == "__main__":
