@@ -11,7 +11,7 @@ from benchmarks.timing import Figure, Stopwatch, repeated
 
 DEALS = {"heuristic": 16_384, "champion": 2048}
 """Enough for the start and the end, when a core waits, to count for little."""
-REPLY = "Left led a diamond and the **QS** is still out. I'd keep the ace, so I'll play the 6♦."
+REPLY = "Left led a diamond and the **QS** is still out, so I'd keep the ace.\nAnswer: 6♦"
 
 
 def _write(path: Path, policy: str) -> int:

@@ -159,7 +159,7 @@ def test_a_prompt_tells_who_played_what():
         "This trick: Right:JS",
         "Your hand: 3C 4C 2D 3D 4D 2H 3H 4H 4S QS KS AS",
         "Legal: 4S QS KS AS",
-        "Your turn to play a card. Reply with one from the legal list.",
+        'Your turn to play a card. End with the line "Answer: X", where X is from the legal list.',
     ]
 
 

@@ -20,6 +20,8 @@ SEAT_NAMES = {
     5: ("You", "Left", "FarLeft", "FarRight", "Right"),
     6: ("You", "Left", "FarLeft", "Across", "FarRight", "Right"),
 }
+ANSWER_FORM = 'End with the line "Answer: X", where X'
+"""How a prompt and a refusal begin to ask. With no card for an example, an echo is no answer."""
 _NOTATION = "Cards are rank (2-9, T=10, J, Q, K, A) then suit (C, D, H, S)."
 
 
@@ -107,6 +109,6 @@ def _question(view: Any) -> Iterator[str]:
     }[public.phase]
     if view.legal:
         yield f"Legal: {_listed(view.legal)}"
-        yield f"Your turn to {task}. Reply with one from the legal list."
+        yield f"Your turn to {task}. {ANSWER_FORM} is from the legal list."
     else:
         yield f"It is another player's turn to {task}."

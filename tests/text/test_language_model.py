@@ -17,7 +17,7 @@ def lowest(observation):
 
 
 def stubborn(prompt):
-    return first_legal(prompt) if "names no card. Reply with" in prompt else "Hello!"
+    return first_legal(prompt) if "one answer. End with" in prompt else "Hello!"
 
 
 MUTE = TextPolicy(lambda prompt: "", fallback="heuristic")
@@ -52,7 +52,7 @@ def test_a_model_gets_the_described_view_and_no_forced_move():
 
 
 def test_an_unusable_reply_stops_play_unless_the_user_chose_otherwise():
-    with pytest.raises(IllegalActionError, match=r"(?s)'Hello!'.*names no card.*fallback="):
+    with pytest.raises(IllegalActionError, match=r"(?s)'Hello!'.*one answer.*fallback="):
         evaluate(TextPolicy(stubborn), "random", deals=1)
 
 
@@ -73,7 +73,8 @@ def test_a_fallback_moves_in_the_models_place_and_is_reported():
 
 
 def test_the_command_finds_a_model_by_its_module(capsys):
-    assert main(["eval", "tests.policies.test_text:MUTE", "random", "--deals", "1", "--json"]) == 0
+    model = "tests.text.test_language_model:MUTE"
+    assert main(["eval", model, "random", "--deals", "1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["a"]["replies"]["fallback"] == "heuristic"
 
 
