@@ -1,7 +1,7 @@
 """An instruction model from Hugging Face plays against `random`.
 
 pip install torch transformers
-python examples/language_model.py --deals 4
+python examples/language_model.py --deals 2
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -39,7 +39,7 @@ class _SharedPrompts(Sequence[str]):
         return tuple, (list(self),)
 
 
-read_from_shared_memory.register(PromptSpace, _SharedPrompts)
+read_from_shared_memory.register(PromptSpace)(cast(Any, _SharedPrompts))
 
 
 def _flat_space(rules: Rules, form: str) -> spaces.Space:
