@@ -47,6 +47,7 @@ TABLE = record_dtype(
     stops=np.int8,  # DEAL_SCORED and DEALT (after a misdeal), as bits.
     noise_by=np.int8,
     steps=np.int8,
+    passes_as_above=np.bool_,  # The seats after 0 pass what they have at the table before.
     question=np.int32,  # Which one it has been asked, from 1; or 0.
     caller=np.int64,  # For a caller that plays one seat: which, and whether it has broken a rule.
     forfeited=np.bool_,
@@ -60,7 +61,7 @@ TABLE = record_dtype(
 Table = Any
 
 
-@kernel
+@inline_kernel
 def play(state: State, table: Table, rules: PackedRules, players: np.ndarray, view: View) -> None:
     """Play on, and leave the reason for stopping in the table's status. `view` is scratch."""
     public, moves, stops, status = state.public, table.moves, table.stops, HALTED
@@ -146,6 +147,10 @@ def play_all(
             if not is_legal(state, answer):
                 return row
             table.moves, table.status, table.question = table.moves | bit(answer), GOING, 0
+        if table.passes_as_above:
+            table.passes_as_above = False
+            for seat in range(1, rules.players):
+                table.moves |= states[row - 1].passed[seat]
         if table.status == GOING:
             play(state, table, rules, players, views[0])
         if table.status == WAITING:

@@ -111,7 +111,7 @@ class OneSeatTables:
         self.opponents = Opponents(opponents, rules)
         self.states, nobody = new_tables(tables, key_from_seed(None)), np.full(rules.players, NONE)
         self.arena = Arena(self.states, self.packed, Seating(nobody, self.opponents.policies))
-        self.arena.role = "Opponent"
+        self.arena.role, self._unread = "Opponent", self._new_outcomes()
 
     def set_opponents(self, opponents: Any) -> None:
         """Each table meets these from its next episode on."""
@@ -160,12 +160,12 @@ class OneSeatTables:
         """Start the next episodes at `rows`, and show them in `sight`. Returns what it showed."""
         replaced = Sight._make([part.take(rows, 0) for part in sight])
         self._start(rows)
-        self._report(rows, sight, self._new_outcomes())
+        self._report(rows, sight, self._unread)
         return replaced
 
     def observe(self) -> Sight:
         sight = self._new_sight()
-        self._report(self._all_rows, sight, self._new_outcomes())
+        self._report(self._all_rows, sight, self._unread)
         return sight
 
     def finished_rows(self) -> np.ndarray:
@@ -198,6 +198,7 @@ class OneSeatTables:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields, states=fields["arena"].states, scratch=new_scratch())
+        self._unread = self._new_outcomes()
 
     def _seeded(self, seed: Seeds) -> np.ndarray:
         """New states on the streams of one seed for all tables, or of one seed for each."""

@@ -35,12 +35,10 @@ def play_on(
     a bit set: a legal action, the cards of a pass, or nothing. Each run of `copies` tables is of
     one deal. The noise comes from each table's `stream`, so copies share their random numbers.
     """
-    if copies > 1 and states["public"]["phase"][0] == PASSING and not policy.packed["misdeal"][0]:
-        # No seat sees another's picks, so the others pass alike in every copy of a deal.
-        firsts = states[::copies].repeat(1)
-        play_on(policy, firsts, moves[::copies], 0, others=others)
-        moves = moves | firsts["passed"][:, 1:].sum(axis=1).repeat(copies)
     seating = seat_each([policy, *others]) if others else Seating(_EVERY_SEAT, (policy,))
     arena = Arena(states, policy.packed, seating, DEAL_SCORED, depth, BY_POSITION)
     arena.tables["moves"] = moves
+    if copies > 1 and states["public"]["phase"][0] == PASSING and not policy.packed["misdeal"][0]:
+        # No seat sees another's picks, so the others pass alike in every copy of a deal.
+        arena.tables["passes_as_above"] = np.arange(len(states)) % copies
     arena.play()

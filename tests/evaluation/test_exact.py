@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Game, HeartsError, Rules, load_policy
-from hearts_env.evaluation.exact import exploitability
+from hearts_env.evaluation.exact import exploitability, tree
 from hearts_env.nn.catalogue import find_checkpoint
 from hearts_env.policies.mixed import MixedPolicy
 from hearts_env.policies.network import checkpoint_policy

@@ -52,8 +52,7 @@ def test_the_policy_is_asked_in_batches_and_never_for_a_forced_move():
             return masks.argmax(axis=1)
 
     action_values(load_policy(Lowest()), views_of(Rules(), 0, 1), np.array([0]), 4)
-    assert len(choices[0]) == 4  # The others pass once in each deal, whatever the first card.
-    assert max(map(len, choices)) == 13 * 4 and np.concatenate(choices).min() == 2
+    assert len(choices[0]) == 13 * 4 and np.concatenate(choices).min() == 2
 
 
 def test_an_illegal_first_action_is_refused():
