@@ -19,11 +19,14 @@ def play_deals(seating: Seating, rules: Rules, seed: int, matches: range) -> np.
     start_matches(states, pack(rules))
     arena = Arena(states, pack(rules), seating, DEAL_SCORED | DEALT, noise_by=BY_STEP)
     arena.tables["key"] = [derive(stream, TABLE_LUCK) for stream in states["stream"].tolist()]
-    parts = []
+    first_hands, parts = states["hands"].copy(), []
     for _ in arena.deals():
         rows = (states["public"]["phase"] == SCORED).nonzero()[0]
         parts.append(_as_deals(states.take(rows), arena.tables.take(rows), matches.start + rows))
-    deals = np.frombuffer(b"".join(parts), DEAL)
+    deals = np.frombuffer(bytearray().join(parts), DEAL)
+    rows, public = deals["match"] - matches.start, states["public"]
+    deals["first_hands"], deals["final_scores"] = first_hands[rows], public["scores"][rows]
+    deals["final_deals_played"] = public["deals_played"][rows]
     return deals.take(deals["match"].argsort(kind="stable"))
 
 

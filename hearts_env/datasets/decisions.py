@@ -13,17 +13,30 @@ from hearts_env.engine.deal import open_deal
 from hearts_env.engine.encoding.tokens import TOKEN_COUNT, encode_tokens
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
-from hearts_env.engine.scoring import margin
-from hearts_env.engine.state import BY_SEAT, NONE, PASSING, PackedRules, State, pack, record_dtype
+from hearts_env.engine.scoring import margin, match_ending, win_share
+from hearts_env.engine.state import (
+    BY_SEAT,
+    NONE,
+    PASSING,
+    RUNNING,
+    PackedRules,
+    State,
+    pack,
+    record_dtype,
+)
 from hearts_env.engine.step import apply_action
 from hearts_env.engine.view import fill_view
 from hearts_env.records.record import Record
+from hearts_env.render.names import without_local_paths
 from hearts_env.rules import MAX_SEATS, Rules
 
 DEALS_PER_GROUP = 512
 
 DEAL = record_dtype(
     match=np.int64,
+    first_hands=BY_SEAT,  # Of its match.
+    final_scores=BY_SEAT,
+    final_deals_played=np.int64,
     hands=BY_SEAT,  # As dealt.
     scores=BY_SEAT,  # Before it.
     dealer=np.int64,
@@ -56,11 +69,12 @@ def decisions_in(
     """Play legal, finished deals (DEAL [n]) again, and note each step."""
     steps = deals["steps"]
     rows, taken = int(steps.sum()), np.arange(MAX_STEPS) < steps[:, None]
-    seat, points, margins = (np.empty(rows, kind) for kind in (np.int8, np.int32, np.float32))
+    seat, points = np.empty(rows, np.int8), np.empty(rows, np.int32)
+    outcomes = np.empty((3, rows), np.float32)
     tokens, legal = np.empty((rows, TOKEN_COUNT), np.int32), np.empty(rows, np.int64)
     holders, keys = np.empty((rows * hidden_hands, 52), np.int8), np.empty(len(deals), np.int64)
     table = new_tables(1, 0), pack(rules), new_scratch()
-    _replay(deals, *table, keys, seat, tokens, legal, points, margins, holders)
+    _replay(deals, *table, keys, seat, tokens, legal, points, outcomes, holders)
     legal_actions = np.empty(rows * max(rules.hand_size, 4), np.int8)
     offsets = np.empty(rows + 1, np.int32)
     _list_members(legal, legal_actions, offsets)
@@ -75,12 +89,12 @@ def decisions_in(
         "legal": legal,
         "action": deals["actions"][taken],
         "points": points,
-        "margin": margins,
+        **dict(zip(("margin", "match_margin", "match_win"), outcomes, strict=True)),
         "split_key": keys[deal],
     }
     if hidden_hands:
         columns["hidden_hands"] = holders
-    names = [name for lineup in lineups for name in lineup]
+    names = [name and without_local_paths(name) for lineup in lineups for name in lineup]
     return Decisions(columns, legal_actions[: offsets[-1]], offsets, names)
 
 
@@ -92,6 +106,8 @@ def recorded_deals(records: Iterable[Record]) -> Iterator[tuple[np.ndarray, list
         players, first_step = record.rules.players, 0
         seated = record.sittings[0].names if record.sittings else record.names or (None,) * players
         padding = [0] * (MAX_SEATS - players)
+        scored = sum(log.points is not None for log in record.deals)
+        whole = match, record.deals[0].hands + padding, record.scores + padding, scored
         for log, (deals_played, _) in zip(record.deals, record.places(), strict=True):
             steps, first_step = len(log.actions), first_step + len(log.actions)
             if log.points is None:
@@ -104,7 +120,7 @@ def recorded_deals(records: Iterable[Record]) -> Iterator[tuple[np.ndarray, list
             place = log.dealer, log.deal_index, deals_played
             actions = log.actions + [0] * (MAX_STEPS - steps)
             deals.append(
-                (match, log.hands + padding, log.scores + padding, *place, steps, actions, sat)
+                (*whole, log.hands + padding, log.scores + padding, *place, steps, actions, sat)
             )
             if len(deals) == DEALS_PER_GROUP:
                 yield np.array(deals, DEAL), list(lineups), unscored
@@ -123,7 +139,7 @@ def _replay(
     tokens: np.ndarray,
     legal: np.ndarray,
     points: np.ndarray,
-    margins: np.ndarray,
+    outcomes: np.ndarray,
     holders: np.ndarray,
 ) -> None:
     state, rules, view, first = states[0], packed[0], scratch[0], 0
@@ -134,7 +150,7 @@ def _replay(
         keys[index] = 0
         for seat in range(rules.players):
             state.hands[seat], public.scores[seat] = deal.hands[seat], deal.scores[seat]
-            keys[index] ^= derive(deal.hands[seat], 0)  # The same whoever holds which hand.
+            keys[index] ^= derive(deal.first_hands[seat], 0)  # The same whoever holds which hand.
         open_deal(state, rules)
         for row in range(first, first + deal.steps):
             seats[row], legal[row] = state.turn, state.legal
@@ -143,9 +159,16 @@ def _replay(
             if len(holders):
                 _note_holders(state, rules, holders[row])
             apply_action(state, rules, int(deal.actions[row - first]))
+        for seat in range(rules.players):
+            public.scores[seat] = deal.final_scores[seat]
+        public.deals_played = deal.final_deals_played
+        finished = match_ending(public, rules) != RUNNING
         for row in range(first, first + deal.steps):
-            points[row] = state.last_points[seats[row]]
-            margins[row] = margin(state.last_points, rules, int(seats[row]))
+            seat = int(seats[row])
+            points[row] = state.last_points[seat]
+            outcomes[0, row] = margin(state.last_points, rules, seat)
+            outcomes[1, row] = margin(public.scores, rules, seat) if finished else np.nan
+            outcomes[2, row] = win_share(public, rules, seat) if finished else np.nan
         first += deal.steps
 
 

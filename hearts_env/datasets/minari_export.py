@@ -18,6 +18,9 @@ from hearts_env.records.files import PathLike
 from hearts_env.rules import Rules, resolve_rules
 from hearts_env.util.storage import atomic_write
 
+MASK_TYPE = np.int32
+"""Of the mask within an observation. TorchRL reads no dataset whose space has an int8."""
+
 
 def export_minari(
     path: PathLike, dataset_id: str, *, seat: int = 0, observation: str = VECTOR, flat: bool = False
@@ -51,17 +54,18 @@ def export_minari(
     settings = {"rules": rules.to_dict(), "seat": seat, "observation": form, "flat": flat}
     spec = dataclasses.replace(gymnasium.spec("hearts_env/Hearts-v0"), kwargs=settings)
     space = spaces.observation_space(rules, form, flat)
+    if not flat:
+        space["action_mask"] = gymnasium.spaces.Box(0, 1, (rules.action_count,), MASK_TYPE)
     game = Game(rules, seed=0, observation=form)
     episodes = (_episode(game, steps, seat, flat) for steps in _deals(path))
     with atomic_write(folder) as draft:
         (draft / "data").mkdir(parents=True)
-        storage = MinariStorage.new(draft / "data", space, spaces.action_space(rules))
+        storage = MinariStorage.new(draft / "data", space, spaces.action_space(rules), spec)
         storage.update_metadata(
             {
                 "dataset_id": dataset_id,
                 "minari_version": minari.__version__,
                 "description": f"Seat {seat}'s decisions in single deals of Hearts.",
-                "eval_env_spec": spec.to_json(),
             }
         )
         storage.update_episodes(minari.data_collector.EpisodeBuffer(**e) for e in episodes)
@@ -89,9 +93,10 @@ def _episode(game: Game, steps: list[tuple[Any, ...]], seat: int, flat: bool) ->
             raise HeartsError("It does not end.")
     seen.append(game.observe(seat))
     arrays = {name: np.stack([one[name] for one in seen]) for name in seen[0]}
+    wide_masks = arrays["action_mask"].astype(MASK_TYPE)
     last = np.arange(len(actions)) == len(actions) - 1
     return {
-        "observations": arrays["observation"] if flat else arrays,
+        "observations": arrays["observation"] if flat else arrays | {"action_mask": wide_masks},
         "actions": np.array(actions),
         "rewards": np.where(last, game.rewards[seat], 0.0),
         "terminations": last,

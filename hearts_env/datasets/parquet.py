@@ -1,7 +1,7 @@
 """A dataset's file: its columns and metadata, and writing it. docs/datasets.md describes it."""
 
 import contextlib
-import importlib.metadata
+import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -15,13 +15,15 @@ from hearts_env.engine.encoding.tokens import TOKEN_COUNT, TOKENS_VERSION
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.records.files import PathLike
 from hearts_env.util.drafts import new_draft
+from hearts_env.util.release import RELEASE
 from hearts_env.util.storage import check_destination, naming
 
 FORMAT = "hearts-dataset"
-DATASET_VERSION = 1
+DATASET_VERSION = 2
 METADATA_KEY = b"hearts_env"
 PROBABILITIES, HIDDEN_HANDS = LABELS = ("teacher_probabilities", "hidden_hands")
 """The columns that are written only on request."""
+SINCE_VERSION_2 = ("match_margin", "match_win", "rules_key")
 
 
 def arrow() -> Any:
@@ -50,7 +52,10 @@ def column_types() -> dict[str, Any]:
         "action": pa.int8(),
         "points": pa.int32(),
         "margin": pa.float32(),
+        "match_margin": pa.float32(),
+        "match_win": pa.float32(),
         "split_key": pa.int64(),
+        "rules_key": pa.int64(),
         PROBABILITIES: list_of(pa.float32()),
         HIDDEN_HANDS: list_of(pa.int8(), 52),
     }
@@ -62,8 +67,10 @@ def writing_dataset(
 ) -> Iterator[Callable[[Decisions], None]]:
     """Gives a function that adds rows. The file appears once the context ends without an error."""
     pa = arrow()
-    versions = {"tokens_version": TOKENS_VERSION, "writer": _release()}
+    versions = {"tokens_version": TOKENS_VERSION, "writer": f"hearts-env {RELEASE}"}
     info = {"format": FORMAT, "version": DATASET_VERSION, **versions, **setting}
+    info["labels"] = labels
+    info["checksum"], rules_key = checksum(info), checksum(info["rules"])
     fields = [
         pa.field(name, kind, nullable=name == "policy")
         for name, kind in column_types().items()
@@ -72,6 +79,7 @@ def writing_dataset(
     schema = pa.schema(fields, {METADATA_KEY: json.dumps(info)})
 
     def write(decisions: Decisions) -> None:
+        decisions.columns["rules_key"] = np.full(len(decisions.columns["deal"]), rules_key)
         with naming(path):
             writer.write_table(
                 pa.table([_column(decisions, field) for field in schema], schema=schema)
@@ -88,7 +96,8 @@ def writing_dataset(
                 file,
                 schema,
                 compression=_codecs(schema),
-                use_dictionary=["policy"],
+                use_dictionary=["policy", "rules_key"],
+                write_page_checksum=True,
                 write_statistics=["deal", "match"],
                 write_batch_size=2**14,
             )
@@ -109,8 +118,10 @@ def _codecs(schema: Any) -> dict[str, str]:
     return {leaf: "lz4" if leaf.startswith("tokens") else "zstd" for leaf in leaves}
 
 
-def _release() -> str:
-    return f"hearts-env {importlib.metadata.version('hearts-env')}"
+def checksum(data: Any) -> int:
+    """63 bits, of JSON data."""
+    digest = hashlib.sha256(json.dumps(data, sort_keys=True).encode()).digest()
+    return int.from_bytes(digest[:8], "big") >> 1
 
 
 def _abandon(output: Any) -> None:
@@ -138,9 +149,12 @@ def reading_dataset(path: PathLike) -> Iterator[tuple[Any, dict[str, Any]]]:
     with located(shown(os.fspath(path), 300)):
         try:
             # Given a name, pyarrow would also fetch addresses.
-            with open(path, "rb") as source, pa.parquet.ParquetFile(source) as file:
+            with (
+                open(path, "rb") as source,
+                pa.parquet.ParquetFile(source, page_checksum_verification=True) as file,
+            ):
                 yield file, _info(file)
-        except (OSError, pa.ArrowException) as error:
+        except (OSError, UnicodeError, pa.ArrowException) as error:
             reason = (
                 getattr(error, "strerror", None)
                 or f"This is no Parquet file, or it is damaged: {error}"
@@ -158,9 +172,11 @@ def _info(file: Any) -> dict[str, Any]:
             "This file lacks a dataset's metadata. pandas drops that when it saves a table: "
             "filter and save with pyarrow instead."
         )
-    if info.get("version") != DATASET_VERSION:
+    if info.get("version") not in (1, DATASET_VERSION):
         raise HeartsError(
-            f"This hearts-env reads datasets of version {DATASET_VERSION}, "
+            f"This hearts-env reads datasets up to version {DATASET_VERSION}, "
             f"not {shown(info.get('version'))}."
         )
+    if info.pop("checksum", None) != (None if info["version"] == 1 else checksum(info)):
+        raise HeartsError("This file is damaged: its metadata does not match its checksum.")
     return info

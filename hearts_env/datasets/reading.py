@@ -6,7 +6,16 @@ from typing import Any, overload
 
 import numpy as np
 
-from hearts_env.datasets.parquet import LABELS, PROBABILITIES, arrow, column_types, reading_dataset
+from hearts_env.datasets.parquet import (
+    LABELS,
+    PROBABILITIES,
+    SINCE_VERSION_2,
+    arrow,
+    checksum,
+    column_types,
+    reading_dataset,
+)
+from hearts_env.datasets.version_1 import Version1
 from hearts_env.engine.state import pack
 from hearts_env.errors import HeartsError, flag, located, one_of, shown, whole_number
 from hearts_env.observations import FORMS, TEXT, VECTOR, decision_views, observations_from
@@ -49,7 +58,7 @@ def load_dataset(  # type: ignore[misc]
 ) -> Arrays | Iterator[Arrays]:
     """A dict of arrays with a row for each decision or, with `batch_size`, an iterator of such.
 
-    `split` keeps the "train" or the "test" deals, and `forced=False` drops the rows with one legal
+    `split` keeps the "train" or the "test" matches, and `forced=False` drops rows with one legal
     action. docs/datasets.md lists the arrays.
     """
     form, forced = one_of("observation", observation, FORMS), flag("forced", forced)
@@ -100,7 +109,10 @@ def _parts(
         with located("rules"):
             rules = resolve_rules(info["rules"])
         present, types = file.schema_arrow.names, column_types()
-        if missing := [name for name in types if name not in (*present, *LABELS)]:
+        older = Version1(file, rules) if info["version"] == 1 else None
+        optional = {*LABELS, *SINCE_VERSION_2} if older else {*LABELS} - {*info["labels"]}
+        rules_key = checksum(info["rules"])
+        if missing := [name for name in types if name not in (*present, *optional)]:
             raise HeartsError(f"These columns are missing: {', '.join(missing)}.")
         schema = pa.schema([(name, kind) for name, kind in types.items() if name in present])
         yield _arrays(pa.RecordBatch.from_pylist([], schema), rules, form)
@@ -111,13 +123,24 @@ def _parts(
                     first, rows = first + len(rows), rows.cast(schema)
                     if any(rows[name].null_count for name in schema.names if name != "policy"):
                         raise HeartsError("A value is missing.")
+                    if not (older.fits(rows) if older else _all_are(rows["rules_key"], rules_key)):
+                        raise HeartsError(
+                            f"Some rows were not played under the file's rules, {rules!r}. "
+                            "Datasets of different rules cannot be joined: load each on its own."
+                        )
                     kept = np.ones(len(rows), np.bool_)
                     if split:
-                        in_test = (rows["split_key"].to_numpy() >> 10) < test_share * 2**53
-                        kept &= in_test == (split == "test")
+                        keys = older.split_keys(rows) if older else rows["split_key"].to_numpy()
+                        kept &= (keys >> 10 < test_share * 2**53) == (split == "test")
                     if not forced:
                         kept &= rows["legal_actions"].value_lengths().to_numpy() > 1
                     yield _arrays(rows if kept.all() else rows.filter(kept), rules, form)
+        if first != file.metadata.num_rows:
+            raise HeartsError(f"This file is damaged: it has {first:,} rows, but counts others.")
+
+
+def _all_are(column: Any, value: int) -> bool:
+    return bool((column.to_numpy() == value).all())
 
 
 def _arrays(rows: Any, rules: Rules, form: str) -> Arrays:
@@ -128,7 +151,7 @@ def _arrays(rows: Any, rules: Rules, form: str) -> Arrays:
             arrays[name] = np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()]
         elif size := getattr(column.type, "list_size", 0):
             arrays[name] = column.flatten().to_numpy().reshape(-1, size)
-        elif name not in ("legal_actions", PROBABILITIES, "split_key"):
+        elif name not in ("legal_actions", PROBABILITIES, "split_key", "rules_key"):
             values = column.to_numpy()
             arrays[name] = values.astype(np.int64) if values.dtype.kind == "i" else values
 

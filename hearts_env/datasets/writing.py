@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hearts_env.arena.seating import seat_each
-from hearts_env.cards import as_python
 from hearts_env.datasets.dealing import play_deals
 from hearts_env.datasets.decisions import DEALS_PER_GROUP, Decisions, decisions_in, recorded_deals
 from hearts_env.datasets.parquet import HIDDEN_HANDS, PROBABILITIES, arrow, writing_dataset
@@ -23,11 +22,12 @@ from hearts_env.evaluation.duplicate import (
     load_players,
     run_jobs,
 )
-from hearts_env.evaluation.entrants import Entrant
+from hearts_env.evaluation.entrants import Entrant, Labelled, labelled
 from hearts_env.observations import decision_views
 from hearts_env.policies.base import Policy
 from hearts_env.records import Record, iter_records
 from hearts_env.records.files import PathLike
+from hearts_env.render.names import without_local_paths
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 from hearts_env.util.progress import ProgressBar
 from hearts_env.util.storage import check_destination
@@ -114,16 +114,15 @@ def _length(rules: Rules, deals: int | None, matches: int | None) -> tuple[Rules
     return rules, "matches", whole_number("matches", matches, 1, MAX_SAMPLES)
 
 
-def _listed(policies: Any, rules: Rules) -> list[Any]:
-    given = as_python(policies)
-    listed = list(given) if isinstance(given, list | tuple) else [given]
+def _listed(policies: Any, rules: Rules) -> list[Labelled]:
+    listed = labelled(policies)
     if not 1 <= len(listed) <= rules.players:
         raise HeartsError(f"Give from 1 to {rules.players} policies, not {len(listed)}.")
     return listed
 
 
 def _entry(player: Entrant) -> dict[str, Any]:
-    return {"name": player.name, "checkpoint": player.checkpoint}
+    return {"name": without_local_paths(player.name), "checkpoint": player.checkpoint}
 
 
 def _played(

@@ -18,19 +18,25 @@ from hearts_env.evaluation.duplicate import (
     load_players,
     play_chunks,
     reply_counts,
+    setting_of,
 )
 from hearts_env.evaluation.entrants import Entrant
 from hearts_env.evaluation.intervals import Mean, Share
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.recording import record_lines, write_counted
 from hearts_env.evaluation.report import Shown
-from hearts_env.evaluation.seatings import OWN, partners_for, seatings_for, with_partners
+from hearts_env.evaluation.seatings import (
+    OWN,
+    partners_for,
+    seatings_for,
+    seats_setting,
+    with_partners,
+)
 from hearts_env.evaluation.tables import TALLY, UNIT, Played
 from hearts_env.records.files import streaming_lines
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 from hearts_env.util.progress import ProgressBar
 
-RESULT_VERSION = 1
 CHECK_EVERY = 50
 FEWEST_BEFORE_STOPPING = 100
 """With fewer samples, a spread that is low by chance could end `until` too early."""
@@ -88,7 +94,8 @@ def evaluate(
 
     def result() -> dict[str, Any]:
         figures = comparison.result(players)
-        figures |= {"partners": pairing, "seed": seed, "rules": rules.to_dict()}
+        figures |= {"seats": seats_setting(seats), "partners": pairing}
+        figures |= setting_of(rules, seed, time_limit)
         if until:
             figures |= {"until": float(until), "until_reached": comparison.is_within(until)}
         if record is not None:
@@ -172,7 +179,6 @@ class Comparison:
         if self.unit == "matches":
             figures["win_share"] = self._headline(self.mean.value)
         return {
-            "version": RESULT_VERSION,
             **figures,
             "ci95": [low, high],
             self.unit: self.mean.count,
@@ -199,7 +205,7 @@ class Comparison:
         deals = max(totals["deals"], 1)
         figures = {
             "name": player.name,
-            "checkpoint": getattr(player, "checkpoint", None),
+            "checkpoint": player.checkpoint,
             "points_per_deal": totals["points"] / deals,
             "queens_taken": totals["queens"] / deals,
             "moons_shot": totals["moons"] / deals,

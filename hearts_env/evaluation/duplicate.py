@@ -12,8 +12,10 @@ from hearts_env.evaluation.seatings import with_partners
 from hearts_env.evaluation.tables import Lineup, Played, play_tables
 from hearts_env.policies.language_model import TextPolicy
 from hearts_env.rules import Rules
+from hearts_env.util.release import RELEASE
 from hearts_env.util.threads import Job, Result, map_in_order, thread_count
 
+RESULT_VERSION = 1
 DEFAULT_DEALS = 1000
 MAX_SAMPLES = 10**9
 MAX_TABLES = 2048
@@ -50,6 +52,12 @@ def load_players(
         if isinstance(player.policy, TextPolicy):
             player.policy.restart_counts()
     return players
+
+
+def setting_of(rules: Rules, seed: int, time_limit: float | None) -> dict[str, Any]:
+    """What every result says of how it was made."""
+    made_by = {"version": RESULT_VERSION, "release": RELEASE}
+    return made_by | {"rules": rules.to_dict(), "seed": seed, "time_limit": time_limit}
 
 
 def reply_counts(player: Entrant) -> dict[str, Any]:

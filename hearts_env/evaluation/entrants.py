@@ -3,13 +3,16 @@
 import os
 import threading
 import time
+from collections.abc import Iterable, Mapping
 from concurrent.futures import CancelledError
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hearts_env.arena.players import NO_PLAYER
 from hearts_env.arena.seating import Seatable, policy_name
+from hearts_env.cards import as_python
+from hearts_env.errors import HeartsError, shown
 from hearts_env.policies.base import Policy
 from hearts_env.policies.external.program import ProgramPolicy
 from hearts_env.policies.loading import load_policy
@@ -17,14 +20,28 @@ from hearts_env.rules import Rules
 from hearts_env.util.threads import map_in_order
 
 
+class Labelled(NamedTuple):
+    label: str
+    policy: Any
+
+
+def labelled(policies: Any) -> list[Labelled]:
+    """From one policy, a list of them, or a dict that gives each its label."""
+    if isinstance(policies, Mapping):
+        if odd := [label for label in policies if not isinstance(label, str)]:
+            raise HeartsError(f"A dict of policies goes from labels to them, not {shown(odd[0])}.")
+        return [Labelled(*entry) for entry in policies.items()]
+    several = isinstance(policies, Iterable) and not isinstance(policies, str)
+    return [Labelled(policy_name(p), p) for p in (as_python(policies) if several else [policies])]
+
+
 class Entrant:
     compiled_player = NO_PLAYER
     """So it is asked in batches, which can be timed and keep a network in the cache."""
 
     def __init__(self, given: Any, rules: Rules, seed: int, time_limit: float | None) -> None:
-        self.name = self.__name__ = policy_name(given)
-        self.source = given
-        self.policy = load_policy(given, rules, seed)
+        self.name, self.source = given if type(given) is Labelled else (policy_name(given), given)
+        self.policy = load_policy(self.source, rules, seed)
         self._program = self.policy if isinstance(self.policy, ProgramPolicy) else None
         if self._program and time_limit is not None:
             self._program.time_limit = time_limit
@@ -41,10 +58,14 @@ class Entrant:
         self._lock = threading.Lock()
         self._stopped = False
 
+    @property
+    def __name__(self) -> str:
+        return self.name
+
     def is_twin_of(self, other: "Entrant") -> bool:
         """Whether the same policy was entered twice."""
         named = all(isinstance(player.source, str | os.PathLike) for player in (self, other))
-        return self.name == other.name if named else self.source is other.source
+        return str(self.source) == str(other.source) if named else self.source is other.source
 
     @property
     def untimed(self) -> Seatable:

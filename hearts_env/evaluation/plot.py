@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hearts_env.evaluation.report import printable, rating_unit, setting_text
+from hearts_env.evaluation.report import rating_unit, setting_text, shareable
 
 
 def ratings_picture(result: dict[str, Any], file_type: str) -> bytes:
@@ -16,7 +16,7 @@ def ratings_picture(result: dict[str, Any], file_type: str) -> bytes:
     axes = figure.subplots()
     axes.hlines(rows, *zip(*(entry["ci95"] for entry in entries), strict=True))
     axes.plot([entry["rating"] for entry in entries], rows, "o", markersize=4)
-    axes.set_yticks(rows, [printable(entry["name"]) for entry in entries], parse_math=False)
+    axes.set_yticks(rows, [shareable(entry["name"]) for entry in entries], parse_math=False)
     axes.set_ylim(len(entries) - 0.5, -0.5)
     axes.set_xlabel(f"{rating_unit(result).capitalize()}, with 95% intervals")
     axes.set_title(setting_text(result, "deals"), fontsize="medium")

@@ -10,6 +10,7 @@ from hearts_env.evaluation.tables import Lineup, Played, dealt_tables
 from hearts_env.game import Game
 from hearts_env.records import Record
 from hearts_env.records.files import LineStream, record_text
+from hearts_env.render.names import without_local_paths
 from hearts_env.rules import Rules
 
 
@@ -34,12 +35,13 @@ def records_of(
 ) -> Iterator[Record]:
     """A record of each table, deal by deal, made by playing its actions again in a `Game`."""
     game, tables = Game(rules), dealt_tables(seed, played.samples)
+    shared = [without_local_paths(entrant.name) for entrant in lineup.entrants]
     for row, by_seating in enumerate(played.actions):
         for seating, actions in zip(lineup.seatings, by_seating, strict=True):
             game.states = tables[row : row + 1]
             game.reset()
             game.step_through(actions[actions != NONE].tobytes())
-            names = [lineup.entrants[entrant].name for entrant in seating]
+            names = [shared[entrant] for entrant in seating]
             sample = f"{'deal' if unit == 'deals' else 'match'} {played.samples[row]}"
             label = f"seed {seed}, {sample}, seating {seating_name(seating)}"
             yield Record.from_game(game, names, label)

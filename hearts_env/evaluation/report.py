@@ -8,6 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from hearts_env.evaluation.seatings import OWN, STRANGER
+from hearts_env.render.names import without_local_paths
 from hearts_env.util.display import Displayed
 
 Result = dict[str, Any]
@@ -29,6 +30,11 @@ class Shown(dict[str, Any], Displayed):
 def printable(name: str) -> str:
     """A policy's name, with anything that a terminal would obey written as an escape."""
     return name if name.isprintable() else repr(name)[1:-1]
+
+
+def shareable(name: str) -> str:
+    """A policy's name for a file or a picture."""
+    return printable(without_local_paths(name))
 
 
 def comparison_text(result: Result) -> str:
@@ -119,7 +125,7 @@ def tournament_text(result: Result) -> str:
 
 def tournament_csv(result: Result) -> str:
     """One row per policy: its rating, then its edge over each of the others."""
-    names = [printable(entry["name"]) for entry in result["ratings"]]
+    names = [shareable(entry["name"]) for entry in result["ratings"]]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     joint = "with" if result["partners"] == STRANGER else "vs"

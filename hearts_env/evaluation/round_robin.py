@@ -3,15 +3,13 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import as_python
 from hearts_env.errors import HeartsError, check_seed, flag, whole_number
-from hearts_env.evaluation.comparison import RESULT_VERSION
 from hearts_env.evaluation.duplicate import (
     DEFAULT_DEALS,
     MAX_SAMPLES,
@@ -19,12 +17,13 @@ from hearts_env.evaluation.duplicate import (
     load_players,
     play_chunks,
     reply_counts,
+    setting_of,
 )
-from hearts_env.evaluation.entrants import Entrant
+from hearts_env.evaluation.entrants import Entrant, Labelled, labelled
 from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.partial import keeping_partial
 from hearts_env.evaluation.report import Shown
-from hearts_env.evaluation.seatings import OWN, STRANGER, partners_for, seatings_for
+from hearts_env.evaluation.seatings import OWN, STRANGER, partners_for, seatings_for, seats_setting
 from hearts_env.evaluation.tables import UNIT
 from hearts_env.nn import catalogue
 from hearts_env.rules import Rules, RulesLike, resolve_rules
@@ -34,7 +33,7 @@ MAX_POLICIES = 256
 
 
 def tournament(
-    policies: Iterable[Any],
+    policies: Iterable[Any] | Mapping[str, Any],
     *,
     rules: RulesLike = "standard",
     deals: int = DEFAULT_DEALS,
@@ -49,15 +48,15 @@ def tournament(
 ) -> dict[str, Any]:
     """A round robin in which each of a pair takes its turn at holding `seats` seats.
 
-    With `snapshots`, a training run stands for all its snapshots, and without for its latest. By
-    default it does the first only if it is the one run. A rating is a policy's mean edge over the
-    whole field, itself included, which is the least-squares fit of edges by rating differences.
+    A dict gives each policy a label. With `snapshots`, a training run stands for all its snapshots,
+    and without for its latest. By default it does the first only if it is the one run. A rating is
+    a policy's mean edge over the whole field, itself included, which is the least-squares fit of
+    edges by rating differences.
     With `partners="stranger"`, each takes its turn as the other's partner.
     The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
     with the finished deals' result as its `partial_result`.
     """
-    given = [policies] if isinstance(policies, str | os.PathLike) else as_python(policies)
-    entrants = _entrants(list(given), snapshots)
+    entrants = _entrants(labelled(policies), snapshots)
     size = len(entrants)
     if not 2 <= size <= MAX_POLICIES:
         raise HeartsError(f"A tournament needs from 2 to {MAX_POLICIES} policies, not {size}.")
@@ -73,8 +72,9 @@ def tournament(
     players: list[Entrant] = []
 
     def result() -> dict[str, Any]:
-        setting = {"seatings": len(seatings), "partners": pairing, "seed": seed}
-        return Shown(standings.result(players) | setting, rules=rules.to_dict(), partial=False)
+        setting = {"seatings": len(seatings), "seats": seats_setting(seats), "partners": pairing}
+        setting |= setting_of(rules, seed, time_limit)
+        return Shown(standings.result(players) | setting, partial=False)
 
     with (
         keeping_partial(lambda: result() if standings.deals else None),
@@ -128,7 +128,6 @@ class Standings:
         order = sorted(range(len(players)), key=lambda index: -self.ratings[index].value)
         cells = [[self._cell(row, column) for column in order] for row in order]
         return {
-            "version": RESULT_VERSION,
             "ratings": [
                 {
                     "name": names[index],
@@ -156,12 +155,16 @@ class Standings:
         return 0.0 - edge, -high, -low
 
 
-def _entrants(policies: list[Any], snapshots: bool | None) -> list[Any]:
+def _entrants(given: list[Labelled], snapshots: bool | None) -> list[Labelled]:
     """Snapshots come oldest first. As a policy's name, a run is its latest."""
-    saved = [catalogue.snapshots(Path(policy)) if _is_folder(policy) else [] for policy in policies]
+    saved = [catalogue.snapshots(Path(policy)) if _is_folder(policy) else [] for _, policy in given]
     if not (sum(map(bool, saved)) == 1 if snapshots is None else flag("snapshots", snapshots)):
-        return policies
-    return [each for policy, own in zip(policies, saved, strict=True) for each in own or [policy]]
+        return given
+    return [
+        each
+        for run, own in zip(given, saved, strict=True)
+        for each in [Labelled(str(Path(run.label, *s.parts[-2:])), s) for s in own] or [run]
+    ]
 
 
 def _is_folder(policy: Any) -> bool:

@@ -26,6 +26,12 @@ def seating_name(by_seat: Iterable[int]) -> str:
     return "".join("ABCDEF"[entrant] for entrant in by_seat)
 
 
+def seats_setting(seats: int | str) -> int | str:
+    """`seats` as typed or as a number, in the form that a result gives it."""
+    word = str(seats if isinstance(seats, str) else as_integer(seats)).strip().lower()
+    return int(word) if word.isdecimal() and len(word) < 20 else word
+
+
 def seatings_for(seats: int | str, rules: Rules, partners: str | None) -> list[int]:
     """Every seating with that many `seats`, or `"all"`, that leaves B a whole side of its own."""
     everyone, scoring_per_seat = 2**rules.players - 1, 2 if partners == STRANGER else 1
@@ -35,8 +41,8 @@ def seatings_for(seats: int | str, rules: Rules, partners: str | None) -> list[i
         if (side := with_partners(seating, rules)) != everyone
         and side.bit_count() == scoring_per_seat * seating.bit_count()
     ]
-    word = seats.strip().lower() if isinstance(seats, str) else str(as_integer(seats))
-    if chosen := [seating for seating in possible if word in ("all", str(seating.bit_count()))]:
+    wanted = seats_setting(seats)
+    if chosen := [seating for seating in possible if wanted in ("all", seating.bit_count())]:
         return chosen
     counts = " or ".join(map(str, sorted({seating.bit_count() for seating in possible})))
     reason = {

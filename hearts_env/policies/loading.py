@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import Any
 
 from hearts_env.arena.seating import policy_name
-from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.errors import HeartsError, check_seed, shown, suggestion
 from hearts_env.nn.catalogue import CHAMPION, checked_for, find_checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.policies.base import Policy, parse_budget
@@ -37,6 +37,7 @@ def load_policy(
     `trust_code` lets a checkpoint import the module that it names.
     """
     rules = resolve_rules(rules, **overrides)
+    seed = None if seed is None else check_seed(seed)
     with trusting(trust_code):
         if isinstance(policy, str | os.PathLike):
             return _named_policy(os.fspath(policy).strip(), rules, seed)

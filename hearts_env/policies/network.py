@@ -8,7 +8,7 @@ import numpy as np
 
 from hearts_env.arena.players import new_player
 from hearts_env.engine.state import PLAYING, STATE
-from hearts_env.errors import HeartsError, flag
+from hearts_env.errors import HeartsError, flag, shown
 from hearts_env.game import Game
 from hearts_env.nn.catalogue import identity
 from hearts_env.nn.checkpoint import Checkpoint
@@ -99,14 +99,16 @@ class NetworkPolicy(CompiledPolicy):
     def preferences(self, views: np.ndarray) -> np.ndarray:
         return softmax(self.logits(views), axis=1)
 
-    def values(self, tables: Tables | Iterable[Game]) -> np.ndarray:
+    def values(self, tables: Tables | Game | Iterable[Game]) -> np.ndarray:
         """Each seat's margin at the deal's end, as the critic expects it. It sees every hand.
 
         float [n, players], in points. That of a finished game is its last deal's.
         """
         if self.guide is None:
             raise HeartsError("This network has no critic.")
-        given: list[Any] = [tables] if isinstance(tables, Tables) else list(tables)
+        given: list[Any] = list(tables) if isinstance(tables, Iterable) else [tables]
+        if odd := [each for each in given if not isinstance(each, Tables | Game)]:
+            raise HeartsError(f"values takes Games or Tables, not {shown(odd[0])}.")
         for rules in {each.rules for each in given}:
             self.seated_at(rules)  # For its error.
         states = np.frombuffer(bytearray().join([each.states.tobytes() for each in given]), STATE)

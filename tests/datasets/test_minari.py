@@ -31,9 +31,23 @@ def test_minari_loads_one_seats_episodes(path, form, flat):
         )
         assert episode.terminations.nonzero()[0].tolist() == [len(episode) - 1]
         assert flat or seen[-1, observation_blocks()["phase"]][-1] == 1
-    env = dataset.recover_environment(eval_env=True)
-    assert env.observation_space == dataset.observation_space
-    assert env.reset(seed=0)[1]["seat"] == 1
+    for env in (dataset.recover_environment(), dataset.recover_environment(eval_env=True)):
+        observation, info = env.reset(seed=0)
+        assert observation in dataset.observation_space and info["seat"] == 1
+
+
+def test_torchrl_loads_the_default_export(path, monkeypatch):
+    replay = pytest.importorskip("torchrl.data.datasets").MinariExperienceReplay
+    # TorchRL 0.15 reads any dataset rightly, and then stores an empty copy of it.
+    tensors = pytest.importorskip("tensordict").TensorDict
+    monkeypatch.setattr(tensors, "memmap_like", tensors.memmap)
+    export_minari(path, "hearts/test-v0")
+    stored = replay("hearts/test-v0", 4, root=path.parent / "torchrl", load_from_local_minari=True)
+    steps, data = stored[:], load_dataset(path)
+    rows = data["seat"] == 0
+    assert np.array_equal(steps["action"], data["action"][rows])
+    for name in ("observation", "action_mask"):
+        assert np.array_equal(steps["observation", name], data[name][rows])
 
 
 def test_a_failed_export_leaves_nothing_and_harms_nothing(path):

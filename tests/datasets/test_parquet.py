@@ -1,5 +1,7 @@
 import collections
+import contextlib
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +14,10 @@ import pytest
 import hearts_env
 from hearts_env import Game, HeartsError, Record, Rules, dataset_info, load_dataset, write_dataset
 from hearts_env.cli.main import main
+from hearts_env.datasets.parquet import SINCE_VERSION_2, checksum
+from hearts_env.datasets.reading import SPLITS
+from hearts_env.evaluation.report import tournament_csv
+from hearts_env.nn.catalogue import find_checkpoint
 from hearts_env.records import Sitting
 from tests.full_disk import disk_full_at
 from tests.support import play_randomly, random_rules
@@ -35,7 +41,8 @@ def expected_rows(records, form):
     rows, deal = collections.defaultdict(list), 0
     for match, record in enumerate(records):
         game, players = record.replay(0), record.rules.players
-        game.observation = form
+        game.observation, end = form, record.replay()
+        ended = end.over and record.forfeit is None
         for log in record.deals:
             for step, action in enumerate(log.actions):
                 if log.points:
@@ -51,6 +58,13 @@ def expected_rows(records, form):
                     row |= {"deal": deal, "match": match, "hidden_hands": holders}
                     row |= {"points": log.points[seat]}
                     row |= {"margin": np.float32(np.mean(rivals) - log.points[seat])}
+                    lead = np.mean(
+                        [t for s, t in enumerate(end.scores) if (s - seat) % end.rules.sides]
+                    )
+                    row["match_margin"] = np.float32(lead - end.scores[seat] if ended else np.nan)
+                    best = [t == min(end.scores) for t in end.scores[: end.rules.sides]]
+                    won = best[seat % len(best)] / sum(best)
+                    row["match_win"] = np.float32(won if ended else np.nan)
                     for name, value in row.items():
                         rows[name].append(value)
                 game.step(action)
@@ -90,7 +104,7 @@ def test_played_matches_follow_the_rules_and_their_policies(seed, tmp_path):
 
 def test_the_file_names_its_setting_and_is_small(played, tmp_path):
     info = dataset_info(played)
-    assert (info["version"], info["tokens_version"], info["seed"]) == (1, 1, 0)
+    assert (info["version"], info["tokens_version"], info["seed"]) == (2, 1, 0)
     assert Rules(**info["rules"]) == Rules(deals=1)
     assert [seat["name"] for seat in info["policies"]] == ["heuristic", "random"] * 2
     counts = write_dataset(tmp_path / "a", "champion", deals=100, teacher="champion")
@@ -151,11 +165,13 @@ def test_a_seat_that_changed_hands_names_who_chose(tmp_path):
     assert data["policy"].tolist() == expected
 
 
-def test_version_1_still_opens():
-    data = load_dataset(FIXTURES / "dataset_1.parquet")
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_opens(version):
+    data = load_dataset(FIXTURES / f"dataset_{version}.parquet")
     records = hearts_env.load_records(RECORD)
     for name, values in expected_rows(records, "vector").items():
-        np.testing.assert_array_equal(data[name], values, err_msg=name)
+        if version > 1 or name not in SINCE_VERSION_2:
+            np.testing.assert_array_equal(data[name], values, err_msg=name)
     assert (data["teacher_probabilities"] > 0).tolist() == (data["action_mask"] > 0).tolist()
 
 
@@ -187,16 +203,85 @@ def changed(table, name, value):
 
 def with_info(table, **changes):
     info = json.loads(table.schema.metadata[b"hearts_env"]) | changes
+    del info["checksum"]
+    info["checksum"] = checksum(info)
     return table.replace_schema_metadata({"hearts_env": json.dumps(info)})
+
+
+def as_version_1(path):
+    """The table as the release before wrote it, with a key for each deal."""
+    table = pq.read_table(path).drop_columns(SINCE_VERSION_2)
+    keys = np.random.default_rng(0).integers(2**63, size=len(table))[table["deal"].to_numpy()]
+    table = table.set_column(table.column_names.index("split_key"), "split_key", pa.array(keys))
+    return table.replace_schema_metadata(
+        {"hearts_env": json.dumps(dataset_info(path) | {"version": 1})}
+    )
+
+
+@pytest.mark.parametrize("read", [pq.read_table, as_version_1])
+def test_a_match_is_on_one_side_of_a_split(tmp_path, read):
+    write_dataset(tmp_path / "a", "heuristic", matches=40)
+    pq.write_table(read(tmp_path / "a"), tmp_path / "b")
+    sides = (load_dataset(tmp_path / "b", "tokens", split=s, test_share=0.3) for s in SPLITS)
+    train, test = (set(side["match"]) for side in sides)
+    assert not train & test and len(train | test) == 40 and 4 < len(test) < 22
+
+
+@pytest.mark.parametrize("read", [pq.read_table, as_version_1])
+def test_joined_files_load_only_if_their_rules_are_the_same(tmp_path, read):
+    for seed, rules in enumerate(("standard", "standard", "omnibus")):
+        write_dataset(tmp_path / str(seed), "random", deals=20, rules=rules, seed=seed)
+    for other in "12":
+        joined = pa.concat_tables([read(tmp_path / "0"), read(tmp_path / other)])
+        pq.write_table(joined, tmp_path / f"with_{other}")
+    each = [load_dataset(tmp_path / name)["observation"] for name in ("0", "1", "with_1")]
+    assert np.array_equal(np.concatenate(each[:2]), each[2])
+    with pytest.raises(HeartsError, match="different rules cannot be joined"):
+        load_dataset(tmp_path / "with_2")
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(tmp_path):
+    write_dataset(path := tmp_path / "a", "random", matches=2, rules="mini", teacher="random")
+    sound, data = path.read_bytes(), load_dataset(path, "tokens")
+    for bit in np.random.default_rng(0).choice(8 * len(sound), 300).tolist():
+        damaged = bytearray(sound)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        with contextlib.suppress(HeartsError):
+            np.testing.assert_equal(load_dataset(path, "tokens"), data)
+
+
+def test_the_outcome_of_a_played_match_is_the_sum_of_its_deals(tmp_path):
+    write_dataset(tmp_path / "a", ["heuristic", "random"], matches=3, rules={"deals": 4})
+    data = load_dataset(tmp_path / "a", "tokens")
+    firsts = np.unique(4 * data["deal"] + data["seat"], return_index=True)[1].reshape(3, 4, 4)
+    margins = data["margin"][firsts].sum(axis=1)
+    np.testing.assert_allclose(data["match_margin"][firsts[:, 0]], margins, atol=1e-4)
+    assert (data["match_win"][firsts[:, 0]].argmax(axis=1) == margins.argmax(axis=1)).all()
+
+
+def test_no_local_path_is_shared(tmp_path):
+    own = shutil.copytree(find_checkpoint("champion_fast").folder, tmp_path / "own")
+    write_dataset(tmp_path / "a", own, deals=1, teacher=str(own))
+    files = {"record": tmp_path / "games", "per_deal": tmp_path / "rows"}
+    result = hearts_env.evaluate(own, "random", deals=1, **files)
+    shared = [result["a"]["checkpoint"], dataset_info(tmp_path / "a")]
+    shared += [set(load_dataset(tmp_path / "a")["policy"])]
+    shared += [
+        tournament_csv(hearts_env.tournament([own, "random"], deals=1)),
+        *map(Path.read_text, files.values()),
+    ]
+    assert all("own" in repr(each) for each in shared[:-1])
+    assert str(tmp_path.parent) not in repr(shared)
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda table: table.replace_schema_metadata({}), "lacks a dataset's metadata"),
-        (lambda table: with_info(table, version=2), "version 1, not 2"),
+        (lambda table: with_info(table, version=3), "up to version 2, not 3"),
         (lambda table: with_info(table, rules={"players": 9}), "rules: players"),
-        (lambda table: with_info(table, rules="black_maria"), "not an observation"),
+        (lambda table: with_info(table, rules="black_maria"), "not played under the file's rules"),
         (lambda table: table.drop_columns(["margin"]), "missing: margin"),
         (lambda table: changed(table, "tokens", [9999] * 64), "not an observation"),
         (lambda table: changed(table, "tokens", [1] * 3), "damaged"),

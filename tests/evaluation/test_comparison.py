@@ -1,10 +1,20 @@
+import functools
 import json
 import threading
 
 import numpy as np
 import pytest
 
-from hearts_env import HeartsError, IllegalActionError, Policy, Rules, Tables, load_policy
+import hearts_env
+from hearts_env import (
+    HeartsError,
+    IllegalActionError,
+    Policy,
+    Rules,
+    Tables,
+    load_policy,
+    tournament,
+)
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.evaluation import duplicate, evaluate
 from hearts_env.evaluation.report import comparison_text
@@ -206,3 +216,14 @@ def test_a_record_never_replaces_a_file(tmp_path):
 def test_a_bad_argument_is_refused_by_name(mistake):
     with pytest.raises(HeartsError, match=next(iter(mistake)).replace("_", " ")):
         evaluate("random", "cmd:cat", **mistake)
+
+
+@pytest.mark.parametrize("seats", [1, " 3", "ALL"])
+def test_a_result_has_all_that_repeats_it(seats):
+    pair = "level:2", "random"
+    for run in (functools.partial(evaluate, *pair), functools.partial(tournament, pair)):
+        result = run(deals=9, seats=seats, seed=4, rules="spot", moon="off")
+        again = run(**{name: result[name] for name in ("deals", "seats", "seed", "rules")})
+        assert result["release"] == hearts_env.__version__
+        assert result["seats"] == {1: 1, " 3": 3, "ALL": "all"}[seats]
+        assert (again.get("ci95"), again.get("edges")) == (result.get("ci95"), result.get("edges"))

@@ -99,7 +99,7 @@ def test_results_name_the_checkpoint_that_a_player_stood_for(monkeypatch):
     class Network(Entrant):
         def __init__(self, given, *rest):
             super().__init__(given, *rest)
-            self.checkpoint = checkpoint if given == "heuristic" else None
+            self.checkpoint = checkpoint if self.name == "heuristic" else None
 
     monkeypatch.setattr(duplicate, "Entrant", Network)
     result = evaluate("heuristic", "random", deals=20)
@@ -108,3 +108,11 @@ def test_results_name_the_checkpoint_that_a_player_stood_for(monkeypatch):
         assert [entry["checkpoint"] for entry in entries] == [checkpoint, None]
     for text in (comparison_text(result), tournament_text(table)):
         assert "heuristic (checkpoint best, sha256 abababababab)" in text
+
+
+def test_a_dict_labels_the_field():
+    result = tournament({"random": "heuristic", "novice": "random"}, deals=20)
+    assert [entry["name"] for entry in result["ratings"]] == ["random", "novice"]
+    assert result["edges"] == tournament(["heuristic", "random"], deals=20)["edges"]
+    with pytest.raises(HeartsError, match="from labels to them"):
+        tournament({load_policy("random"): "a", "heuristic": "b"})

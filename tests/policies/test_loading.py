@@ -116,3 +116,16 @@ def test_the_baselines_do_not_import_torch():
         "hearts_env.load_policy('search'); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("name", ["random", "champion", "champion_fast+search", "level:9"])
+def test_a_bad_seed_is_blamed_on_nothing_else(name):
+    with pytest.raises(HeartsError, match=r"^seed must be"):
+        load_policy(name, seed=-1)
+
+
+def test_a_network_values_one_game_as_it_does_a_list():
+    network, game = load_policy("champion_fast"), Game(seed=0)
+    assert (network.values(game) == network.values([game])).all()
+    with pytest.raises(HeartsError, match="takes Games or Tables"):
+        network.values(game.observe(0))
