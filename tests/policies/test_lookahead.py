@@ -3,7 +3,16 @@ import types
 import numpy as np
 import pytest
 
-from hearts_env import IllegalActionError, Record, Rules, load_policy, parse_card
+from hearts_env import (
+    Game,
+    HeartsError,
+    IllegalActionError,
+    Record,
+    Rules,
+    Tables,
+    load_policy,
+    parse_card,
+)
 from hearts_env.policies.base import action_masks
 from hearts_env.policies.lookahead import action_estimates, action_values, mean_margins, play_out
 from hearts_env.policies.sampler import deal_log, sample_states
@@ -77,3 +86,19 @@ def test_a_compiled_policy_gives_the_values_that_it_does_when_asked_from_python(
     rows, actions = action_masks(views, policy.rules).nonzero()
     deals = sample_states(views, policy.rules, 3, noise)
     np.testing.assert_allclose(mean_margins(policy, deals, rows, actions), values[rows, actions])
+
+
+def test_a_playout_gives_each_seat_its_own_policy():
+    seats = [load_policy(name, deals=1) for name in ("heuristic", "shooter", "champion_fast")]
+    seats.append(load_policy(lambda observation: observation["action_mask"].argmax(), deals=1))
+    games = [Game(seed=seed, deals=1, options={"deal_index": 0}) for seed in range(6)]
+    tables, firsts = Tables.from_games(games), [game.legal_actions[-1] for game in games]
+    before, margins = tables.state(), play_out(seats, tables, firsts)
+    for game, first in zip(games, firsts, strict=True):
+        game.step(first)
+        while not game.over:
+            game.step(seats[game.turn](game.observe(game.turn)))
+    assert margins == pytest.approx([game.rewards[0] for game in games])
+    assert (tables.state() == before).all()
+    with pytest.raises(HeartsError, match="one for each seat"):
+        play_out(seats[:3], tables, firsts)
