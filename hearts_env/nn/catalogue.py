@@ -1,19 +1,23 @@
 """Where checkpoints are: the shipped names of the manifest, and the paths of runs."""
 
+import contextlib
+import contextvars
 import functools
 import os
+import re
 import tomllib
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from hearts_env.errors import HeartsError, shown, suggestion
-from hearts_env.nn.checkpoint import DESCRIPTION_FILE, Checkpoint, incompatibility
+from hearts_env.nn.checkpoint import DESCRIPTION_FILE, Checkpoint
 from hearts_env.rules import Rules
 
 CHAMPION = "champion"
 CONFIG_FILE = "config.toml"
-_STANDARD = Rules()
+_meanings: contextvars.ContextVar[Mapping[str, Sequence[str]]] = contextvars.ContextVar("meanings")
 
 
 def _shipped_folder() -> Path:
@@ -64,9 +68,11 @@ def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
 
     `champion` is the strongest for `rules`, and without any that of standard Hearts.
     """
-    if name.lower() == CHAMPION:
-        standard = not rules or not incompatibility(_STANDARD, rules)
-        name = manifest()[CHAMPION]["standard" if standard else "other_rules"]
+    key = CHAMPION if name.lower() == CHAMPION else name
+    *preferred, name = {CHAMPION: manifest()[CHAMPION], **_meanings.get({})}.get(key, [name])
+    for checkpoint in map(open_checkpoint, preferred):
+        if not checkpoint.incompatibility(rules or Rules()):
+            return checkpoint
     if shipped := shipped_checkpoints().get(name.lower()):
         return Checkpoint(shipped)
     path = Path(os.path.expanduser(name))
@@ -84,11 +90,21 @@ def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
     )
 
 
+@contextlib.contextmanager
+def standing_for(meanings: Mapping[str, Sequence[str]]) -> Iterator[None]:
+    """Within this, each name stands for the first of its checkpoints that can play the rules."""
+    token = _meanings.set(meanings)
+    try:
+        yield
+    finally:
+        _meanings.reset(token)
+
+
 def identity(checkpoint: Checkpoint) -> dict[str, str]:
-    """What a result says of a checkpoint: its shipped name or its folder, and its checksum."""
-    folder = checkpoint.folder
-    name = folder.name if folder.parent == _shipped_folder() else str(folder)
-    return {"name": name, "sha256": checkpoint.sha256}
+    """What a result says of a checkpoint: its name, with that of its run, and its checksum."""
+    folder = Path(os.path.abspath(checkpoint.folder))
+    in_run = re.fullmatch(r"checkpoints/update-\d+", "/".join(folder.parts[-2:]))
+    return {"name": "/".join(folder.parts[-3 if in_run else -1 :]), "sha256": checkpoint.sha256}
 
 
 def _of_run(run: Path, best: bool) -> Checkpoint:

@@ -11,55 +11,48 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PackedRules, State, View
 from hearts_env.engine.view import fill_view
-from hearts_env.nn.features.v1_critic import write_critic
-from hearts_env.nn.features.v1_policy import write_belief, write_card, write_table
-from hearts_env.nn.features.v2_critic import write_suit, write_suit_critic
+from hearts_env.nn.features.rows import belief_row, card_row, critic_row, suit_critic_rows, table_row
 from hearts_env.nn.features.v2_playouts import TAKEN
-from hearts_env.nn.features.v3_rules import (
-    write_belief_by_rules,
-    write_card_by_rules,
-    write_rules,
-    write_suit_by_rules,
-)
+from hearts_env.nn.layers import REGLU, RELU, STAGES
 from hearts_env.nn.matrix import local_array, multiply
 from hearts_env.rules import MAX_SEATS
 
 PackedNetwork = Any
 _MOST_ACTIONS = 64
-_FIRST: Any = np.int64(0)  # For a literal 0, Numba would compile a second copy of the callee.
+# For each literal number, Numba would compile another copy of the callee.
+_TABLE, _ITEM, _POOL, _HEAD = map(np.int64, STAGES)
 
 
 @kernel
-def _linear(network: PackedNetwork, layer: int, given: np.ndarray, out: np.ndarray) -> None:
-    multiply(network.address[layer], network.inputs[layer], network.outputs[layer], given, out)
-
-
-@kernel
-def _stack(network: PackedNetwork, first: int, last: int, hidden: np.ndarray) -> None:
-    """Apply those layers in place, with a ReLU after all but the last."""
-    for layer in range(first, last):
-        _linear(network, layer, hidden, hidden)
-        for unit in range(np.uint64(network.outputs[layer])):
-            hidden[unit] = hidden[unit] if hidden[unit] > 0 else np.float32(0)
-    _linear(network, last, hidden, hidden)
-
-
-@kernel
-def _reglu(network: PackedNetwork, layer: int, given: np.ndarray, out: np.ndarray) -> int:
-    """Returns the width of the result."""
-    _linear(network, layer, given, out)
-    width = network.outputs[layer] // 2
-    values = out[width:]
-    for unit in range(np.uint64(width)):
-        out[unit] = (out[unit] if out[unit] > 0 else np.float32(0)) * values[unit]
+def _apply(network: PackedNetwork, stage: Any, row: np.ndarray) -> int:
+    """Pass `row` through a stage's layers, in place. Returns the width of the result."""
+    skipped, width = local_array(network.room, np.float32), 0
+    for layer in range(network.first[stage], network.first[stage + 1]):
+        if network.residual[layer + 1]:
+            for unit in range(np.uint64(network.inputs[layer])):
+                skipped[unit] = row[unit]
+        width = network.outputs[layer]
+        multiply(network.address[layer], network.inputs[layer], width, row, row)
+        if network.activation[layer] == RELU:
+            for unit in range(np.uint64(width)):
+                row[unit] = row[unit] if row[unit] > 0 else np.float32(0)
+        elif network.activation[layer] == REGLU:
+            width //= 2
+            values = row[width:]
+            for unit in range(np.uint64(width)):
+                row[unit] = (row[unit] if row[unit] > 0 else np.float32(0)) * values[unit]
+        if network.residual[layer]:
+            _add(row, skipped, width)
     return width
 
 
 @kernel
-def _clear(network: PackedNetwork, layer: int, row: np.ndarray) -> None:
-    """Ready a row for the features that a layer reads."""
-    for at in range(np.uint64(network.inputs[layer])):
+def _blank(network: PackedNetwork, stage: Any, row: np.ndarray) -> np.ndarray:
+    """The part of `row` that a stage reads, ready for its features."""
+    size = network.inputs[network.first[stage]]
+    for at in range(np.uint64(size)):
         row[at] = 0
+    return row[:size]
 
 
 @kernel
@@ -74,25 +67,15 @@ def write_logits(
 ) -> None:
     """Write the policy's logit for each of `moves` into `logits` [A]."""
     film, card = local_array(network.room, np.float32), local_array(network.room, np.float32)
-    width = network.outputs[network.branch + 1]
-    _clear(network, _FIRST, film)
-    shown = network.scores_shown and rules.deals != 1
-    write_table(film, view, rules, shown)
-    if network.any_rules:
-        write_rules(film, network.inputs[0], view, rules, shown)
-    _stack(network, _FIRST, network.branch, film)
-    gain = film[width:]
+    shown, any_rules = network.scores_shown and rules.deals != 1, network.any_rules
+    table_row(_blank(network, _TABLE, film), view, rules, shown, any_rules)
+    gain = film[_apply(network, _TABLE, film) // 2 :]
     while moves:
-        _clear(network, network.branch + 1, card)
-        write_card(card, view, rules, lowest(moves))
-        if network.any_rules:
-            end = network.inputs[network.branch + 1]
-            write_card_by_rules(card, end, view, rules, lowest(moves), shown)
-        _linear(network, network.branch + 1, card, card)
-        for unit in range(np.uint64(width)):
+        card_row(_blank(network, _ITEM, card), view, rules, shown, any_rules, lowest(moves))
+        for unit in range(np.uint64(_apply(network, _ITEM, card))):
             mixed = film[unit] + card[unit] * gain[unit]
             card[unit] = mixed if mixed > 0 else np.float32(0)
-        _stack(network, network.branch + 2, network.depth - 1, card)
+        _apply(network, _HEAD, card)
         logits[lowest(moves)] = card[0]
         moves &= moves - 1
 
@@ -131,12 +114,8 @@ def fill_holder_logits(
     network = networks[0]
     hidden = local_array(network.room, np.float32)
     for row in range(len(views)):
-        _clear(network, _FIRST, hidden)
-        if network.any_rules:
-            write_belief_by_rules(hidden[: network.inputs[0]], views[row], packed[0])
-        else:
-            write_belief(hidden[: network.inputs[0]], views[row], packed[0])
-        _stack(network, _FIRST, network.depth - 1, hidden)
+        belief_row(_blank(network, _TABLE, hidden), views[row], packed[0], network.any_rules)
+        _apply(network, _TABLE, hidden)
         for at in range(logits.shape[1]):
             logits[row, at] = hidden[at]
 
@@ -150,30 +129,22 @@ def judge(
     `out` needs `network.room` floats, and `view` is scratch.
     """
     fill_view(state, rules, state.turn, view)
-    _clear(network, _FIRST, out)
-    if network.any_rules:
-        write_rules(out, network.inputs[0], view, rules, network.scores_shown)
-    if not network.branch:
-        write_critic(out, state, view, rules, network.scores_shown)
-        _stack(network, _FIRST, network.depth - 1, out)
-        return
-    seats = local_array((TAKEN + 1, MAX_SEATS), np.int64)
-    suits, part = local_array(network.room, np.float32), local_array(network.room, np.float32)
-    write_suit_critic(out, state, view, rules, network.scores_shown, seats)
-    _linear(network, _FIRST, out, out)
-    for suit in range(4):
-        _clear(network, network.branch, part)
-        write_suit(part, view.public, rules, seats, suit)
-        if network.any_rules:
-            end = network.inputs[network.branch]
-            write_suit_by_rules(part, end, view.public, rules, seats, suit)
-        width = _reglu(network, network.branch, part, part)
-        for unit in range(width):
-            suits[suit * width + unit] = part[unit]
-    _linear(network, network.branch + 1, suits, part)
-    _add(out, part, network.outputs[0])
-    for layer in range(network.branch + 2, network.depth - 1, 2):
-        _reglu(network, layer, out, part)
-        _linear(network, layer + 1, part, part)
-        _add(out, part, network.outputs[0])
-    _linear(network, network.depth - 1, out, out)
+    table, shown, any_rules = _blank(network, _TABLE, out), network.scores_shown, network.any_rules
+    if network.first[_ITEM] == network.first[_HEAD]:
+        critic_row(table, state, view, rules, shown, any_rules)
+        _apply(network, _TABLE, out)
+    else:
+        size = network.inputs[network.first[_ITEM]]
+        seats = local_array((TAKEN + 1, MAX_SEATS), np.int64)
+        suits = local_array((4, size), np.float32)
+        suits[:] = 0
+        suit_critic_rows(table, suits, state, view, rules, shown, any_rules, seats)
+        _apply(network, _TABLE, out)
+        part, pool = local_array(network.room, np.float32), local_array(network.room, np.float32)
+        for suit in range(4):
+            _add(_blank(network, _ITEM, part), suits[suit], size)
+            width = _apply(network, _ITEM, part)
+            for unit in range(width):
+                pool[suit * width + unit] = part[unit]
+        _add(out, pool, _apply(network, _POOL, pool))
+    _apply(network, _HEAD, out)

@@ -38,13 +38,27 @@ def input_sizes(players: int, any_rules: bool = False) -> InputSizes:
     return InputSizes(len(names.table(players)), len(names.CARD), *sizes)
 
 
-class Linear(NamedTuple):
+TABLE, ITEM, POOL, HEAD = STAGES = range(4)
+"""A network's runs of layers: on the table's row, on each card's or suit's, on the suits' results
+side by side, and on what those give together. Some networks leave some empty."""
+LINEAR, RELU, REGLU = range(3)
+"""Activations. ReGLU's products of two sums learn "this and that" far sooner than ReLUs do."""
+
+
+class Layer(NamedTuple):
+    stage: int
     inputs: int
     outputs: int
+    """Before the activation: REGLU halves them."""
+    activation: int = LINEAR
     bias: bool = True
+    residual: bool = False
+    """Whether the input of the layer before is added to the result."""
+    float32: bool = False
+    """Whether it never trains at a lower precision. For few outputs that is faster too."""
 
 
-Layers = dict[str, Linear]
+Layers = dict[str, Layer]
 """In the order applied, each under the name that its `.weight` and `.bias` are stored by."""
 
 
@@ -76,36 +90,35 @@ class Architecture:
         """The table's stack gives a shift and a gain (FiLM) to the first layer of each card's."""
         sizes = self.sizes
         return {
-            **_relu_stack("table", sizes.table, self.table),
-            "steering": Linear(self.table[-1], 2 * self.card[0]),
-            "card": Linear(sizes.card, self.card[0]),
-            **_relu_stack("mixed", self.card[0], self.card[1:]),
-            "score": Linear(self.card[-1], 1),
+            **_relu_stack("table", TABLE, sizes.table, self.table),
+            "steering": Layer(TABLE, self.table[-1], 2 * self.card[0]),
+            "card": Layer(ITEM, sizes.card, self.card[0]),
+            **_relu_stack("mixed", HEAD, self.card[0], self.card[1:]),
+            "score": Layer(HEAD, self.card[-1], 1, float32=True),
         }
 
     def critic_layers(self) -> Layers:
         """A plain stack; or one ReGLU for every suit, and then residual ReGLU blocks."""
-        sizes = self.sizes
+        sizes, (width, *blocks) = self.sizes, self.critic
         if not self.critic_suit:
-            values = Linear(self.critic[-1], self.seats)
-            return _relu_stack("hidden", sizes.critic, self.critic) | {"values": values}
-        width, *blocks = self.critic
+            values = Layer(HEAD, self.critic[-1], self.seats, float32=True)
+            return _relu_stack("hidden", TABLE, sizes.critic, self.critic) | {"values": values}
         layers = {
-            "table": Linear(sizes.suit_critic_table, width),
-            "suit": Linear(sizes.suit_critic_suit, 2 * self.critic_suit),
-            "suits": Linear(4 * self.critic_suit, width, bias=False),
+            "table": Layer(TABLE, sizes.suit_critic_table, width),
+            "suit": Layer(ITEM, sizes.suit_critic_suit, 2 * self.critic_suit, REGLU),
+            "suits": Layer(POOL, 4 * self.critic_suit, width, bias=False),
         }
         for block, inner in enumerate(blocks):
-            layers[f"blocks.{block}.0"] = Linear(width, 2 * inner)
-            layers[f"blocks.{block}.1"] = Linear(inner, width)
-        return layers | {"values": Linear(width, self.seats)}
+            layers[f"blocks.{block}.0"] = Layer(HEAD, width, 2 * inner, REGLU)
+            layers[f"blocks.{block}.1"] = Layer(HEAD, inner, width, residual=True)
+        return layers | {"values": Layer(HEAD, width, self.seats, float32=True)}
 
     def belief_layers(self) -> Layers:
-        hidden = _relu_stack("hidden", self.sizes.belief, self.belief)
-        return hidden | {"holders": Linear(self.belief[-1], (self.seats - 1) * 52)}
+        hidden = _relu_stack("hidden", TABLE, self.sizes.belief, self.belief)
+        return hidden | {"holders": Layer(TABLE, self.belief[-1], (self.seats - 1) * 52)}
 
 
-def _relu_stack(name: str, inputs: int, widths: Sequence[int]) -> Layers:
+def _relu_stack(name: str, stage: int, inputs: int, widths: Sequence[int]) -> Layers:
     """Numbered as in a torch Sequential, where a ReLU follows each layer."""
     pairs = itertools.pairwise([inputs, *widths])
-    return {f"{name}.{2 * depth}": Linear(*pair) for depth, pair in enumerate(pairs)}
+    return {f"{name}.{2 * depth}": Layer(stage, *pair, RELU) for depth, pair in enumerate(pairs)}

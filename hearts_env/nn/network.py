@@ -7,21 +7,22 @@ import numpy as np
 
 from hearts_env.engine.state import record_dtype
 from hearts_env.errors import HeartsError
-from hearts_env.nn.layers import MAX_DEPTH, Architecture, Layers
+from hearts_env.nn.layers import MAX_DEPTH, STAGES, Architecture, Layers
 from hearts_env.nn.matrix import PANEL, aligned, panels
 
 Weights = Mapping[str, np.ndarray]
 
-_BY_LAYER = (np.int64, 2 * MAX_DEPTH + 2)
+_BY_LAYER = (np.int64, 2 * MAX_DEPTH + 3)  # With one to spare, for a look at the next.
 NETWORK = record_dtype(
-    depth=np.int64,
-    branch=np.int64,  # The policy's FiLM layer, the suit critic's layer for suits, or 0.
+    first=(np.int64, len(STAGES) + 1),  # Each stage's first layer, and then the number of layers.
     room=np.int64,  # The most floats that a layer reads or writes.
     scores_shown=np.bool_,
     sampled=np.bool_,
     any_rules=np.bool_,
     inputs=_BY_LAYER,
     outputs=_BY_LAYER,
+    activation=_BY_LAYER,
+    residual=_BY_LAYER,
     address=_BY_LAYER,
 )
 
@@ -29,13 +30,14 @@ NETWORK = record_dtype(
 class Network:
     """`packed` is one NETWORK, which points into this object's memory."""
 
-    def __init__(self, layers: Layers, weights: Weights, any_rules: bool, branch: int = 0) -> None:
+    def __init__(self, layers: Layers, weights: Weights, any_rules: bool) -> None:
         self._panels = [_checked_panels(name, layers, weights) for name in layers]
         self.packed = np.zeros(1, NETWORK)
-        network, depth = self.packed[0], len(layers)
-        network.depth, network.branch, network.any_rules = depth, branch, any_rules
-        network.inputs[:depth] = [layer.inputs for layer in layers.values()]
-        network.outputs[:depth] = [layer.outputs for layer in layers.values()]
+        network, stages = self.packed[0], [layer.stage for layer in layers.values()]
+        network.first[:] = np.searchsorted(stages, range(len(STAGES) + 1))
+        network.any_rules = any_rules
+        for key in ("inputs", "outputs", "activation", "residual"):
+            network[key][: len(layers)] = [getattr(layer, key) for layer in layers.values()]
         network.room = max(*network.inputs, *network.outputs) + PANEL
         self._point_at_panels()
 
@@ -50,13 +52,11 @@ class Network:
 
 def policy_network(architecture: Architecture, weights: Weights) -> Network:
     """`weights` are named as in the policy's own `state_dict`, and likewise below."""
-    layers = architecture.policy_layers()
-    return Network(layers, weights, architecture.any_rules, len(architecture.table))
+    return Network(architecture.policy_layers(), weights, architecture.any_rules)
 
 
 def critic_network(architecture: Architecture, weights: Weights) -> Network:
-    branch = 1 if architecture.critic_suit else 0
-    return Network(architecture.critic_layers(), weights, architecture.any_rules, branch)
+    return Network(architecture.critic_layers(), weights, architecture.any_rules)
 
 
 def belief_network(architecture: Architecture, weights: Weights) -> Network:
@@ -70,7 +70,7 @@ def under_prefix(prefix: str, named: Mapping[str, Any]) -> dict[str, Any]:
 
 def _checked_panels(name: str, layers: Layers, weights: Weights) -> np.ndarray:
     """Kernels trust the sizes, so a file's own word for them is never enough."""
-    inputs, outputs, biased = layers[name]
+    inputs, outputs, biased = layers[name].inputs, layers[name].outputs, layers[name].bias
     weight = weights.get(f"{name}.weight", np.empty(0))
     bias = weights.get(f"{name}.bias", np.empty(0)) if biased else np.zeros(outputs, np.float32)
     if weight.shape != (outputs, inputs) or bias.shape != (outputs,):

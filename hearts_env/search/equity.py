@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.chance import MATCH_FUTURES, below, derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import seat_after
 from hearts_env.engine.scoring import match_ending, total_after, win_share
-from hearts_env.engine.state import RUNNING, PackedRules, Public
+from hearts_env.engine.state import PUBLIC, RUNNING, PackedRules, Public
 from hearts_env.nn.layers import POINTS_PER_UNIT
 
 GREATEST_STAKE = 0.27
@@ -46,11 +45,12 @@ def win_chances(
 
     Each match is finished as often as takes about `simulated_deals`, so less often if it is long.
     """
-    rules, out = packed[0], np.zeros((len(states), 2))
+    rules, rows = packed[0], len(states)
     length = rules.deals or min(rules.target * rules.players / rules.penalty_total, rules.max_deals)
     simulations = int(np.clip(simulated_deals / length, 1, MOST_SIMULATIONS))
-    _add_wins(states, packed, results, simulations, new_scratch(), out)
-    return out / simulations
+    wins, deals, ends = np.zeros((rows, 1)), np.zeros(rows), np.empty(rows, PUBLIC)
+    add_wins(0, rows, states, packed, results, simulations, HORIZON, ends, wins, deals)
+    return np.column_stack([wins, deals + simulations]) / simulations
 
 
 @kernel
@@ -80,19 +80,25 @@ def finish_match(
 
 
 @kernel
-def _add_wins(
+def add_wins(
+    first: int,
+    stop: int,
     states: np.ndarray,
     packed: np.ndarray,
     results: np.ndarray,
     simulations: int,
-    scratch: np.ndarray,
-    out: np.ndarray,
+    horizon: int,
+    ends: np.ndarray,
+    wins: np.ndarray,
+    deals: np.ndarray,
 ) -> None:
-    rules, end = packed[0], scratch[0].public
-    for row in range(len(states)):
-        start = states[row].public
+    """Add up the first k seats' `wins` [n, k] and the further `deals` [n]. `ends` is scratch."""
+    rules = packed[0]
+    for row in range(first, stop):
+        start, end = states[row].public, ends[row]
         key = derive(states[row].stream, MATCH_FUTURES)  # Copies share their luck.
         for simulation in range(simulations):
-            finish_match(start, rules, results, derive(key, simulation), HORIZON, end)
-            out[row, 0] += win_share(end, rules, 0)
-            out[row, 1] += 1 + end.deals_played - start.deals_played
+            finish_match(start, rules, results, derive(key, simulation), horizon, end)
+            deals[row] += end.deals_played - start.deals_played
+            for seat in range(wins.shape[1]):
+                wins[row, seat] += win_share(end, rules, seat)

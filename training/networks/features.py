@@ -1,4 +1,4 @@
-"""The networks' inputs as tensors, on either device. `hearts_env.nn.features` writes each row.
+"""The networks' inputs as tensors, on either device. `nn.features.rows` writes each row.
 
 The policy's and the belief network's are made from views, so no hidden card can reach them.
 """
@@ -14,16 +14,8 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PUBLIC, VIEW
 from hearts_env.engine.view import finish_view
-from hearts_env.nn.features.v1_critic import write_critic
-from hearts_env.nn.features.v1_policy import write_belief, write_card, write_table
-from hearts_env.nn.features.v2_critic import write_suit, write_suit_critic
+from hearts_env.nn.features.rows import belief_row, card_row, critic_row, suit_critic_rows, table_row
 from hearts_env.nn.features.v2_playouts import TAKEN
-from hearts_env.nn.features.v3_rules import (
-    write_belief_by_rules,
-    write_card_by_rules,
-    write_rules,
-    write_suit_by_rules,
-)
 from hearts_env.nn.layers import input_sizes
 
 from ..system.structs import StructTensor, launch
@@ -91,10 +83,7 @@ def _fill_belief(
     first: int, stop: int, views: np.ndarray, packed: np.ndarray, any_rules: bool, out: np.ndarray
 ) -> None:
     for row in range(first, stop):
-        if any_rules:
-            write_belief_by_rules(out[row], views[row], packed[0])
-        else:
-            write_belief(out[row], views[row], packed[0])
+        belief_row(out[row], views[row], packed[0], any_rules)
 
 
 @kernel
@@ -129,17 +118,12 @@ def _fill(
 ) -> None:
     rules = packed[0]
     for row in range(first, stop):
-        view, filled = views[row], starts[row]
-        write_table(table[row], view, rules, scores_shown[row])
-        if any_rules:
-            write_rules(table[row], table.shape[1], view, rules, scores_shown[row])
+        view, filled, shown = views[row], starts[row], scores_shown[row]
+        table_row(table[row], view, rules, shown, any_rules)
         choices = distinct_moves(view.public, rules, view.legal)
         while choices:
             owner[filled], action[filled] = row, lowest(choices)
-            out = cards[filled]
-            write_card(out, view, rules, lowest(choices))
-            if any_rules:
-                write_card_by_rules(out, len(out), view, rules, lowest(choices), scores_shown[row])
+            card_row(cards[filled], view, rules, shown, any_rules, lowest(choices))
             choices &= choices - 1
             filled += 1
 
@@ -180,9 +164,7 @@ def _fill_critic(
     out: np.ndarray,
 ) -> None:
     for row in range(first, stop):
-        write_critic(out[row], states[row], views[row], packed[0], scores_shown[row])
-        if any_rules:
-            write_rules(out[row], out.shape[1], views[row], packed[0], scores_shown[row])
+        critic_row(out[row], states[row], views[row], packed[0], scores_shown[row], any_rules)
 
 
 @kernel
@@ -198,14 +180,6 @@ def _fill_suits(
     table: np.ndarray,
     suits: np.ndarray,
 ) -> None:
-    rules = packed[0]
     for row in range(first, stop):
-        view, seats = views[row], scratch[row]
-        write_suit_critic(table[row], states[row], view, rules, scores_shown[row], seats)
-        if any_rules:
-            write_rules(table[row], table.shape[1], view, rules, scores_shown[row])
-        for suit in range(4):
-            out = suits[row, suit]
-            write_suit(out, view.public, rules, seats, suit)
-            if any_rules:
-                write_suit_by_rules(out, len(out), view.public, rules, seats, suit)
+        state, view, shown, seats = states[row], views[row], scores_shown[row], scratch[row]
+        suit_critic_rows(table[row], suits[row], state, view, packed[0], shown, any_rules, seats)

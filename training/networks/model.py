@@ -1,4 +1,4 @@
-"""The networks of `hearts_env.nn.layers` in torch, with the names that are stored."""
+"""A run's three networks: building them, calling the policy, and loading their weights."""
 
 import contextlib
 import dataclasses
@@ -21,12 +21,13 @@ from hearts_env.nn.network import under_prefix
 from hearts_env.observations import TOKENS
 from hearts_env.util.importing import import_object, require_trust
 
-from ..config import Config, NetworkConfig
+from ..settings.sections import NetworkConfig
 from ..system.callbacks import blaming
 from ..system.checkpoint import read_tensors
 from ..system.device import Hardware, choose_hardware
 from ..system.structs import CPU, StructTensor
 from .features import critic_features, suit_features
+from .modules import Belief, CardPolicy, Critic
 from .inputs import FEATURES, Inputs, Observed, Reader, arguments
 
 Outputs = dict[str, Any]
@@ -38,126 +39,17 @@ _SIZES = {
 }
 
 
-def _relu_stack(layers: Layers, name: str) -> nn.Sequential:
-    linears = (nn.Linear(*layer) for layer in under_prefix(name, layers).values())
-    return nn.Sequential(*(part for linear in linears for part in (linear, nn.ReLU(inplace=True))))
-
-
-def _ignore_scores(first_layer: nn.Module) -> None:
-    """So that a network trained on single deals starts match play as good as it was."""
-    nn.init.zeros_(first_layer.get_parameter("weight")[:, :MATCH_FEATURES])
-
-
-class Head(nn.Linear):
-    """An output layer, kept in float32, where it is both more exact and faster."""
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        with torch.autocast(hidden.device.type, enabled=False):
-            return super().forward(hidden.float())
-
-
-class ReGLU(nn.Linear):
-    """Products of two sums, which learn "this and that" far sooner than plain ReLUs do."""
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        gate, value = super().forward(inputs).chunk(2, dim=-1)
-        return gate.relu() * value
-
-
-class CardPolicy(nn.Module):
-    """One small network scores every candidate; a larger one reads the table and gives it FiLM."""
-
-    def __init__(self, architecture: Architecture) -> None:
-        super().__init__()
-        self.architecture, layers = architecture, architecture.policy_layers()
-        self.table = _relu_stack(layers, "table")
-        self.steering = nn.Linear(*layers["steering"])
-        self.card = nn.Linear(*layers["card"])
-        self.mixed = _relu_stack(layers, "mixed")
-        self.score = Head(*layers["score"])
-        _ignore_scores(self.table[0])
-        nn.init.ones_(self.steering.bias[self.card.out_features :])
-
-    def forward(self, table: Tensor, cards: Tensor, owner: Tensor) -> Tensor:
-        """A logit [m] for each candidate. The arguments are those of `Features`."""
-        shift, gain = self.steering(self.table(table)).index_select(0, owner).chunk(2, dim=1)
-        mixed = torch.addcmul(shift, self.card(cards), gain).relu_()
-        return self.score(self.mixed(mixed)).squeeze(1)
-
-
-class PlainCritic(nn.Module):
-    """Predicts what the rest of the deal brings each seat, in the order of `seat_in_slot`."""
-
-    def __init__(self, layers: Layers, any_rules: bool) -> None:
-        super().__init__()
-        self.any_rules = any_rules
-        self.hidden = _relu_stack(layers, "hidden")
-        self.values = Head(*layers["values"])
-        _ignore_scores(self.hidden[0])
-
-    def featurize(self, states: StructTensor, packed: np.ndarray, shown: Tensor) -> tuple[Tensor]:
-        """The arguments of `forward`."""
-        return (critic_features(states, packed, shown, self.any_rules),)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.values(self.hidden(features))
-
-
-class SuitCritic(nn.Module):
-    """A critic that reads every suit with the same layer, and then thinks in residual blocks."""
-
-    def __init__(self, layers: Layers, any_rules: bool) -> None:
-        super().__init__()
-        self.any_rules = any_rules
-        self.table = nn.Linear(*layers["table"])
-        self.suit = ReGLU(*layers["suit"])
-        self.suits = nn.Linear(*layers["suits"])
-        inner = list(under_prefix("blocks", layers).values())
-        self.blocks = nn.ModuleList(
-            nn.Sequential(ReGLU(*first), nn.Linear(*second))
-            for first, second in zip(inner[::2], inner[1::2], strict=True)
-        )
-        self.values = Head(*layers["values"])
-        _ignore_scores(self.table)
-
-    def featurize(
-        self, states: StructTensor, packed: np.ndarray, shown: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        return suit_features(states, packed, shown, self.any_rules)
-
-    def forward(self, table: Tensor, suits: Tensor) -> Tensor:
-        hidden = self.table(table) + self.suits(self.suit(suits).flatten(1))
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        return self.values(hidden)
-
-
-Critic = PlainCritic | SuitCritic
-
-
-class Belief(nn.Module):
-    """Logits [n, seats - 1, 52] for which other seat holds each card."""
-
-    def __init__(self, layers: Layers) -> None:
-        super().__init__()
-        self.hidden = _relu_stack(layers, "hidden")
-        self.holders = nn.Linear(*layers["holders"])
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.holders(self.hidden(features)).float().unflatten(1, (-1, 52))
-
-
 class Networks(nn.Module):
     """All that a checkpoint holds. The three share no weights."""
 
     def __init__(self, network: NetworkConfig, rules: Rules) -> None:
         super().__init__()
         self.architecture = architecture = network.architecture(rules.players)
-        self.reader = reader_of(network)
+        self.reader = Reader(network.observation, network.any_rules)
         built_in = network.module == BUILT_IN_MODULE
-        self.policy = CardPolicy(architecture) if built_in else _own_policy(network, rules)
-        self.critic = _critic(architecture)
-        self.belief = Belief(architecture.belief_layers())
+        self.policy = CardPolicy(architecture) if built_in else _own_policy(network, self.reader, rules)
+        self.critic = Critic(architecture)
+        self.belief = Belief(architecture)
 
 
 def as_outputs(result: Any) -> Outputs:
@@ -180,17 +72,6 @@ def policy_logits(policy: nn.Module, inputs: Inputs) -> Tensor:
     return run_policy(policy, inputs)[0]
 
 
-def reader_of(network: NetworkConfig) -> Reader:
-    return Reader(network.observation, network.any_rules)
-
-
-def hardware_for(config: Config) -> Hardware:
-    """On a CPU, attention and recurrent layers can be many times slower in bfloat16."""
-    hardware = choose_hardware(config.device, config.precision)
-    raw = config.precision == "auto" and config.network.observation != FEATURES
-    return dataclasses.replace(hardware, float32_policy=raw and hardware.device == CPU)
-
-
 def module_sizes(reader: Reader, rules: Rules) -> tuple[int, int]:
     """The first two arguments of a user's class."""
     if reader.observation == FEATURES:
@@ -203,9 +84,8 @@ def network_of(checkpoint: Checkpoint) -> NetworkConfig:
     """Its `[network]`, whatever the rest of its config says."""
     widths = dataclasses.asdict(checkpoint.architecture)
     del widths["players"]
-    if not isinstance(
-        options := checkpoint.description["config"]["network"].get("options", {}), dict
-    ):
+    options = checkpoint.description["config"]["network"].get("options", {})
+    if not isinstance(options, dict):
         raise checkpoint.damaged("network.options is not a table.")
     own = {"module": checkpoint.module, "observation": checkpoint.observation, "options": options}
     return NetworkConfig.model_validate(own | widths)
@@ -222,7 +102,7 @@ def load_networks(checkpoint: Checkpoint) -> Networks:
 
 def load_critic(checkpoint: Checkpoint) -> Critic:
     """This imports nothing that the checkpoint names."""
-    critic = _critic(checkpoint.architecture)
+    critic = Critic(checkpoint.architecture)
     _load_weights(critic, under_prefix("critic", read_tensors(checkpoint)), checkpoint)
     return critic
 
@@ -241,7 +121,7 @@ def adopt_belief(networks: Networks, source: Networks) -> None:
     """Its inputs move with the number of seats, so they are matched by name."""
     adopt_weights(networks.belief, source.belief)
     theirs = {name: at for at, name in enumerate(source.architecture.belief_names())}
-    first, known = (each.belief.hidden[0].get_parameter("weight") for each in (networks, source))
+    first, known = (each.belief.first_weight for each in (networks, source))
     columns = [theirs.get(name, len(theirs)) for name in networks.architecture.belief_names()]
     first.copy_(nn.functional.pad(known, (0, 1))[:, columns])
 
@@ -255,13 +135,7 @@ def _load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Che
         raise source.damaged(f"its weights do not fit its config. {error}") from None
 
 
-def _critic(architecture: Architecture) -> Critic:
-    return (SuitCritic if architecture.critic_suit else PlainCritic)(
-        architecture.critic_layers(), architecture.any_rules
-    )
-
-
-def _own_policy(network: NetworkConfig, rules: Rules) -> nn.Module:
+def _own_policy(network: NetworkConfig, reader: Reader, rules: Rules) -> nn.Module:
     with located("network.module"):
         module_class = import_object(network.module)
     if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
@@ -274,4 +148,4 @@ def _own_policy(network: NetworkConfig, rules: Rules) -> nn.Module:
             f"**network.options): {error}"
         ) from None
     with blaming(network.module):
-        return module_class(*module_sizes(reader_of(network), rules), **network.options)
+        return module_class(*module_sizes(reader, rules), **network.options)

@@ -14,12 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_env.engine.chance import below, derive, fraction
+from hearts_env.engine.chance import TABLE_LUCK, below, derive, fraction
 from hearts_env.engine.deal import deal
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.scoring import deal_points, total_after, win_share
+from hearts_env.engine.scoring import deal_points, total_after
 from hearts_env.engine.state import ADD_MOON, PUBLIC, SUBTRACT_MOON
-from hearts_env.search.equity import MARGIN_WORTH, add_deal, finish_match, stakes
+from hearts_env.search.equity import MARGIN_WORTH, add_deal, add_wins, finish_match, stakes
 
 from ..networks.features import seats_of
 from ..system.structs import StructTensor, launch
@@ -27,6 +27,8 @@ from ..system.structs import StructTensor, launch
 HORIZON = 64
 """A simulated match is cut off, and its leader taken for the winner, after this many deals."""
 SIMULATIONS = 1024
+_STAGE, _ENDGAME = -2, -3
+"""The streams of a table's luck that say which deal of its match is played."""
 
 
 class MatchEquity(NamedTuple):
@@ -69,11 +71,8 @@ def match_equity(
     The luck comes from each table's stream, so most of it cancels between a deal's start and end.
     """
     wins = states.words.new_zeros(len(states), results.shape[1], dtype=torch.float32)
-    deals, scratch = (
-        wins.new_zeros(len(states)),
-        StructTensor.empty(len(states), PUBLIC, states.device),
-    )
-    launch(_add_wins, states, packed, results, simulations, scratch, wins, deals)
+    deals, ends = wins.new_zeros(len(wins)), StructTensor.empty(len(wins), PUBLIC, wins.device)
+    launch(add_wins, states, packed, results, simulations, HORIZON, ends, wins, deals)
     chances, deals_left = wins / simulations, (deals[:, None] / simulations).clamp(min=1)
     return MatchEquity(chances, stakes(chances, deals_left))
 
@@ -108,32 +107,10 @@ def _start_mid_match(
     rules = packed[0]
     for table in range(first, stop):
         state = states[table]
-        key = derive(state.stream, -2)
+        key = derive(state.stream, TABLE_LUCK)
         finish_match(state.public, rules, results, key, HORIZON, scratch[table])
-        length, last = scratch[table].deals_played, fraction(derive(key, -3)) < endgame
-        for _ in range(length - 1 if last else below(derive(key, -2), length)):
+        length, last = scratch[table].deals_played, fraction(derive(key, _ENDGAME)) < endgame
+        for _ in range(length - 1 if last else below(derive(key, _STAGE), length)):
             add_deal(state.public, rules, results, key)
         state.public.deal_index = state.public.deals_played % rules.pass_cycle_length
         deal(state, rules)
-
-
-@kernel
-def _add_wins(
-    first: int,
-    stop: int,
-    states: np.ndarray,
-    packed: np.ndarray,
-    results: np.ndarray,
-    simulations: int,
-    scratch: np.ndarray,
-    wins: np.ndarray,
-    deals: np.ndarray,
-) -> None:
-    rules = packed[0]
-    for table in range(first, stop):
-        key, start, public = derive(states[table].stream, -3), states[table].public, scratch[table]
-        for simulation in range(simulations):
-            finish_match(start, rules, results, derive(key, simulation), HORIZON, public)
-            deals[table] += public.deals_played - start.deals_played
-            for seat in range(rules.players):
-                wins[table, seat] += win_share(public, rules, seat)

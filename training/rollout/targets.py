@@ -10,7 +10,7 @@ from hearts_env.engine.jit import kernel
 from hearts_env.nn.features.v1_shared import seat_in_slot
 
 from ..networks.features import seats_of
-from ..networks.model import Critic
+from ..networks.modules import Critic
 from ..system.device import Hardware
 from ..system.structs import StructTensor, launch
 from .selfplay import Rollout, margins
@@ -95,8 +95,7 @@ def state_values(
     to_come = torch.empty_like(so_far)
     with hardware.autocast():
         for rows in hardware.batches(len(states)):
-            values = critic(*critic.featurize(states[rows], packed, scores_shown[rows]))
-            to_come[rows] = values[:, : seats_of(packed)]
+            to_come[rows] = critic(states[rows], packed, scores_shown[rows])
     return so_far.scatter_add_(1, seats_by_slot(states, packed), to_come)
 
 
