@@ -10,8 +10,8 @@ from hearts_training import StopTraining, resume, train
 
 TOP_LEVEL = 10
 SETTINGS = {
-    "ppo.deals_per_update": 512,
-    "ppo.minibatches": 4,
+    "training.deals_per_update": 512,
+    "training.minibatches": 4,
     "opponents.self_play": 0,
 }
 

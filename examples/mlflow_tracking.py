@@ -15,7 +15,7 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"  # Otherwise importing MLflow ca
 
 import mlflow
 
-SETTINGS = {"ppo.deals_per_update": 512, "ppo.minibatches": 4}
+SETTINGS = {"training.deals_per_update": 512, "training.minibatches": 4}
 
 
 def log(metrics):

@@ -12,12 +12,14 @@ import optuna
 from hearts_training import train
 
 # A budget in deals is scored at each tenth, so every trial reports at the same steps.
-SETTINGS = {"ppo.deals_per_update": 256, "ppo.minibatches": 3, "monitor.deals": 100}
+SETTINGS = {"training.deals_per_update": 256, "training.minibatches": 3, "monitor.deals": 100}
 
 
 def objective(trial, out, settings):
     chosen = {
-        "ppo.learning_rate": trial.suggest_float("ppo.learning_rate", 3e-4, 3e-2, log=True),
+        "training.learning_rate": trial.suggest_float(
+            "training.learning_rate", 3e-4, 3e-2, log=True
+        ),
         "ppo.entropy": trial.suggest_float("ppo.entropy", 0.02, 0.4, log=True),
     }
 

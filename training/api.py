@@ -26,7 +26,7 @@ class Run:
     path: Path
     trust_code: bool = dataclasses.field(default=False, repr=False, kw_only=True)
     _own_code: frozenset[str] = dataclasses.field(default=frozenset(), repr=False, kw_only=True)
-    """What the user's own config named, which needs no leave."""
+    """What the user's own config named, which needs no permission."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", _path("A run", self.path).absolute())
@@ -70,18 +70,18 @@ def train(
 ) -> Run:
     """Train by a shipped config's name, a TOML file or a dict, into the new folder `out`.
 
-    `overrides` has dotted keys, such as "ppo.entropy". Each callback is given each update's
-    metrics, and may raise `StopTraining`. Ctrl-C saves, and then raises KeyboardInterrupt.
+    `overrides` has dotted keys, such as "ppo.entropy", or tables. Each callback is given each
+    update's metrics, and may raise `StopTraining`. Ctrl-C saves, then raises KeyboardInterrupt.
     """
     from .config import load_config, parse_config
     from .runs.trust import code_named_in, require_trust_if_stored
 
     watching = Callbacks(callbacks)
     if isinstance(config, Mapping):
-        name, parsed = "run", parse_config(config, overrides)
+        name, parsed = "run", parse_config(config, overrides or {})
     else:
         source = _path("A config that is not a dict", config)
-        name, parsed = source.stem, load_config(source, overrides)
+        name, parsed = source.stem, load_config(source, overrides or {})
         with trusting(trust_code):
             require_trust_if_stored(source, parsed)
     folder = _new_folder(name, parsed.seed) if out is None else _path("out", out)

@@ -5,7 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from hearts_env import __version__
 from hearts_env.cli.running import add_trust_option, run_command
 from hearts_env.errors import shown
 from hearts_env.nn.catalogue import open_checkpoint
@@ -19,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A run uses one process a core. Some of torch's back ends read this only as they load.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     parser = argparse.ArgumentParser(prog="hearts-train", description="Train Hearts players.")
+    parser.add_argument("--version", action="version", version=f"hearts-env {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="start a run")
@@ -77,21 +80,27 @@ def _add_settings(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
 
 
+def _settings(given: list[str]) -> dict[str, Any]:
+    from .settings.merging import merged
+
+    each = [parse_settings([setting]) for setting in given]
+    merged({}, *each)  # For its error, if a key has two values.
+    return {key: value for setting in each for key, value in setting.items()}
+
+
 def _run(options: argparse.Namespace) -> None:
-    settings = parse_settings(options.set) | (
-        {} if options.seed is None else {"seed": options.seed}
-    )
+    settings = _settings(options.set + [f"seed={options.seed}"] * (options.seed is not None))
     api.train(options.config, out=options.out, overrides=settings, trust_code=options.trust_code)
 
 
 def _resume(options: argparse.Namespace) -> None:
-    api.resume(options.folder, overrides=parse_settings(options.set), trust_code=options.trust_code)
+    api.resume(options.folder, overrides=_settings(options.set), trust_code=options.trust_code)
 
 
 def _sweep(options: argparse.Namespace) -> None:
     from .sweep import sweep
 
-    settings = parse_settings(options.set)
+    settings = _settings(options.set)
     sweep(options.config, settings, options.vary, options.seeds, options.out, options.trust_code)
 
 

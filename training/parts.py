@@ -16,15 +16,15 @@ from hearts_env.errors import one_of, shown, whole_number
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.rules import RulesLike, resolve_rules
 
-from .algorithms.losses import belief_labels
-from .config import MAX_DEALS_PER_UPDATE, OBSERVATIONS
 from .networks.inputs import FEATURES, Inputs, Reader
 from .networks.model import Outputs, module_sizes, run_policy
+from .rollout.episodes import LEARNER, Episodes, Seating, margins
 from .rollout.policy import ModulePolicy
-from .rollout.selfplay import LEARNER, Rollout, Seating, collect, margins, new_episodes
-from .rollout.targets import lambda_returns, own_returns
+from .rollout.selfplay import Rollout, collect
+from .rollout.targets import belief_labels, lambda_returns, own_returns
 from .rollout.trial import check_module
-from .system.device import Hardware, choose_hardware
+from .settings.sections import MAX_DEALS_PER_UPDATE, OBSERVATIONS
+from .system.device import Hardware, gpu_is_usable
 
 __all__ = ["Decisions", "advantages", "as_policy", "self_play", "sizes"]
 
@@ -102,8 +102,8 @@ def self_play(
     epsilon = _number("epsilon", epsilon, 1)
     rules, reader = resolve_rules(rules, **overrides).replace(deals=1), _reader(observation)
     hardware = _checked(module, rules, reader)
-    seating = Seating(torch.full((deals, rules.players), LEARNER, device=hardware.device))
-    episodes = new_episodes(seating, rules, np.zeros((0, rules.players), np.int64), reader=reader)
+    seating = Seating(np.full((deals, rules.players), LEARNER), [module])
+    episodes = Episodes(seating, rules, reader, hardware.device, np.zeros((0, 0), np.int64))
     modes = {part: part.training for part in module.modules()}
     try:
         rollout = collect(module.eval(), episodes, hardware, sharpness, epsilon=epsilon)
@@ -170,7 +170,7 @@ def _checked(module: nn.Module, rules: Rules, reader: Reader) -> Hardware:
         raise HeartsError(f"module must be an nn.Module, not {shown(module)}.")
     device = next(module.parameters(), torch.empty(0)).device
     if device.type != "cpu":
-        choose_hardware("cuda")  # For its error.
+        gpu_is_usable(required=True)
     hardware = Hardware(device, bfloat16=False)
     check_module(module, rules, hardware, reader)
     return hardware

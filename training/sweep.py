@@ -21,7 +21,7 @@ from hearts_env.util.storage import write_file
 from . import trainer
 from .api import pass_on_signal
 from .config import Config, load_config
-from .runs.folder import RESULTS_FILE, check_unused, read_metrics
+from .runs.folder import RESULTS_FILE, check_unused, closing_scores, public, read_metrics
 from .runs.plots import curves_picture
 from .runs.seeds import across_seeds, runs_of_sweep
 from .runs.start import new_start
@@ -50,9 +50,7 @@ def sweep(
     plan: dict[str, dict[Path, Config]] = {}
     for label, varied in _combinations(vary, settings, seeds).items():
         with located(printable(label)):
-            # A whole table first, or it would replace what is set inside it.
-            ordered = sorted({**settings, **varied}.items(), key=lambda each: each[0].count("."))
-            config = load_config(source, dict(ordered))
+            config = load_config(source, settings, varied)
             require_trust_if_stored(Path(source), config)
             plan[label] = dict(_planned_runs(config, seeds, out / _folder_name(label)))
 
@@ -68,10 +66,12 @@ def sweep(
                 print("To carry on with the whole sweep, repeat its command.", file=sys.stderr)
             pass_on_signal(status)
 
-    print(table := _table({label: list(runs) for label, runs in plan.items()}))
+    finished = _finished_runs(out, list(plan))
+    print(table := _table(finished))
     write_file(out / TABLE_FILE, f"{table}\n".encode(), overwrite=True)
-    if watched := [run for runs in plan.values() for run in runs if runs[run].monitor.opponents]:
-        along = "deals" if all(config.deals for _, config in queue) else "minutes"
+    configs = {run: load_config(run / CONFIG_FILE) for runs in finished.values() for run in runs}
+    if watched := [run for run, config in configs.items() if config.monitor.opponents]:
+        along = "deals" if all(config.deals for config in configs.values()) else "minutes"
         write_file(out / PLOT_FILE, curves_picture(watched, out / PLOT_FILE, along), overwrite=True)
         print(out / PLOT_FILE)
 
@@ -126,22 +126,40 @@ def _folder_name(label: str) -> str:
 
 def _planned_runs(config: Config, seeds: int, folder: Path) -> Iterator[tuple[Path, Config]]:
     """Checked now, so that no mistake comes to light after hours of other runs."""
-    settled = _flat(new_start(config).config.to_dict())
-    for seed in range(config.seed, config.seed + seeds):
-        if ((run := folder / f"seed{seed}") / CONFIG_FILE).is_file():
-            wanted, stored = (
-                settled | {"seed": seed},
-                _flat(load_config(run / CONFIG_FILE).to_dict()),
+    settled = new_start(config).config.to_dict()
+    for run in (path.parent for path in folder.glob(f"seed*/{CONFIG_FILE}")):
+        open_choice = {"workers"} if config.workers is None else set()
+        if changed := _differences(settled, run).keys() - open_choice:
+            raise HeartsError(
+                f"{run} was trained with another {', '.join(map(printable, sorted(changed)))}. "
+                "Repeat the sweep's own settings, or choose another --out."
             )
-            changed = {key for key in wanted | stored if wanted.get(key) != stored.get(key)}
-            if changed := changed - ({"workers"} if config.workers is None else set()):
-                raise HeartsError(
-                    f"{run} was trained with another {', '.join(map(printable, sorted(changed)))}. "
-                    "Repeat the sweep's own settings, or choose another --out."
-                )
-        else:
+    for seed in range(config.seed, config.seed + seeds):
+        if not ((run := folder / f"seed{seed}") / CONFIG_FILE).is_file():
             check_unused(run)
         yield run, config.model_copy(update={"seed": seed})
+
+
+def _differences(settings: Mapping[str, Any], run: Path) -> dict[str, Any]:
+    """The run's own values, where they are not these. Seeds do not count."""
+    ours, its = _flat(settings), _flat(load_config(run / CONFIG_FILE).to_dict())
+    return {k: its.get(k) for k in ours | its if ours.get(k) != its.get(k) and k != "seed"}
+
+
+def _finished_runs(out: Path, labels: list[str]) -> dict[str, list[Path]]:
+    """Under these labels, and then those that earlier commands left, with what else they had."""
+    by_folder: dict[str, list[Path]] = {_folder_name(label): [] for label in labels}
+    for run in runs_of_sweep(out):
+        if (run / RESULTS_FILE).is_file():
+            by_folder.setdefault(run.parent.name, []).append(run)
+    groups = list(by_folder.values())
+    settings = load_config(groups[0][0] / CONFIG_FILE).to_dict()
+    for run, *_ in groups[len(labels) :]:
+        label = urllib.parse.unquote(run.parent.name)
+        changes = _differences(settings, run).items()
+        others = [f"{k}={_word(v)}" for k, v in changes if f"{k.split('.')[-1]}=" not in label]
+        labels = [*labels, ",".join([label, *others])]
+    return dict(zip(labels, groups, strict=True))
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -160,24 +178,22 @@ def _advance(run: Path, config: Config, trust_code: bool) -> int:
 
 
 def _table(plan: Mapping[str, list[Path]]) -> str:
-    edges = {label: [_closing_edges(run) for run in runs] for label, runs in plan.items()}
+    edges = {label: list(map(_closing_edges, plan[name])) for name, label in public(plan).items()}
     opponents = list(dict.fromkeys(name for seeds in edges.values() for name in seeds[0]))
     rows = [["", "Seeds", *map(printable, opponents)]]
     for label, seeds in edges.items():
         cells = (_cell([each[name] for each in seeds if name in each]) for name in opponents)
         rows.append([printable(label), str(len(seeds)), *cells])
-    several = len(next(iter(plan.values()))) > 1
+    several = any(len(runs) > 1 for runs in plan.values())
     note = "with 95% intervals across seeds" if several else "of one seed, so with no interval"
     return f"Edge in points per deal, {note}:\n{text_table(rows)}"
 
 
 def _closing_edges(run: Path) -> dict[str, float]:
     """Without final opponents, the last checkpoint's over the monitored ones."""
-    try:
-        scores = json.loads((run / RESULTS_FILE).read_bytes()) or read_metrics(run)[-1]["edges"]
-        return {name: float(score["edge"]) for name, score in scores.items()}
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise HeartsError(f"{run / RESULTS_FILE} is damaged. Delete it to score again.") from None
+    last = read_metrics(run)[-1]
+    scores = closing_scores(run, last["update"]) or last.get("edges", {})
+    return {label: scores[name]["edge"] for name, label in public(scores).items()}
 
 
 def _cell(edges: list[float]) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import statistics
 import sys
 import time
 from collections.abc import Iterator, Mapping, Set
@@ -16,7 +17,7 @@ from hearts_env.nn.catalogue import snapshots
 from hearts_env.util.importing import trusting
 
 from .config import Config
-from .networks.model import Networks, hardware_for
+from .networks.model import Networks
 from .runs.display import Display
 from .runs.folder import RunFolder, check_unused, resume_command
 from .runs.monitor import Monitor
@@ -57,7 +58,7 @@ def resume(
 ) -> int:
     """Carry on from a run's latest checkpoint. A larger budget in `settings` extends it.
 
-    `own_code` is what the user's own config names, which needs no leave in the run's either.
+    `own_code` is what the user's own config names, which needs no permission in the run's either.
     """
     if not _is_leader():
         return _join_and_follow()
@@ -105,15 +106,12 @@ def _lead(
     _say(f"Training in {folder.path}. Ctrl-C saves and stops.")
     try:
         folder.rewind(start.config, start.progress.updates)
+        start.kept.save(folder.path)
         with join_group(start.config.workers or 1) as group:
             group.share((start, code, trust_code))
             with _new_learner(start, trust_code, group) as learner:
-                with (
-                    Display(str(folder.path)) as display,
-                    contextlib.closing(
-                        Monitor(folder, start, learner, display, callbacks)
-                    ) as monitor,
-                ):
+                with Display(str(folder.path)) as display:
+                    monitor = Monitor(folder, start, learner, display, callbacks)
                     try:
                         stopped_by = _run_updates(learner, start, monitor, began)
                     except Exception:
@@ -142,13 +140,19 @@ def _lead(
 @contextlib.contextmanager
 def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterator[Learner]:
     config = start.config
-    with trusting(trust_code), one_thread(), torch.random.fork_rng(devices=[]):
+    with (
+        trusting(trust_code),
+        start.kept.in_force(),
+        one_thread(),
+        torch.random.fork_rng(devices=[]),
+    ):
         networks = Networks(config.network, config.game_rules)
         networks.load_state_dict(start.weights)
-        learner = Learner(config, networks, hardware_for(config), group)
-        with contextlib.closing(learner.league):
+        learner = Learner(config, networks, group)
+        with contextlib.closing(learner.source.league):
             if start.trainer_state:
-                learner.restore(start.trainer_state)
+                learner.source.restore(start.trainer_state)
+                learner.optimizers.restore(start.trainer_state)
             yield learner
 
 
@@ -162,18 +166,19 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
             metrics = learner.update(progress.updates + 1, _spent(config, progress))
 
             # Every rank must see the same clock and the same signal, to stop at the same update.
-            seconds = seconds_before + time.monotonic() - began
-            mine = [*metrics.values(), bool(signals)]
-            group.average([shared := torch.tensor(mine, dtype=torch.float64)])
-            *figures, signalled = shared.tolist()
-            metrics = dict(zip(metrics, figures, strict=True))
+            mine = metrics, seconds_before + time.monotonic() - began, bool(signals)
+            by_rank, clocks, signalled = zip(*group.gather(mine), strict=True)
+            metrics = {
+                name: statistics.fmean(each[name] for each in by_rank if name in each)
+                for name in metrics
+            }
             decisions = round(metrics["decisions"] * group.size)
             progress.updates += 1
-            progress.deals += config.ppo.deals_per_update
+            progress.deals += config.training.deals_per_update
             progress.decisions += decisions
-            progress.seconds = group.share(seconds)
+            progress.seconds = clocks[0]
             spent = min(1.0, _spent(config, progress))
-            if signalled and spent < 1:
+            if any(signalled) and spent < 1:
                 stopped_by = signals[0] if signals else signal.SIGTERM
             if monitor:
                 row = {"update": progress.updates, "progress": spent, **metrics}

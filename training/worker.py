@@ -1,4 +1,4 @@
-"""A further process of a run on this machine. `group.join_group` starts it."""
+"""A further process of a run on this machine. `distributed.join_group` starts it."""
 
 import contextlib
 import logging

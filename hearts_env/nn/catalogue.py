@@ -52,11 +52,6 @@ def open_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint:
     return checkpoint
 
 
-def open_playing(name: str, rules: Rules) -> Checkpoint:
-    """As `open_checkpoint`, but it must be able to play `rules`."""
-    return checked_for(open_checkpoint(name, rules), name, rules)
-
-
 def checked_for(checkpoint: Checkpoint, name: str, rules: Rules) -> Checkpoint:
     if reason := checkpoint.incompatibility(rules):
         raise HeartsError(f"{name} cannot play {rules!r}: {reason}.")
@@ -68,8 +63,7 @@ def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
 
     `champion` is the strongest for `rules`, and without any that of standard Hearts.
     """
-    key = CHAMPION if name.lower() == CHAMPION else name
-    *preferred, name = {CHAMPION: manifest()[CHAMPION], **_meanings.get({})}.get(key, [name])
+    *preferred, name = meanings_of(name)
     for checkpoint in map(open_checkpoint, preferred):
         if not checkpoint.incompatibility(rules or Rules()):
             return checkpoint
@@ -88,6 +82,12 @@ def find_checkpoint(name: str, rules: Rules | None = None) -> Checkpoint | None:
         f"{path} is neither a run nor a checkpoint, which is a folder with {DESCRIPTION_FILE} and "
         "model.safetensors. Pickles, such as .pt files, are never opened."
     )
+
+
+def meanings_of(name: str) -> Sequence[str]:
+    """The checkpoints that a name stands for, under one set of rules or another."""
+    meanings = {CHAMPION: manifest()[CHAMPION], **_meanings.get({})}
+    return meanings.get(CHAMPION if name.lower() == CHAMPION else name, [name])
 
 
 @contextlib.contextmanager

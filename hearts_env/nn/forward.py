@@ -11,7 +11,13 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PackedRules, State, View
 from hearts_env.engine.view import fill_view
-from hearts_env.nn.features.rows import belief_row, card_row, critic_row, suit_critic_rows, table_row
+from hearts_env.nn.features.rows import (
+    belief_row,
+    card_row,
+    critic_row,
+    suit_critic_rows,
+    table_row,
+)
 from hearts_env.nn.features.v2_playouts import TAKEN
 from hearts_env.nn.layers import REGLU, RELU, STAGES
 from hearts_env.nn.matrix import local_array, multiply
@@ -47,12 +53,12 @@ def _apply(network: PackedNetwork, stage: Any, row: np.ndarray) -> int:
 
 
 @kernel
-def _blank(network: PackedNetwork, stage: Any, row: np.ndarray) -> np.ndarray:
-    """The part of `row` that a stage reads, ready for its features."""
+def _clear(network: PackedNetwork, stage: Any, row: np.ndarray) -> int:
+    """Ready `row` for the features that a stage reads, and return their number."""
     size = network.inputs[network.first[stage]]
     for at in range(np.uint64(size)):
         row[at] = 0
-    return row[:size]
+    return size
 
 
 @kernel
@@ -68,10 +74,11 @@ def write_logits(
     """Write the policy's logit for each of `moves` into `logits` [A]."""
     film, card = local_array(network.room, np.float32), local_array(network.room, np.float32)
     shown, any_rules = network.scores_shown and rules.deals != 1, network.any_rules
-    table_row(_blank(network, _TABLE, film), view, rules, shown, any_rules)
+    table_row(film[: _clear(network, _TABLE, film)], view, rules, shown, any_rules)
     gain = film[_apply(network, _TABLE, film) // 2 :]
     while moves:
-        card_row(_blank(network, _ITEM, card), view, rules, shown, any_rules, lowest(moves))
+        size = _clear(network, _ITEM, card)
+        card_row(card[:size], view, rules, shown, any_rules, lowest(moves))
         for unit in range(np.uint64(_apply(network, _ITEM, card))):
             mixed = film[unit] + card[unit] * gain[unit]
             card[unit] = mixed if mixed > 0 else np.float32(0)
@@ -114,7 +121,8 @@ def fill_holder_logits(
     network = networks[0]
     hidden = local_array(network.room, np.float32)
     for row in range(len(views)):
-        belief_row(_blank(network, _TABLE, hidden), views[row], packed[0], network.any_rules)
+        size = _clear(network, _TABLE, hidden)
+        belief_row(hidden[:size], views[row], packed[0], network.any_rules)
         _apply(network, _TABLE, hidden)
         for at in range(logits.shape[1]):
             logits[row, at] = hidden[at]
@@ -129,8 +137,9 @@ def judge(
     `out` needs `network.room` floats, and `view` is scratch.
     """
     fill_view(state, rules, state.turn, view)
-    table, shown, any_rules = _blank(network, _TABLE, out), network.scores_shown, network.any_rules
-    if network.first[_ITEM] == network.first[_HEAD]:
+    shown, any_rules = network.scores_shown, network.any_rules
+    table = out[: _clear(network, _TABLE, out)]
+    if network.first[_ITEM] == network.first[_HEAD]:  # The plain critic.
         critic_row(table, state, view, rules, shown, any_rules)
         _apply(network, _TABLE, out)
     else:
@@ -142,7 +151,7 @@ def judge(
         _apply(network, _TABLE, out)
         part, pool = local_array(network.room, np.float32), local_array(network.room, np.float32)
         for suit in range(4):
-            _add(_blank(network, _ITEM, part), suits[suit], size)
+            _add(part, suits[suit], _clear(network, _ITEM, part))
             width = _apply(network, _ITEM, part)
             for unit in range(width):
                 pool[suit * width + unit] = part[unit]

@@ -14,8 +14,8 @@ SMALL_RUN = {
     "network.belief": [4],
     "network.table": [8],
     "network.card": [8],
-    "ppo.deals_per_update": 16,
-    "ppo.minibatches": 1,
+    "training.deals_per_update": 16,
+    "training.minibatches": 1,
     "monitor.deals": 4,
     "monitor.final_deals": 4,
 }

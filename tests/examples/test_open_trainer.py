@@ -23,7 +23,7 @@ def test_deep_monte_carlo_soon_beats_random_play():
 
 
 def test_the_curriculum_moves_up_only_from_a_level_that_it_has_beaten(tmp_path, monkeypatch):
-    small = {"ppo.deals_per_update": 64, "ppo.minibatches": 6, "monitor.deals": 40}
+    small = {"training.deals_per_update": 64, "training.minibatches": 6, "monitor.deals": 40}
     monkeypatch.setattr(
         curriculum,
         "SETTINGS",

@@ -17,5 +17,5 @@ def test_a_pruned_trial_stops_early_and_the_best_is_trained_again(tmp_path, monk
     assert [trial.state.name for trial in study.trials] == ["COMPLETE", "PRUNED"]
     assert [list(trial.intermediate_values) for trial in study.trials] == [[16, 32], [16]]
     assert [len(Run(tmp_path / name).metrics) for name in ("trial0", "trial1", "best")] == [2, 1, 8]
-    rate = study.best_params["ppo.learning_rate"]
+    rate = study.best_params["training.learning_rate"]
     assert f"learning_rate = {rate}" in (tmp_path / "best/config.toml").read_text()

@@ -65,7 +65,7 @@ def test_the_manifest_is_true_of_every_checkpoint_and_leaves_none_out():
 
 def test_each_checkpoint_has_its_config_and_all_fit_in_35_megabytes():
     shipped = shipped_checkpoints()
-    assert shipped.keys() <= shipped_configs().keys() | {"champion_v1"}  # Its config is `champion`.
+    assert shipped.keys() <= shipped_configs().keys()
     assert sum(f.stat().st_size for folder in shipped.values() for f in folder.iterdir()) < 35e6
 
 

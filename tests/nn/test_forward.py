@@ -10,11 +10,11 @@ import torch
 from hearts_env import Game, Tables, load_policy
 from hearts_env.nn.catalogue import open_checkpoint, shipped_checkpoints
 from hearts_env.nn.forward import fill_holder_logits
-from hearts_env.nn.layers import POINTS_PER_UNIT, Architecture
+from hearts_env.nn.layers import POINTS_PER_UNIT, TABLE, Architecture
 from hearts_env.nn.network import belief_network, critic_network, under_prefix
 from hearts_env.policies.network import NetworkPolicy
 from hearts_env.search.leaves import final_margins, judged_margins
-from hearts_training.networks.features import belief_features, featurize
+from hearts_training.networks.features import featurize
 from hearts_training.networks.model import load_networks, policy_logits
 from hearts_training.rollout.policy import EXACT_CPU
 from hearts_training.rollout.targets import state_values
@@ -52,11 +52,11 @@ def test_all_three_networks_agree_with_torch(name):
 
         holders = np.empty((1, (rules.players - 1) * 52))
         fill_holder_logits(belief.packed, view, game.packed, holders)
-        assert holders[0] == pytest.approx(networks.belief(seen["belief"]).ravel(), abs=2e-3)
+        assert holders[0] == pytest.approx(networks.belief.run(TABLE, seen["belief"])[0], abs=2e-3)
 
-        seen = {k: torch.from_numpy(v) for k, v in features_of(game, False).items()}
-        suited = seen["suit_critic_table"], seen["suit_critic_suit"][None]
-        by_slot = networks.critic(*(suited if shape.critic_suit else [seen["critic"]]))[0]
+        by_slot = networks.critic(StructTensor.of(game.states), game.packed, torch.tensor([False]))[
+            0
+        ]
         slot = [0, 1, rules.players - 1, *range(2, rules.players - 1)].index(
             -game.turn % rules.players
         )
@@ -69,7 +69,7 @@ def test_all_three_networks_agree_with_torch(name):
 
 def random_policy(table, card, **keywords):
     shape, random, weights = Architecture(4, table, card), np.random.default_rng(0), {}
-    for name, (inputs, outputs, _) in shape.policy_layers().items():
+    for name, (_, inputs, outputs, *_) in shape.policy_layers().items():
         weights[f"{name}.weight"] = random.normal(0, 2 / inputs**0.5, (outputs, inputs))
         weights[f"{name}.bias"] = random.normal(0, 1, outputs)
     return NetworkPolicy(shape, weights, Game().rules, **keywords), weights
@@ -148,8 +148,7 @@ def test_the_networks_for_any_rules_agree_with_torch(rules):
         wanted = policy_logits(networks.policy, features).numpy()
         assert policy.logits(view)[0, features.action.numpy()] == pytest.approx(wanted, abs=2e-3)
 
-        seen = belief_features(StructTensor.of(view), game.packed, True)
-        odds = networks.belief(seen)[0, : rules.players - 1].softmax(dim=0).numpy()
+        odds = networks.belief(StructTensor.of(view), game.packed)[0].softmax(dim=0).numpy()
         assert policy.guide.odds(view, policy) == pytest.approx(odds, abs=1e-4)
 
         states = StructTensor.of(game.states)

@@ -11,12 +11,11 @@ from hearts_env import HeartsError, Tables, evaluate, load_policy
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.observations import decision_views, observations_from
 from hearts_training import StopTraining, resume, train
-from hearts_training.algorithms.losses import belief_labels
 from hearts_training.cli import main
 from hearts_training.export import onnx_inputs
 from hearts_training.networks.features import movers_views
 from hearts_training.networks.inputs import Reader
-from hearts_training.rollout.targets import compute_targets
+from hearts_training.rollout.targets import belief_labels, compute_targets
 from hearts_training.system.callbacks import OwnCodeError
 from hearts_training.system.structs import StructTensor
 from tests.support import random_rules
@@ -25,8 +24,8 @@ from tests.training.test_api import RARELY_SAVED, raising
 from tests.training.test_checkpoint import edit, turns
 from tests.training.test_sharing import assert_plays_alike
 from tests.training.tiny import (
+    COUNTERFACTUAL,
     EVERYTHING,
-    LOOKAHEAD,
     TINY,
     described,
     new_learner,
@@ -83,7 +82,7 @@ def test_all_that_a_module_is_shown_in_training_is_some_movers_observation():
     own_modules.SHOWN.clear()
     learner.update(1, 0)
     views = movers_views(rollouts[0].states, rollouts[0].packed).numpy()
-    seen = observations_from(views, learner.rules, "tokens")[0].tolist()
+    seen = observations_from(views, learner.source.rules, "tokens")[0].tolist()
     shown = torch.cat(own_modules.SHOWN).tolist()
     assert len(shown) > len(seen) and set(map(tuple, shown)) == set(map(tuple, seen))
 
@@ -135,21 +134,25 @@ def test_such_a_run_resumes_packs_exports_plays_and_searches(settings, tmp_path)
 
 def test_a_module_on_tokens_learns_by_comparison_under_any_rules_even_from_few_deals():
     for seed in range(3):
-        settings = raw("tokens") | LOOKAHEAD | {"ppo.deals_per_update": 1, "ppo.minibatches": 40}
+        settings = (
+            raw("tokens")
+            | COUNTERFACTUAL
+            | {"training.deals_per_update": 1, "training.minibatches": 40}
+        )
         learner = new_learner(tiny(settings, rules=random_rules(seed)))
         assert learner.update(1, 0.5)["gap_loss"] > 0
 
 
 def test_a_modules_value_takes_the_critics_place(tmp_path):
-    settings = {"network.module": own_modules.Valued, "ppo.deals_per_update": 128}
+    settings = {"network.module": own_modules.Valued, "training.deals_per_update": 128}
     episodes, rollout = played(new_learner(tiny(settings)))
-    targets = compute_targets(rollout, episodes.rewards(), None, 1, None)
+    targets = compute_targets(episodes, rollout, None, 1, None)
     assert (targets.advantages[:, 0] + rollout.own_values).allclose(
         targets.to_come[:, 0], atol=1e-5
     )
     assert targets.own_to_come.allclose(targets.to_come[:, 0], atol=1e-5)
 
-    run = train(TINY, out=tmp_path, overrides=settings | {"deals": 2048, "ppo.minibatches": 6})
+    run = train(TINY, out=tmp_path, overrides=settings | {"deals": 2048, "training.minibatches": 6})
     assert run.metrics[-1]["explained_variance"] > 0.05
     assert evaluate(run.policy(), "random", deals=100, seats=1)["ci95"][0] > 3
 
@@ -164,7 +167,7 @@ def test_a_modules_value_takes_the_critics_place(tmp_path):
         (raw("tokens", value="detached"), "its value must depend on parameters"),
         (raw("tokens", colour=1), r"Class\(vocabulary_size, action_count, .*'colour'"),
         (raw("tokens") | {"network.options": {}}, r"forward\(observation\).*own_modules.py, line"),
-        (raw("tokens", value="logits") | LOOKAHEAD, "only in PPO"),
+        (raw("tokens", value="logits") | COUNTERFACTUAL, "only in PPO"),
         (raw("tokens") | {"rules.players": [3, 4]}, "need the features"),
         (raw("vector") | {"distillation.teachers.champion_base": 1}, "need the features"),
     ],

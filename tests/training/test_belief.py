@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from hearts_env import Game
-from hearts_env.engine.state import PLAYING, pack
-from hearts_training import update
-from hearts_training.algorithms.losses import IGNORED, belief_labels, belief_loss
-from hearts_training.networks.features import belief_features, movers_views
+from hearts_env.engine.state import PLAYING
+from hearts_training.algorithms import losses
+from hearts_training.algorithms.minibatches import Examples
+from hearts_training.rollout.targets import IGNORED, belief_labels
 from hearts_training.system.structs import StructTensor
 from tests.support import play_randomly, random_rules
 from tests.training.tiny import new_learner, played, tiny
@@ -30,15 +30,15 @@ def test_the_labels_are_the_true_holders_of_the_cards_hidden_from_the_mover(seed
 
 
 def test_the_belief_network_learns_to_place_the_cards_of_unseen_deals(monkeypatch):
-    monkeypatch.setattr(update, "BELIEF_SHARE", 1)
+    monkeypatch.setattr(losses, "BELIEF_SHARE", 1)
     torch.manual_seed(0)
-    settings = {"network.belief": [64], "ppo.deals_per_update": 32, "ppo.minibatches": 1}
+    settings = {"network.belief": [64], "training.deals_per_update": 32, "training.minibatches": 1}
     learner = new_learner(tiny(settings))
-    states, packed = played(learner, seed=99)[1].states, pack(learner.rules)
+    rollout = played(learner, seed=99)[1]
+    every = Examples(torch.arange(len(rollout)), None)
 
     def loss():
-        logits = learner.networks.belief(belief_features(movers_views(states, packed), packed))
-        return belief_loss(logits, belief_labels(states, packed)).item()
+        return losses.belief_loss(learner.networks.belief, rollout, every, learner.hardware).item()
 
     assert loss() == pytest.approx(math.log(3), abs=0.01)
     for number in range(1, 61):

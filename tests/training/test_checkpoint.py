@@ -138,7 +138,7 @@ def critics_values(run):
     critic, game = load_networks(checkpoint).critic, Game(checkpoint.rules, seed=0)
     for step in range(40):
         states, shown = StructTensor.of(game.states), torch.ones(1, dtype=torch.bool)
-        values.append(critic(*critic.featurize(states, game.packed, shown))[0, 0].item())
+        values.append(critic(states, game.packed, shown)[0, 0].item())
         play_randomly(game, step, steps=3)
     return values
 

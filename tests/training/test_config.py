@@ -1,11 +1,22 @@
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
 import pytest
 import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hearts_env
 from hearts_env import HeartsError, Rules
+from hearts_env.nn.catalogue import shipped_checkpoints
+from hearts_env.rules import parse_settings
 from hearts_training.cli import main
-from hearts_training.config import Config, PPOConfig, load_config, parse_config, shipped_configs
+from hearts_training.config import Config, load_config, parse_config, shipped_configs
+from hearts_training.runs.start import new_start
+from hearts_training.settings.sections import TrainingConfig
+from tests.training.tiny import new_learner
 
 CLEAN = 'minutes = 2\nobjective = "win"\n\n[rules]\npreset = "omnibus"\nplayers = 5\n'
 
@@ -31,13 +42,13 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
     ("setting", "message"),
     [
         ("minuts=3", "Did you mean 'minutes'"),
-        ("ppo.learning_rat=0.1", "ppo: unknown key 'learning_rat'. Did you mean 'learning_rate'"),
-        ("learning_rate=0.1", "Did you mean 'ppo.learning_rate'"),
+        ("training.minibatch=1", "training: unknown key 'minibatch'. Did you mean 'minibatches'"),
+        ("learning_rate=0.1", "Did you mean 'training.learning_rate'"),
         ("players=5", "Did you mean 'rules.players'"),
         ("minutes=soon", "minutes: should be a valid number, not 'soon'"),
         ("minutes=0", "minutes: should be greater than 0"),
         ("minutes=NaN", "minutes: should be a finite number"),
-        ("ppo.gae_lambda=1.5", "ppo.gae_lambda: should be less than or equal to 1"),
+        ("training.gae_lambda=1.5", "training.gae_lambda: should be less than or equal to 1"),
         ("ppo=3", "ppo: should be a table"),
         ("objective=wins", "'margin' or 'win'"),
         ("rules.moon=ad", "Did you mean 'add'"),
@@ -53,7 +64,7 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
         ("algorithm=dqn", "'ppo', 'counterfactual' or 'distillation'"),
         pytest.param("network.options" + ".a" * 50_000 + "=1", "at most 32 deep", id="dots"),
         pytest.param("network.options.a=" + "[" * 99 + "]" * 99, "at most 32 deep", id="lists"),
-        ("format=2", "needs a newer hearts-env"),
+        ("format=3", "needs a newer hearts-env"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name_before_any_work(setting, message, tmp_path, capsys):
@@ -62,9 +73,9 @@ def test_a_bad_setting_is_refused_by_name_before_any_work(setting, message, tmp_
     assert not list(tmp_path.iterdir())
 
 
-def test_comparisons_need_pure_self_play():
+def test_counterfactual_learning_needs_pure_self_play():
     with pytest.raises(HeartsError, match="needs pure self-play"):
-        load_config("league", {"lookahead.comparisons": 20})
+        load_config("league", {"counterfactual.alternatives": 20})
 
 
 def test_under_teams_the_learner_holds_whole_pairs():
@@ -104,7 +115,7 @@ def test_an_unknown_config_gets_the_nearest_name():
         load_config("quik")
 
 
-KEYS = st.sampled_from([*Config.model_fields, *PPOConfig.model_fields, "players", "named", ""])
+KEYS = st.sampled_from([*Config.model_fields, *TrainingConfig.model_fields, "players", "named", ""])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
@@ -125,3 +136,84 @@ def test_any_file_gives_a_clear_error(tmp_path_factory, content):
     path.write_bytes(content)
     with pytest.raises(HeartsError):
         load_config(path)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("overrides", "key", "wanted"),
+    [
+        ({"ppo.clip": 0.3, "PPO": {"entropy": 0.5}}, "ppo", {"clip": 0.3, "entropy": 0.5}),
+        ({"ppo.deals_per_update": 32, "ppo": {"clip": 1}}, "training", {"deals_per_update": 32}),
+        ({"ppo.clip": 0.3, "ppo": {"clip": 0.3}}, "ppo", {"clip": 0.3}),
+        ({"opponents": {"league": 1}}, "opponents", {"league": 1, "self_play": 0.6}),
+        ({"opponents": {}}, "opponents", {"league": 0}),
+        ({"rules.players": 5, "rules": "spot"}, "rules", {"preset": "spot", "players": 5}),
+        (
+            {"opponents.named.a.b": 1, "opponents": {"named": {"random": 2}}},
+            "opponents",
+            {"named": {"random": 2, "a.b": 1}},
+        ),
+    ],
+)
+def test_dotted_keys_and_tables_mix_in_any_order_and_drop_nothing(overrides, key, wanted, order):
+    config = load_config("league", dict(list(overrides.items())[::order])).to_dict()
+    assert {name: config[key][name] for name in wanted} == wanted
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"ppo.clip": 0.3, "ppo": {"clip": 0.4}},
+        {"ppo.clip": 0.3, "PPO.Clip": 0.4},
+        {"ppo.minibatches": 3, "training.minibatches": 4},
+        {"rules": "spot", "rules.preset": "omnibus"},
+        {"opponents.named": {"random": 1}, "opponents.named.random": 2},
+        {"opponents.named": {"random": 1}, "opponents": {"named": {"shooter": 1}}},
+        {"minutes": 1, "deals": 5},
+    ],
+)
+def test_a_setting_with_two_values_is_refused(overrides, order):
+    given = dict(list(overrides.items())[::order])
+    for arguments in (({"minutes": 1}, given), ({"minutes": 1} | given,)):
+        with pytest.raises(HeartsError, match=r"given twice|exactly one budget"):
+            parse_config(*arguments)
+
+
+@pytest.mark.parametrize("again", ["--set=seed=2", "--seed=2"])
+def test_the_command_refuses_a_setting_with_two_values(again, tmp_path, capsys):
+    assert main(["run", "quick", "--set=seed=1", again, "--out", str(tmp_path / "run")]) == 2
+    assert "twice" in capsys.readouterr().err
+
+
+def test_a_config_of_format_1_means_what_it_did():
+    stored = Path(__file__).parent / "fixtures"
+    old, new = (load_config(stored / f"config_format_{number}.toml") for number in (1, 2))
+    assert old == new
+    assert old.to_dict() == tomllib.loads((stored / "config_format_2.toml").read_text())
+    assert old.chosen_algorithm is old.counterfactual
+    assert (old.counterfactual.alternatives, old.training.critic_first) == (36, 0.075)
+
+
+@pytest.mark.parametrize("name", sorted(shipped_configs().keys() - {"champion"}))
+def test_a_shipped_config_trains_as_written(name):
+    start = new_start(load_config(name, {"training.deals_per_update": 2, "device": "cpu"}))
+    learner = new_learner(start.config)
+    learner.networks.load_state_dict(start.weights)
+    learner.optimizers.minimise = lambda name, losses, rate: [loss.backward() for loss in losses]
+    assert learner.update(1, 0.5)["entropy"] > 0
+
+
+def test_the_second_run_of_the_champion_for_any_rules_works_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(shipped_checkpoints()["champion_any_rules"], "runs/first")
+    text = shipped_configs()["champion_any_rules"].read_text().partition("\ndeals =")[0]
+    words = shlex.split(text.rpartition("hearts-train run")[2].replace("\\\n#", ""))
+    start = new_start(load_config(words[0], parse_settings(words[2::2])))
+    assert start.config.chosen_algorithm is start.config.distillation
+
+
+def test_the_command_gives_its_release(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert hearts_env.__version__ in capsys.readouterr().out

@@ -9,13 +9,14 @@ from hearts_training.algorithms import counterfactual
 from hearts_training.algorithms.counterfactual import draw_alternative
 from hearts_training.networks.features import featurize, movers_views
 from hearts_training.networks.model import policy_logits
+from hearts_training.rollout.episodes import margins
 from hearts_training.rollout.sampling import Draw, best_actions
-from hearts_training.rollout.selfplay import margins, play_on
+from hearts_training.rollout.selfplay import play_on
 from hearts_training.rollout.targets import compute_targets, state_values
 from hearts_training.trainer import train
 from tests.support import random_rules
 from tests.training.test_ppo import three_candidates_each
-from tests.training.tiny import LOOKAHEAD, new_learner, played, tiny
+from tests.training.tiny import COUNTERFACTUAL, new_learner, played, tiny
 
 
 @pytest.fixture
@@ -26,7 +27,9 @@ def follow_all(monkeypatch):
 def sure_learner(settings, **top_level):
     """One whose policy leaves nothing to chance, after an update that starts its matches."""
     config = tiny(
-        LOOKAHEAD | {"lookahead.comparisons": 1000} | settings, precision="float32", **top_level
+        COUNTERFACTUAL | {"counterfactual.alternatives": 1000} | settings,
+        precision="float32",
+        **top_level,
     )
     torch.manual_seed(0)
     learner = new_learner(config)
@@ -46,7 +49,7 @@ def compared(learner, change_moves):
     actions = features.action[features.starts + places]
     rollout.alternative = Draw(actions, places, torch.ones(len(places)))
     critic = learner.networks.critic
-    targets = compute_targets(rollout, episodes.rewards(), critic, 1, learner.hardware)
+    targets = compute_targets(episodes, rollout, critic, 1, learner.hardware)
     return episodes, rollout, learner.algorithm.examples(episodes, rollout, targets)
 
 
@@ -54,16 +57,16 @@ def compared(learner, change_moves):
 def test_a_move_compared_with_itself_gains_nothing(seed, follow_all):
     rules = random_rules(seed, deals=None).to_dict()
     objective = "win" if seed % 2 else "margin"
-    learner = sure_learner({"lookahead.depth": seed}, rules=rules, objective=objective)
+    learner = sure_learner({"counterfactual.depth": seed}, rules=rules, objective=objective)
     _, rollout, found = compared(learner, lambda made, _: made)
     assert len(found.rows) == len(rollout)
-    assert found.advantage.abs().max() < 1e-3
+    assert found.labels[1].abs().max() < 1e-3
 
 
 def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow_all):
-    learner = sure_learner({"lookahead.depth": 100})
+    learner = sure_learner({"counterfactual.depth": 100})
     _, rollout, found = compared(learner, next_candidate)
-    movers, packed = rollout.states.field("turn")[found.rows], pack(learner.rules)
+    movers, packed = rollout.states.field("turn")[found.rows], pack(learner.source.rules)
 
     @torch.no_grad()
     def points_after(places, depth):
@@ -84,9 +87,9 @@ def test_the_gain_is_the_mean_of_the_critics_first_view_and_the_later_one(follow
         return values[torch.arange(len(states)), movers] * POINTS_PER_UNIT
 
     made = rollout.made.place[found.rows]
-    first, last = (points_after(found.place, d) - points_after(made, d) for d in (0, 100))
-    torch.testing.assert_close(found.advantage, (first + last) / 2, atol=1e-3, rtol=0)
-    assert (found.advantage > 1).any()
+    first, last = (points_after(found.labels[0], d) - points_after(made, d) for d in (0, 100))
+    torch.testing.assert_close(found.labels[1], (first + last) / 2, atol=1e-3, rtol=0)
+    assert (found.labels[1] > 1).any()
     assert (first - last).abs().max() > 1
 
 
@@ -109,18 +112,18 @@ def test_reusing_the_other_seats_passes_changes_no_gain(rules, follow_all, monke
         counterfactual, "known_picks", lambda each, _: torch.full_like(each.table, -1)
     )
     asked = compared(learner, next_candidate)[2]
-    torch.testing.assert_close(reused.advantage, asked.advantage, atol=1e-3, rtol=0)
+    torch.testing.assert_close(reused.labels[1], asked.labels[1], atol=1e-3, rtol=0)
 
 
-def test_following_the_promising_comparisons_keeps_the_weighted_means(monkeypatch):
-    learner = sure_learner({"ppo.deals_per_update": 256})
+def test_following_the_promising_alternatives_keeps_the_weighted_means(monkeypatch):
+    learner = sure_learner({"training.deals_per_update": 256})
     some = compared(learner, next_candidate)[2]
     monkeypatch.setattr(counterfactual, "FOLLOWED_SHARE", np.inf)
     every = compared(learner, next_candidate)[2]
     assert len(some.rows) < 0.7 * len(every.rows)
-    assert some.advantage.abs().mean() > 1.2 * every.advantage.abs().mean()
+    assert some.labels[1].abs().mean() > 1.2 * every.labels[1].abs().mean()
     totals = [
-        torch.stack([each.weight.sum(), each.weight @ each.advantage.abs()])
+        torch.stack([each.weight.sum(), each.weight @ each.labels[1].abs()])
         for each in (some, every)
     ]
     torch.testing.assert_close(*totals, rtol=0.05, atol=0)
@@ -141,7 +144,7 @@ def test_the_alternative_is_another_move_drawn_by_how_near_it_seems():
 @pytest.mark.parametrize("seed", range(4))
 def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
     rules = random_rules(seed, deals=None).to_dict()
-    settings = {"ppo.deals_per_update": 1, "ppo.minibatches": 30}
+    settings = {"training.deals_per_update": 1, "training.minibatches": 30}
     metrics = sure_learner(settings, rules=rules, objective="win").update(2, 0.5)
     assert np.isfinite(list(metrics.values())).all()
     assert "gap_loss" in metrics
@@ -151,16 +154,16 @@ def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
     ("settings", "figure"),
     [
         ({}, "kl"),
-        ({"lookahead.comparisons": 5}, "gap_loss"),
+        ({"counterfactual.alternatives": 5}, "gap_loss"),
         ({"algorithm": "counterfactual"}, "gap_loss"),
-        ({"algorithm": "ppo", "lookahead.comparisons": 5}, "kl"),
+        ({"algorithm": "ppo", "counterfactual.alternatives": 5}, "kl"),
     ],
 )
-def test_the_algorithm_is_the_one_named_or_else_follows_from_the_comparisons(settings, figure):
+def test_the_algorithm_is_the_one_named_or_else_follows_from_the_alternatives(settings, figure):
     assert new_learner(tiny(settings)).update(1, 0)[figure] != 0
 
 
-def test_comparisons_teach_a_new_network_to_beat_random_play(tmp_path):
-    settings = {"ppo.deals_per_update": 128, "ppo.minibatches": 6}
-    train(tiny(LOOKAHEAD | settings, deals=3072), tmp_path)
+def test_counterfactual_learning_teaches_a_new_network_to_beat_random_play(tmp_path):
+    settings = {"training.deals_per_update": 128, "training.minibatches": 6}
+    train(tiny(COUNTERFACTUAL | settings, deals=3072), tmp_path)
     assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4

@@ -2,11 +2,13 @@ import importlib.util
 import os
 import subprocess
 import sys
+import types
 
 import pytest
 import torch
 
 from hearts_env import HeartsError
+from hearts_training import parts
 from hearts_training.system.device import choose_hardware
 
 
@@ -47,3 +49,14 @@ assert started()
     subprocess.run(
         [sys.executable, "-c", program], env=os.environ | {"OMP_NUM_THREADS": "2"}, check=True
     )
+
+
+def test_the_parts_leave_the_current_gpu_as_it_is(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: pytest.fail("It switched."))
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: True)
+    monkeypatch.setattr(parts, "check_module", lambda *given: None)
+    module, second = torch.nn.Module(), torch.device("cuda", 1)
+    module.parameters = lambda: iter([types.SimpleNamespace(device=second)])
+    assert parts.as_policy(module).hardware.device == second

@@ -54,7 +54,11 @@ def test_ranks_play_their_own_deals_and_keep_identical_weights(nodes, tmp_path):
 
 
 def test_a_killed_rank_fails_the_job_which_resumes_on_two_nodes_and_learns(tmp_path):
-    settings = {"ppo.deals_per_update": 128, "ppo.minibatches": 6, "monitor.every_seconds": 0.5}
+    settings = {
+        "training.deals_per_update": 128,
+        "training.minibatches": 6,
+        "monitor.every_seconds": 0.5,
+    }
     config, run = config_file(tmp_path, tiny(settings, deals=4096)), tmp_path / "run"
     (job,) = torchrun(1, "hearts_training", "run", config, "--out", run)
     wait_for_checkpoint(run, job)

@@ -6,8 +6,8 @@ from hearts_env import Game, Rules
 from hearts_env.engine.state import pack
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_training.networks.model import load_networks
+from hearts_training.rollout.episodes import fresh_tables, margins
 from hearts_training.rollout.equity import MatchEquity, deal_results, match_equity, start_mid_match
-from hearts_training.rollout.selfplay import fresh_tables, margins
 from hearts_training.system.structs import CPU, StructTensor
 from tests.support import play_randomly
 from tests.training.tiny import new_learner, played, tiny
@@ -73,7 +73,7 @@ def test_the_results_that_make_up_matches_are_from_before_any_rebate(moon):
 
 def test_under_rebates_a_deal_with_hidden_totals_starts_from_none():
     learner = new_learner(
-        tiny({"ppo.deals_per_update": 64, "rules.rebates": {"50": 0}}, objective="win")
+        tiny({"training.deals_per_update": 64, "rules.rebates": {"50": 0}}, objective="win")
     )
     learner.update(1, 0)
     episodes, _ = played(learner)
@@ -94,12 +94,14 @@ def test_a_win_outweighs_any_margin_and_a_seat_with_no_chance_plays_for_the_marg
     "rules", [Rules(), Rules(players=3, target=50), Rules(players=6, deals=4)], ids=repr
 )
 def test_a_point_pays_about_as_much_at_any_stake_in_a_match_as_in_a_single_deal(rules):
-    config = tiny({"ppo.deals_per_update": 1000}, rules=rules.to_dict(), objective="win")
+    config = tiny({"training.deals_per_update": 1000}, rules=rules.to_dict(), objective="win")
     networks = load_networks(open_checkpoint("champion", rules))
     learner = new_learner(config, networks)
-    learner.recent_results = deal_results(played(learner)[0].states, pack(learner.rules))
+    learner.source.recent_results = deal_results(
+        played(learner)[0].states, pack(learner.source.rules)
+    )
     episodes, _ = played(learner, seed=1)
-    paid, margin = episodes.rewards(), margins(episodes.states, pack(learner.rules))
+    paid, margin = episodes.rewards(), margins(episodes.states, pack(learner.source.rules))
     in_match = episodes.in_match
 
     torch.testing.assert_close(paid[~in_match], margin[~in_match])

@@ -7,7 +7,6 @@ import torch
 from hearts_env.engine.state import pack
 from hearts_env.evaluation import evaluate
 from hearts_training.algorithms.counterfactual import stakes
-from hearts_training.algorithms.losses import belief_labels
 from hearts_training.networks.features import (
     belief_features,
     critic_features,
@@ -16,15 +15,16 @@ from hearts_training.networks.features import (
     suit_features,
 )
 from hearts_training.networks.inputs import Reader
+from hearts_training.rollout.episodes import LEARNER, fresh_tables, margins
 from hearts_training.rollout.equity import deal_results, match_equity, start_mid_match
 from hearts_training.rollout.sampling import best_actions, sample
-from hearts_training.rollout.selfplay import LEARNER, advance, fresh_tables, margins
-from hearts_training.rollout.targets import lambda_returns
+from hearts_training.rollout.selfplay import advance
+from hearts_training.rollout.targets import belief_labels, lambda_returns
 from hearts_training.system.device import choose_hardware
 from hearts_training.system.structs import CPU, StructTensor
 from hearts_training.trainer import resume, train
 from tests.support import random_rules
-from tests.training.tiny import EVERYTHING, LOOKAHEAD, described, tiny
+from tests.training.tiny import COUNTERFACTUAL, EVERYTHING, described, tiny
 
 GPU = choose_hardware().device
 pytestmark = pytest.mark.skipif(GPU.type != "cuda", reason="needs a GPU and the cuda extra")
@@ -71,9 +71,9 @@ def test_kernels_give_the_same_results_on_both_devices(seed):
         torch.testing.assert_close(on_gpu.cpu(), on_cpu)
 
 
-@pytest.mark.parametrize("method", [{}, LOOKAHEAD], ids=["ppo", "lookahead"])
+@pytest.mark.parametrize("method", [{}, COUNTERFACTUAL], ids=["ppo", "counterfactual"])
 def test_training_on_the_gpu_learns_to_beat_random_play(method, tmp_path):
-    settings = method | {"ppo.deals_per_update": 128, "ppo.minibatches": 6}
+    settings = method | {"training.deals_per_update": 128, "training.minibatches": 6}
     train(tiny(settings, deals=3072, device="cuda"), tmp_path)
     assert torch.cuda.get_device_name() in described(tmp_path).hardware
     assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4

@@ -6,14 +6,15 @@ import torch
 from hearts_env import HeartsError, evaluate
 from hearts_training import StopTraining, resume, train
 from hearts_training.cli import main
-from hearts_training.hooks import Deals
+from hearts_training.rollout.shaping import Deals, RewardShaping
 from hearts_training.rollout.targets import compute_targets
+from hearts_training.settings.sections import HooksConfig
 from hearts_training.system.callbacks import OwnCodeError
 from tests.support import random_rules
 from tests.training import own_hooks
 from tests.training.test_api import RARELY_SAVED, raising
 from tests.training.tiny import (
-    LOOKAHEAD,
+    COUNTERFACTUAL,
     TINY,
     described,
     new_learner,
@@ -24,7 +25,7 @@ from tests.training.tiny import (
 )
 
 
-@pytest.mark.parametrize("settings", [{}, LOOKAHEAD], ids=["ppo", "lookahead"])
+@pytest.mark.parametrize("settings", [{}, COUNTERFACTUAL], ids=["ppo", "counterfactual"])
 def test_hooks_are_shown_the_truth_and_act_only_through_their_results(settings, tmp_path):
     hooks = {"loss": own_hooks.no_loss, "reward": own_hooks.usual_reward}
     hooks["trick_reward"] = own_hooks.no_trick_reward
@@ -45,7 +46,7 @@ def test_hooks_are_shown_the_truth_and_act_only_through_their_results(settings, 
 
 
 def test_an_extra_loss_trains_an_extra_head(tmp_path):
-    settings = {"network.module": own_hooks.WithQueenHead, "ppo.weight_decay": 0}
+    settings = {"network.module": own_hooks.WithQueenHead, "training.weight_decay": 0}
     plain = train(TINY, out=tmp_path / "plain", overrides=settings)
     settings["hooks.loss"] = own_hooks.queen_loss
     hooked = train(TINY, out=tmp_path / "hooked", overrides=settings)
@@ -60,9 +61,9 @@ def test_an_extra_loss_trains_an_extra_head(tmp_path):
 def test_the_policy_learns_what_a_reward_hook_pays(hooks, tmp_path):
     settings = {
         "deals": 2048,
-        "ppo.deals_per_update": 128,
-        "ppo.minibatches": 6,
-        "ppo.gae_lambda": 1,
+        "training.deals_per_update": 128,
+        "training.minibatches": 6,
+        "training.gae_lambda": 1,
     }
     run = train(TINY | {"hooks": hooks}, out=tmp_path, overrides=settings)
     assert evaluate(run.policy(), "random", deals=100, seats=1, seed=0)["ci95"][1] < 0
@@ -127,7 +128,7 @@ def test_a_trick_is_shown_as_it_was_played_and_pays_only_the_decisions_before_it
     rules = random_rules(seed, deals=1, teams=False)
     learner = new_learner(tiny({"hooks.trick_reward": own_hooks.paid_for_points}, rules=rules))
     episodes, rollout = played(learner)
-    rewards, paid = episodes.rewards(), episodes.paid_before(rollout)
+    rewards, paid = episodes.rewards(), episodes.paid_before(rollout.states, rollout.table)
     tricks, values = own_hooks.GIVEN.pop(), torch.tensor(rules.points)
     assert tricks.number.tolist() == list(range(rules.hand_size)) * len(rewards)
     assert torch.equal(tricks.points, values[tricks.cards].sum(dim=1))
@@ -139,11 +140,9 @@ def test_a_trick_is_shown_as_it_was_played_and_pays_only_the_decisions_before_it
 
     assert torch.equal(paid, taken(rollout.states))
     assert torch.equal(episodes.paid(rollout.states), paid)
-    targets = compute_targets(rollout, rewards, learner.networks.critic, 1, learner.hardware, paid)
-    episodes.by_trick = None
-    usual = compute_targets(
-        rollout, episodes.rewards(), learner.networks.critic, 1, learner.hardware
-    )
+    targets = compute_targets(episodes, rollout, learner.networks.critic, 1, learner.hardware)
+    episodes.shaping = RewardShaping(HooksConfig())
+    usual = compute_targets(episodes, rollout, learner.networks.critic, 1, learner.hardware)
     later = taken(episodes.states)[rollout.table] - paid
     movers = later.gather(1, rollout.states.field("turn")[:, None])[:, 0]
     assert (targets.to_come - usual.to_come)[:, 0].allclose(movers, atol=1e-3)

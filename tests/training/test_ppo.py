@@ -6,13 +6,13 @@ from hearts_env.engine.state import OVER, pack
 from hearts_env.evaluation import evaluate
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.policies.network import NetworkPolicy
-from hearts_training.algorithms.minibatches import draw_share
+from hearts_training.algorithms.minibatches import Examples
 from hearts_training.networks.features import Features, movers_views
 from hearts_training.networks.model import policy_logits
 from hearts_training.rollout import selfplay
+from hearts_training.rollout.episodes import LEARNER
 from hearts_training.rollout.policy import ModulePolicy, frozen_policy
 from hearts_training.rollout.sampling import log_probabilities, probabilities, sample
-from hearts_training.rollout.selfplay import LEARNER
 from hearts_training.rollout.targets import compute_targets, lambda_returns
 from hearts_training.system.soap import Soap
 from hearts_training.trainer import train
@@ -35,9 +35,9 @@ def test_each_decision_is_credited_with_its_own_sides_margin_across_forced_moves
     torch.nn.init.zeros_(ppo.networks.critic.values.weight)
     torch.nn.init.zeros_(ppo.networks.critic.values.bias)
     episodes, rollout = played(ppo)
-    targets = compute_targets(rollout, episodes.rewards(), ppo.networks.critic, 1, ppo.hardware)
+    targets = compute_targets(episodes, rollout, ppo.networks.critic, 1, ppo.hardware)
 
-    assert len(rollout) < 16 * (len(ppo.rules.deck) + 3 * players)
+    assert len(rollout) < 16 * (len(ppo.source.rules.deck) + 3 * players)
     states, ends = rollout.states.numpy(), episodes.states[rollout.table].numpy()
     to_come = ends["last_points"] - states["public"]["points"]
     own, own_seats = to_come[np.arange(len(rollout)), states["turn"]], 1 + teams
@@ -49,7 +49,7 @@ def test_each_decision_is_credited_with_its_own_sides_margin_across_forced_moves
 def test_only_the_learners_own_moves_are_learned_from():
     settings = {"opponents.self_play": 0, "opponents.named.random": 1, "opponents.learner_seats": 1}
     episodes, rollout = played(new_learner(tiny(settings)))
-    players, movers = episodes.seating.players, rollout.states.field("turn")
+    players, movers = torch.from_numpy(episodes.seating.players), rollout.states.field("turn")
     assert ((players == LEARNER).sum(axis=1) == 1).all()
     assert (players[rollout.table, movers] == LEARNER).all()
     assert len(movers.unique()) == 4
@@ -61,7 +61,8 @@ def test_only_the_learners_own_moves_are_learned_from():
 def test_under_teams_the_league_seats_whole_pairs(players, asked, held):
     opponents = {"self_play": 0, "league": 1, "named": {"random": 1}, "learner_seats": asked}
     learner = new_learner(tiny(rules={"players": players, "teams": True}, opponents=opponents))
-    seated = learner.league.draw(200, np.random.default_rng(0)).players
+    seated = learner.source.league.draw(200, learner.source.rules, np.random.default_rng(0)).players
+    seated = torch.from_numpy(seated)
     assert seated.dtype == torch.int64
     assert seated.equal(seated.roll(players // 2, dims=1))
     assert set((seated == LEARNER).sum(axis=1).tolist()) == held
@@ -78,7 +79,7 @@ def test_the_league_keeps_its_latest_snapshots_and_plays_them():
     ppo = new_learner(tiny(settings))
     for number in (1, 2, 3):
         ppo.update(number, 0)
-    older, newer = (snapshot["score.weight"] for snapshot in ppo.league.snapshots)
+    older, newer = (snapshot["score.weight"] for snapshot in ppo.source.league.snapshots)
     assert torch.equal(newer, ppo.networks.policy.score.weight)
     assert not torch.equal(older, newer)
     assert (played(ppo)[0].seating.players == 1).any()
@@ -86,8 +87,8 @@ def test_the_league_keeps_its_latest_snapshots_and_plays_them():
 
 def test_a_frozen_policy_is_compiled_and_keeps_the_weights_that_it_was_given():
     learner = new_learner(tiny(precision="float32"))
-    module, rules, hardware = learner.networks.policy, learner.rules, learner.hardware
-    views = movers_views(played(learner)[1].states, pack(learner.rules)).numpy()
+    module, rules, hardware = learner.networks.policy, learner.source.rules, learner.hardware
+    views = movers_views(played(learner)[1].states, pack(learner.source.rules)).numpy()
     frozen = frozen_policy(module, module.state_dict(), rules, hardware)
     wanted = ModulePolicy(module, rules).preferences(views)
     learner.update(4, 0)
@@ -120,7 +121,8 @@ def test_the_candidates_share_all_the_probability_however_low_their_logits(offse
 def test_rows_drawn_by_their_priority_keep_the_mean_in_each_minibatch(share):
     torch.manual_seed(0)
     priority = torch.linspace(0.1, 1, 100_000)
-    parts = draw_share(priority, share).split(2)
+    rows = torch.arange(len(priority))
+    parts = [part[:2] for part in Examples(rows, rows * 0 + 1, (), priority).minibatches(share, 2)]
     assert sum(len(rows) for rows, _ in parts) == pytest.approx(share * len(priority), rel=0.03)
     for rows, weights in parts:
         assert float(weights @ priority[rows]) == pytest.approx(0.55, abs=0.015)
@@ -145,13 +147,13 @@ def test_soap_solves_a_badly_conditioned_regression():
 @pytest.mark.parametrize("seed", range(6))
 def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
     rules = random_rules(seed, deals=None).to_dict()
-    settings = {"ppo.deals_per_update": 1, "ppo.minibatches": 30}
+    settings = {"training.deals_per_update": 1, "training.minibatches": 30}
     ppo = new_learner(tiny(settings, rules=rules, objective="win"))
     assert all(np.isfinite(list(ppo.update(number, 0).values())).all() for number in (1, 2))
 
 
 def test_training_learns_to_beat_random_play(tmp_path):
-    train(tiny({"ppo.deals_per_update": 128, "ppo.minibatches": 6}, deals=3072), tmp_path)
+    train(tiny({"training.deals_per_update": 128, "training.minibatches": 6}, deals=3072), tmp_path)
     assert evaluate(tmp_path, "random", deals=100, seats=1)["ci95"][0] > 4
 
 
@@ -159,10 +161,10 @@ def test_training_learns_to_beat_random_play(tmp_path):
 def test_compiled_self_play_draws_its_moves_as_torch_would(seed, monkeypatch):
     if seed % 2:  # So that the room runs out in mid-deal.
         monkeypatch.setattr(selfplay, "MAX_PASS", -random_rules(seed).hand_size + 1)
-    settings = {"objective": "win", "precision": "float32", "ppo.deals_per_update": 64}
+    settings = {"objective": "win", "precision": "float32", "training.deals_per_update": 64}
     ppo = new_learner(tiny(settings, rules=random_rules(seed, deals=None)))
     ppo.update(1, 0)
-    ppo.networks.policy.table[0].weight.data.normal_()
+    ppo.networks.policy.first_weight.data.normal_()
     ppo.networks.policy.score.weight.data.normal_()
     episodes, rollout = played(ppo)
     features = rollout.features(torch.arange(len(rollout)))

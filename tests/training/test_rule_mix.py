@@ -10,9 +10,9 @@ from hearts_training import resume, train
 from hearts_training.config import parse_config
 from hearts_training.networks.model import load_networks
 from hearts_training.rollout.policy import ModulePolicy
-from hearts_training.rule_mix import RuleMix
 from hearts_training.runs.start import new_start
-from tests.training.tiny import EVERYTHING, LOOKAHEAD, new_learner, same_weights, tiny
+from hearts_training.settings.rule_mix import RuleMix
+from tests.training.tiny import COUNTERFACTUAL, EVERYTHING, new_learner, same_weights, tiny
 
 MIX = {"players": {"min": 3, "max": 6}, "teams": [False, True], "moon": ["choose", "off"]}
 
@@ -69,13 +69,14 @@ def test_a_value_that_could_never_be_played_is_refused(rules, complaint):
         parse_config({"minutes": 1, "rules": rules})
 
 
-@pytest.mark.parametrize("settings", [EVERYTHING, LOOKAHEAD])
+@pytest.mark.parametrize("settings", [EVERYTHING, COUNTERFACTUAL])
 def test_a_mixed_run_resumes_exactly_and_plays_other_rules_as_torch_does(settings, tmp_path):
     config = tiny(
-        settings | {"ppo.decay_from": 1, "ppo.final_entropy": 0.12, "ppo.rules_per_update": 2},
+        settings
+        | {"training.decay_from": 1, "ppo.final_entropy": 0.12, "training.rules_per_update": 2},
         rules=MIX,
     ).to_dict()
-    config["ppo"]["critic_first"] = 0
+    config["training"]["critic_first"] = 0
     whole = train(config, out=tmp_path / "whole")
     parted = resume(train(config | {"deals": 32}, out=tmp_path / "part"), overrides={"deals": 64})
     assert same_weights(whole.path, parted.path)
@@ -102,7 +103,11 @@ def test_a_network_starts_out_for_any_rules_exactly_as_it_was():
     config = parse_config({"deals": 8, "start_from": "champion_v1", "device": "cpu"})
     losses = []
     for any_rules in (False, True):
-        settings = {"network.any_rules": any_rules, "precision": "float32", "ppo.minibatches": 1}
+        settings = {
+            "network.any_rules": any_rules,
+            "precision": "float32",
+            "training.minibatches": 1,
+        }
         start = new_start(parse_config(config.model_dump(exclude_unset=True), settings))
         learner = new_learner(start.config)
         learner.networks.load_state_dict(start.weights)

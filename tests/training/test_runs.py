@@ -13,14 +13,14 @@ from hearts_env import HeartsError, Rules, evaluate
 from hearts_env.nn.catalogue import snapshots
 from hearts_training.cli import main
 from hearts_training.config import load_config
-from hearts_training.networks import model
+from hearts_training.networks import modules
 from hearts_training.runs.folder import RunFolder, read_metrics
 from hearts_training.runs.monitor import MONITOR_SEED
 from hearts_training.trainer import resume, train
 from hearts_training.update import Learner
 from tests.training.tiny import (
+    COUNTERFACTUAL,
     EVERYTHING,
-    LOOKAHEAD,
     config_file,
     described,
     same_weights,
@@ -73,7 +73,7 @@ def test_two_processes_cannot_train_one_run(own_run):
     [
         (signal.SIGINT, EVERYTHING),
         (signal.SIGINT, {"opponents.league": 1}),  # Before its first snapshot.
-        (signal.SIGTERM, LOOKAHEAD),
+        (signal.SIGTERM, COUNTERFACTUAL),
     ],
 )
 def test_a_signal_saves_and_resuming_ends_with_the_same_weights(
@@ -147,8 +147,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_intact(own_run, finished_run, mo
 
 
 def test_a_non_finite_loss_leaves_the_last_checkpoint_intact(own_run, finished_run, monkeypatch):
-    made = model.critic_features
-    monkeypatch.setattr(model, "critic_features", lambda *given: made(*given) * float("nan"))
+    made = modules.critic_features
+    monkeypatch.setattr(modules, "critic_features", lambda *given: made(*given) * float("nan"))
     with pytest.raises(HeartsError, match=r"(?s)not finite.*last good checkpoint"):
         resume(own_run, {"deals": 160})
     assert same_weights(own_run, finished_run)
@@ -156,7 +156,7 @@ def test_a_non_finite_loss_leaves_the_last_checkpoint_intact(own_run, finished_r
 
 @pytest.mark.parametrize("players", [3, 4, 6])
 def test_a_run_starts_from_a_checkpoint_of_any_player_count(players, finished_run, tmp_path):
-    settings = {"rules.players": players, "ppo.learning_rate": 1e-9}
+    settings = {"rules.players": players, "training.learning_rate": 1e-9}
     train(tiny(settings, start_from=str(finished_run), deals=1), tmp_path)
     child, parent = weights_of(tmp_path), weights_of(finished_run)
     for name in ("policy.card.weight", "policy.table.0.weight"):
@@ -168,7 +168,7 @@ def test_the_critic_can_come_from_another_checkpoint(finished_run, tmp_path):
     settings = {"start_from": str(finished_run), "critic_from": "champion_v1", "deals": 1}
     with pytest.raises(HeartsError, match=r"network\.critic differs from that of critic_from"):
         train(tiny(settings), tmp_path)
-    train(tiny(settings | {"network": {}, "ppo.learning_rate": 1e-9}), tmp_path)
+    train(tiny(settings | {"network": {}, "training.learning_rate": 1e-9}), tmp_path)
     sources = {"critic": weights_of("champion_v1"), "": weights_of(finished_run)}
     for name, weight in weights_of(tmp_path).items():
         source = sources["critic" if name.startswith("critic.") else ""]
@@ -180,7 +180,9 @@ def test_the_critic_can_come_from_another_checkpoint(finished_run, tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["partnership", "mini"])
-@pytest.mark.parametrize("settings", [{"opponents.league": 1}, LOOKAHEAD], ids=["ppo", "lookahead"])
+@pytest.mark.parametrize(
+    "settings", [{"opponents.league": 1}, COUNTERFACTUAL], ids=["ppo", "counterfactual"]
+)
 def test_a_run_under_partners_or_the_smallest_deck_is_scored(preset, settings, tmp_path):
     final = {"monitor.final_opponents": ["heuristic"], "monitor.final_deals": 4}
     assert train(tiny(settings | final, rules=preset), tmp_path) == 0
@@ -217,7 +219,7 @@ def test_the_best_checkpoint_is_chosen_among_edges_measured_alike(change, own_ru
 
 
 def test_a_new_critic_can_catch_up_while_the_inherited_policy_waits(finished_run, tmp_path):
-    settings = LOOKAHEAD | {"ppo.critic_first": 1}
+    settings = COUNTERFACTUAL | {"training.critic_first": 1}
     train(tiny(settings, start_from=str(finished_run)), tmp_path / "child")
     train(tiny(settings, start_from=str(tmp_path / "child"), deals=1), tmp_path / "grandchild")
     parent = weights_of(finished_run)
@@ -260,9 +262,10 @@ def test_ctrl_c_stops_every_worker_and_resuming_ends_with_the_same_weights(tmp_p
 def test_plot_draws_several_runs_and_keeps_a_users_file(own_run, finished_run, tmp_path):
     arguments = ["plot", str(own_run), str(finished_run), "--out", str(tmp_path / "curves.svg")]
     assert main(arguments) == 0
-    drawn = (tmp_path / "curves.svg").read_text()
-    assert str(own_run) in drawn
-    assert str(finished_run) in drawn
+    drawn = (tmp_path / "curves.svg").read_text("utf-8")
+    assert "…/run" in drawn
+    assert "…/tiny" in drawn
+    assert str(tmp_path) not in drawn
     assert main(arguments) == 2
-    assert (tmp_path / "curves.svg").read_text() == drawn
+    assert (tmp_path / "curves.svg").read_text("utf-8") == drawn
     assert main(["plot", str(tmp_path)]) == 2

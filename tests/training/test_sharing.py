@@ -11,7 +11,7 @@ import pytest
 
 import hearts_training
 from hearts_env import HeartsError, Rules, load_policy
-from hearts_env.nn.catalogue import open_checkpoint
+from hearts_env.nn.catalogue import open_checkpoint, snapshots
 from hearts_training.cli import main
 from hearts_training.export import onnx_inputs
 from hearts_training.trainer import train
@@ -101,3 +101,21 @@ def test_an_exported_network_for_any_rules_plays_them_all(tmp_path):
             session.run(None, onnx_inputs(*batch[:2], session, **rules))[0].tolist()
             == actions.tolist()
         )
+
+
+def test_a_packed_run_has_its_closing_score_and_an_earlier_checkpoint_has_none(tmp_path):
+    final = {"monitor.final_opponents": ["shooter"], "monitor.final_deals": 6}
+    train(tiny(final), run := tmp_path / "run")
+    for source, out in ((run, "last"), (snapshots(run)[0], "first")):
+        assert main(["pack", str(source), str(tmp_path / out)]) == 0
+    assert described(tmp_path / "last").results == json.loads((run / "results.json").read_text())
+    assert described(tmp_path / "last").results["shooter"]["deals"] == 6
+    assert described(tmp_path / "first").results == {}
+
+
+def test_a_class_that_a_script_defined_is_not_packed(finished_run, tmp_path, capsys):
+    own = Path(shutil.copytree(open_checkpoint(str(finished_run)).folder, tmp_path / "own"))
+    edit(own, lambda description: description["config"]["network"].update(module="__main__:Net"))
+    assert main(["pack", str(own), str(tmp_path / "packed")]) == 2
+    assert "Move the class to a module" in capsys.readouterr().err
+    assert not (tmp_path / "packed").exists()

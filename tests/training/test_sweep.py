@@ -103,6 +103,19 @@ def test_values_may_be_lists_or_paths_and_stay_inside_the_sweep(finished_run, tm
     built_in = ["--set", "network={}", "--set", "deals=1"]
     assert sweep(tmp_path, *vary, *built_in, "--seeds", "1") == 0
     assert len(list(tmp_path.glob("sweep/*/seed0/results.json"))) == 2
+    assert str(finished_run.parent) not in (tmp_path / "sweep/table.txt").read_text("utf-8")
+
+
+def test_a_sweep_with_a_new_value_keeps_its_earlier_rows_and_says_how_they_differ(
+    finished, tmp_path
+):
+    table = shutil.copytree(finished, tmp_path / "sweep") / "table.txt"
+    before = [row.split() for row in table.read_text("utf-8").splitlines()[2:]]
+    assert sweep(tmp_path, "--vary", "ppo.entropy=0.1,0.2", "--seeds", "1") == 0
+    kept, new, earlier = (row.split() for row in table.read_text("utf-8").splitlines()[2:])
+    assert ([earlier, kept], new[:2]) == (before, ["ppo.entropy=0.2", "1"])
+    assert sweep(tmp_path, "--vary", "ppo.entropy=0.3", "--seeds", "1", "--set", "deals=16") == 0
+    assert "ppo.entropy=0.2,deals=48" in table.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import torch
 
 from hearts_env.nn.catalogue import open_checkpoint, snapshots
 from hearts_training.config import parse_config
-from hearts_training.networks.model import Networks, hardware_for
+from hearts_training.networks.model import Networks
 from hearts_training.system.checkpoint import read_description, read_tensors
 from hearts_training.system.distributed import ProcessGroup
 from hearts_training.update import Learner
@@ -21,7 +21,7 @@ TINY = {
     "workers": 1,
     "device": "cpu",
     "network": {"table": [12], "card": [12, 8], "critic": [8], "belief": [4]},
-    "ppo": {"deals_per_update": 16, "minibatches": 2},
+    "training": {"deals_per_update": 16, "minibatches": 2},
     "monitor": {"opponents": ["random"], "deals": 4, "final_opponents": [], "keep": 2},
 }
 # Every kind of state that a run has to carry over a stop.
@@ -33,11 +33,11 @@ EVERYTHING = {
     "opponents.league_size": 2,
     "monitor.every_seconds": 0.01,
 }
-LOOKAHEAD = {
+COUNTERFACTUAL = {
     "network.critic": [8, 4],
     "network.critic_suit": 4,
-    "ppo.critic_first": 0.1,
-    "lookahead.comparisons": 20,
+    "training.critic_first": 0.1,
+    "counterfactual.alternatives": 20,
 }
 
 
@@ -53,13 +53,13 @@ def config_file(folder, config):
 
 def new_learner(config, networks=None):
     networks = networks or Networks(config.network, config.game_rules)
-    return Learner(config, networks, hardware_for(config), ProcessGroup())
+    return Learner(config, networks, ProcessGroup())
 
 
 def played(learner, seed=0):
     """An update's episodes and rollout."""
     torch.manual_seed(seed)
-    episodes = learner.new_episodes(learner.settings.deals_per_update, np.random.default_rng(seed))
+    episodes = next(learner.source.draw(np.random.default_rng(seed)))
     return episodes, learner.algorithm.collect(episodes)
 
 

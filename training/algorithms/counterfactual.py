@@ -11,6 +11,7 @@ import functools
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from hearts_env.engine.bits import lowest
@@ -19,30 +20,53 @@ from hearts_env.engine.state import NONE, PASSING, PLAYING
 from hearts_env.nn.features.v1_shared import moon_alive
 from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
 
-from ..config import USUAL_COMPARISONS, LookaheadConfig
 from ..networks.features import movers_views, seats_of
 from ..networks.inputs import Inputs
 from ..networks.model import Networks, policy_logits
+from ..rollout.episodes import Episodes
 from ..rollout.sampling import Draw, best_actions, probabilities, sample
-from ..rollout.selfplay import Episodes, Rollout, collect, past_the_pass, play_on
+from ..rollout.selfplay import Rollout, collect, past_the_pass, play_on
 from ..rollout.targets import Targets, state_values
+from ..settings.sections import OpponentsConfig, TrainingConfig
 from ..system.device import Hardware
 from ..system.structs import StructTensor, launch
-from .losses import Examples, Loss, Minibatch, gap_loss
-from .minibatches import Weighted, draw_rows
+from .base import Algorithm, AlgorithmConfig, Loss
+from .minibatches import Examples, Minibatch, draw_rows
 
+USUAL_ALTERNATIVES = 50
 SHARPNESS = 5.0
 """Deals are played with the logits times this: the alternatives explore, and chance only blurs."""
 LOW_STAKES = 0.35
-"""Passes, and plays with only hearts left to lose, are compared this share as often as others."""
+"""Passes, and plays with only hearts left to lose, get an alternative this share as often."""
 FOLLOWED_SHARE = 0.65
-"""At most about this share of the comparisons is played on and learned from."""
+"""At most about this share of the alternatives is played on and learned from."""
 LEAST_PROMISE = 0.4
-"""In points: keeps the dullest comparisons in the draw, and their weights within bounds."""
+"""In points: keeps the dullest alternatives in the draw, and their weights within bounds."""
+
+
+class CounterfactualConfig(AlgorithmConfig):
+    alternatives: float = Field(default=0, ge=0, le=1000)
+    """About how many decisions a deal to try a second way. 0 is USUAL_ALTERNATIVES."""
+    depth: int = Field(default=4, ge=0, le=100)
+    """The choices made after each of the two moves, before the critic judges."""
+    reach: float = Field(default=0.3, ge=0.01, le=100)
+    """How far behind, in points of a 26-point deal, a move may seem and still be tried often."""
+
+    @property
+    def asked_for(self) -> bool:
+        return self.alternatives > 0
+
+    def build(self, networks: Networks, hardware: Hardware) -> Algorithm:
+        return Counterfactual(self, networks, hardware)
+
+    def check(self, chosen: bool, training: TrainingConfig, opponents: OpponentsConfig) -> None:
+        super().check(chosen, training, opponents)
+        if chosen and opponents.league + sum(opponents.named.values()):
+            raise ValueError("counterfactual learning needs pure self-play, with no opponents.")
 
 
 @dataclasses.dataclass
-class Replays:
+class Branches:
     """Decisions taken up again, to be played on another way."""
 
     states: StructTensor
@@ -51,8 +75,8 @@ class Replays:
     decider: Tensor
     """int64 [n]: the seat whose decision it was."""
 
-    def __getitem__(self, rows: slice | Tensor) -> "Replays":
-        return Replays(self.states[rows], self.table[rows], self.decider[rows])
+    def __getitem__(self, rows: slice | Tensor) -> "Branches":
+        return Branches(self.states[rows], self.table[rows], self.decider[rows])
 
     def deciders_points(self, values: Tensor) -> Tensor:
         """Of every seat's values [n, players], the deciders' [n], in points."""
@@ -61,7 +85,7 @@ class Replays:
 
 @dataclasses.dataclass
 class Counterfactual:
-    settings: LookaheadConfig
+    settings: CounterfactualConfig
     networks: Networks
     hardware: Hardware
 
@@ -74,44 +98,49 @@ class Counterfactual:
         """Alternatives, with the points that each brought the mover over the move made."""
         assert targets
         depth, (action, place, doubt) = self.settings.depth, rollout.alternative
-        wanted = (self.settings.comparisons or USUAL_COMPARISONS) * len(episodes.states)
+        wanted = (self.settings.alternatives or USUAL_ALTERNATIVES) * len(episodes.states)
         rows, rarity = draw_rows(doubt * stakes(rollout.states, rollout.packed), wanted)
         weight, deciders = doubt[rows] * rarity, rollout.states.field("turn")[rows]
-        replays = Replays(rollout.states[rows], rollout.table[rows], deciders)
+        branches = Branches(rollout.states[rows], rollout.table[rows], deciders)
         made_now, made_later = (
-            replays.deciders_points(values_ahead(rollout, targets, ahead)[rows])
+            branches.deciders_points(values_ahead(rollout, targets, ahead)[rows])
             for ahead in (0, depth)
         )
-        at_once = self._play(episodes, replays, action[rows], 0) - made_now
+        at_once = self._play(episodes, branches, action[rows], 0) - made_now
 
         # Most differences are tiny and a few are huge, as when a moon hangs on the move.
         promise = at_once.abs() + (made_later - made_now).abs() / 2 + LEAST_PROMISE
         kept, rarity = draw_rows(weight * promise, FOLLOWED_SHARE * len(rows))
         rows, no_moves = rows[kept], torch.full_like(kept, NONE)
-        later = self._play(episodes, replays[kept], no_moves, depth) - made_later[kept]
-        return Examples(rows, place[rows], (at_once[kept] + later) / 2, weight[kept] * rarity)
+        later = self._play(episodes, branches[kept], no_moves, depth) - made_later[kept]
+        # They have no priority: they cost too much to waste, and are shuffled already.
+        return Examples(rows, weight[kept] * rarity, (place[rows], (at_once[kept] + later) / 2))
 
-    def draw(self, examples: Examples, rollout: Rollout) -> Weighted:
-        """All of them: they cost too much to waste, and are shuffled already."""
-        return Weighted(torch.arange(len(examples.rows)).to(examples.rows), examples.weight)
+    def loss(self, batch: Minibatch) -> Loss:
+        """The gap between an alternative's logit and that of the move made learns its advantage."""
+        (place, advantage), made = batch.labels, batch.rollout.made.place[batch.rows]
+        gap = batch.at(batch.logits, place) - batch.at(batch.logits, made)
+        error = batch.weight @ (POINTS_PER_LOGIT * gap - advantage).square()
+        return error, {"gap_loss": error}
 
-    def loss(self, logits: Tensor, batch: Minibatch, progress: float) -> Loss:
-        return gap_loss(logits, batch)
-
-    def _play(self, episodes: Episodes, replays: Replays, moves: Tensor, depth: int) -> Tensor:
+    def _play(self, episodes: Episodes, branches: Branches, moves: Tensor, depth: int) -> Tensor:
         """Make the moves (unless NONE) and `depth` more choices. Returns the deciders' points."""
         values = moves.new_empty(len(moves), seats_of(episodes.packed), dtype=torch.float32)
         for part in self.hardware.batches(len(moves)):
-            self._play_batch(episodes, replays[part], moves[part], depth, values[part])
-        return replays.deciders_points(values)
+            self._play_batch(episodes, branches[part], moves[part], depth, values[part])
+        return branches.deciders_points(values)
 
     def _play_batch(
-        self, episodes: Episodes, replays: Replays, moves: Tensor, depth: int, values: Tensor
+        self, episodes: Episodes, branches: Branches, moves: Tensor, depth: int, values: Tensor
     ) -> None:
-        states, packed, in_match = replays.states, episodes.packed, episodes.in_match[replays.table]
+        states, packed, in_match = (
+            branches.states,
+            episodes.packed,
+            episodes.in_match[branches.table],
+        )
 
         def choose(waiting: Tensor) -> Tensor:
-            actions = known_picks(replays, episodes)[waiting]
+            actions = known_picks(branches, episodes)[waiting]
             unknown = actions == NONE
             if len(rows := waiting[unknown]):
                 views = movers_views(states[rows], packed)
@@ -124,7 +153,7 @@ class Counterfactual:
         depths = torch.full_like(moves, depth)
         going = play_on(states, packed, moves, depths, choose, episodes.reader.every_card)
         ended, waiting = (~going).nonzero().squeeze(1), going.nonzero().squeeze(1)
-        values[ended] = episodes.rewards_at(states[ended], replays.table[ended])
+        values[ended] = episodes.rewards_at(states[ended], branches.table[ended])
         critic, judged = self.networks.critic, states[waiting]
         judgement = state_values(critic, judged, packed, in_match[waiting], self.hardware)
         values[waiting] = judgement + episodes.paid(judged)
@@ -141,14 +170,14 @@ def draw_alternative(features: Inputs, logits: Tensor, made: Draw, reach: float)
     return sample(features, softened, torch.empty_like(taken).random_())._replace(probability=doubt)
 
 
-def known_picks(replays: Replays, episodes: Episodes) -> Tensor:
+def known_picks(branches: Branches, episodes: Episodes) -> Tensor:
     """A card that each mover passed the first time, or NONE if the network has to be asked.
 
     No seat sees another's picks, so only the decider's can differ.
     """
-    picks, ends = torch.full_like(replays.table, NONE), episodes.states
+    picks, ends = torch.full_like(branches.table, NONE), episodes.states
     launch(
-        _find_picks, replays.states, ends, episodes.packed, replays.table, replays.decider, picks
+        _find_picks, branches.states, ends, episodes.packed, branches.table, branches.decider, picks
     )
     return picks
 

@@ -1,10 +1,11 @@
 """Distillation: on its own games, the policy learns the logits of other networks."""
 
 import dataclasses
-from pathlib import Path
+import functools
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from hearts_env import HeartsError, Rules
@@ -13,21 +14,26 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
 from hearts_env.engine.ranks import above, unseen
 from hearts_env.engine.state import NO_MOON, PLAYING, PackedRules, View
-from hearts_env.nn.catalogue import open_checkpoint, open_playing
+from hearts_env.nn.catalogue import checked_for, meanings_of, open_checkpoint
+from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.features.v1_shared import may_shoot
 from hearts_env.nn.features.v3_rules import final_lead
 
-from ..config import DistillationConfig
 from ..networks.features import featurize, movers_views
+from ..networks.inputs import FEATURES
 from ..networks.model import Networks, load_networks, policy_logits
+from ..rollout.episodes import Episodes
 from ..rollout.sampling import log_probabilities
-from ..rollout.selfplay import Episodes, Rollout, collect
+from ..rollout.selfplay import Rollout, collect
 from ..rollout.targets import Targets
+from ..settings.rule_mix import RuleMix
+from ..settings.sections import NetworkConfig, OpponentsConfig, TrainingConfig, Weight
 from ..system.device import Hardware
-from ..system.structs import StructTensor, launch
-from .losses import Examples, Loss, Minibatch
-from .minibatches import Weighted, draw_share
+from ..system.structs import CPU, StructTensor, launch
+from .base import Algorithm, AlgorithmConfig, Loss
+from .minibatches import Examples, Minibatch
 
+DRAWS_FOR_TEACHERS = 100
 SHARPNESS = 0.5
 """Deals are played with the logits times this, so that the policy also sees what follows a slip."""
 THROWN_MATCH_LOGITS = 60
@@ -36,91 +42,113 @@ THROWN_MATCH_WEIGHT = 40
 """About one decision in 500 has such a card, so it counts for this many."""
 
 
+class DistillationConfig(AlgorithmConfig):
+    teachers: dict[str, Weight] = {}
+    """Checkpoints, each with the weight of its logits in the mean that the policy learns."""
+    match_teacher: str | None = None
+    """The change that the scores make to this one's logits is added. The others never see them."""
+    temperature: float = Field(default=4, ge=0.01, le=100)
+
+    @property
+    def asked_for(self) -> bool:
+        return bool(self.teachers)
+
+    @property
+    def checkpoints(self) -> list[str]:
+        weighty = [name for name, weight in self.teachers.items() if weight]
+        return list(filter(None, [*weighty, self.match_teacher]))
+
+    def build(self, networks: Networks, hardware: Hardware) -> Algorithm:
+        return Distillation(self, Teachers(self, hardware.device), networks, hardware)
+
+    def check(self, chosen: bool, training: TrainingConfig, opponents: OpponentsConfig) -> None:
+        if chosen != any(self.teachers.values()):
+            raise ValueError("distillation, and no other algorithm, needs distillation.teachers.")
+
+    def check_checkpoints(self, rules: RuleMix, network: NetworkConfig) -> None:
+        if network.observation != FEATURES:
+            raise HeartsError(f"Teachers need the features, not the {network.observation}.")
+        teachers, random = Teachers(self, CPU), np.random.default_rng(0)
+        # A teacher may suit only a combination that no example happens to be.
+        drawn = (rules.draw(random) for _ in range(DRAWS_FOR_TEACHERS * rules.mixed))
+        played = {*rules.examples(), *drawn}
+        idle = {name for name, weight in self.teachers.items() if weight}
+        for each in played:
+            idle -= teachers.weights(each).keys()
+            if name := self.match_teacher:
+                checked_for(teachers.choose(name, each)[0], name, each)
+        if idle:
+            raise HeartsError(f"The teacher {min(idle)} can play none of these rules.")
+
+
+class Teachers:
+    def __init__(self, settings: DistillationConfig, device: torch.device) -> None:
+        self._weights = {name: weight for name, weight in settings.teachers.items() if weight}
+        self._loaded: dict[str, list[tuple[Checkpoint, nn.Module]]] = {}
+        for name in settings.checkpoints:
+            found = list(map(open_checkpoint, meanings_of(name)))
+            if any(each.observation != FEATURES for each in found):
+                raise HeartsError(f"A teacher must read the features, and {name} does not.")
+            self._loaded[name] = [(each, load_networks(each).policy.to(device)) for each in found]
+
+    def choose(self, name: str, rules: Rules) -> tuple[Checkpoint, nn.Module]:
+        """The first that the name stands for, of those that can play `rules` if any can."""
+        return min(self._loaded[name], key=lambda each: bool(each[0].incompatibility(rules)))
+
+    def weights(self, rules: Rules) -> dict[str, float]:
+        """Those of the teachers that can play `rules`, with a sum of 1."""
+        reasons = {
+            name: self.choose(name, rules)[0].incompatibility(rules) for name in self._weights
+        }
+        able = {name: self._weights[name] for name, reason in reasons.items() if not reason}
+        if not able:
+            name, reason = reasons.popitem()
+            raise HeartsError(f"{name} cannot play {rules!r}: {reason}. No teacher can.")
+        return {name: weight / sum(able.values()) for name, weight in able.items()}
+
+
 @dataclasses.dataclass
 class Distillation:
     settings: DistillationConfig
-    policy_share: float
+    teachers: Teachers
     networks: Networks
     hardware: Hardware
-    _loaded: dict[Path, nn.Module] = dataclasses.field(default_factory=dict)
-    _teachers: dict[tuple[str, Rules], tuple[nn.Module, bool, bool]] = dataclasses.field(
-        default_factory=dict
-    )
-    _weights: dict[Rules, dict[str, float]] = dataclasses.field(default_factory=dict)
 
     def collect(self, episodes: Episodes) -> Rollout:
         return collect(self.networks.policy, episodes, self.hardware, SHARPNESS)
 
     def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
-        self._teachers.clear()
-        self._weights.clear()
         rows = torch.arange(len(rollout), device=self.hardware.device)
         losing = losing_cards(movers_views(rollout.states, rollout.packed), rollout.packed)
-        weight = torch.where((losing != 0) & rollout.in_match, THROWN_MATCH_WEIGHT, 1).float()
-        return Examples(rows, rollout.made.place, torch.zeros_like(weight), weight)
+        losing *= rollout.in_match
+        weight = torch.where(losing != 0, THROWN_MATCH_WEIGHT, 1).float()
+        return Examples(rows, weight, (losing,), weight)
 
-    def draw(self, examples: Examples, rollout: Rollout) -> Weighted:
-        rows, rarity = draw_share(examples.weight, self.policy_share)
-        return Weighted(rows, rarity * examples.weight[rows])
-
-    def loss(self, logits: Tensor, batch: Minibatch, progress: float) -> Loss:
-        features, heat = batch.features, self.settings.temperature
-        wanted = log_probabilities(features, self._taught(batch) / heat)
-        own = log_probabilities(features, logits / heat)
-        weight = batch.examples.weight[features.owner]
-        divergence = weight @ (wanted.exp() * (wanted - own))
-        log_probs = log_probabilities(features, logits.detach())
-        entropy = -weight @ (log_probs.exp() * log_probs)
-        return divergence * heat**2, {"teacher_kl": divergence, "entropy": entropy}
+    def loss(self, batch: Minibatch) -> Loss:
+        features, (losing,), heat = batch.features, batch.labels, self.settings.temperature
+        thrown = losing[features.owner] >> features.action & 1
+        taught = self._taught(batch.rollout, batch.rows) - THROWN_MATCH_LOGITS * thrown
+        wanted, own = (log_probabilities(features, each / heat) for each in (taught, batch.logits))
+        divergence = batch.weight[features.owner] @ (wanted.exp() * (wanted - own))
+        return divergence * heat**2, {"teacher_kl": divergence}
 
     @torch.no_grad()
-    def _taught(self, batch: Minibatch) -> Tensor:
-        rollout, rows = batch.rollout, batch.examples.rows
+    def _taught(self, rollout: Rollout, rows: Tensor) -> Tensor:
         views, in_match = movers_views(rollout.states[rows], rollout.packed), rollout.in_match[rows]
-        single = torch.zeros_like(in_match)
+        single, adviser = torch.zeros_like(in_match), self.settings.match_teacher
 
         def logits_of(name: str, shown: Tensor) -> Tensor:
-            module, any_rules, reads_scores = self._teacher(name, rollout.rules)
-            features = featurize(views, rollout.packed, shown & reads_scores, any_rules)
+            found, policy = self.teachers.choose(name, rollout.rules)
+            shown = shown & (found.objective == "win")
+            features = featurize(views, rollout.packed, shown, found.architecture.any_rules)
             with self.hardware.autocast():
-                return policy_logits(module, features)
+                return policy_logits(policy, features)
 
-        adviser = self.settings.match_teacher
-        shown = single if adviser else in_match
-        taught = torch.zeros_like(batch.features.owner, dtype=torch.float32)
-        if rollout.rules not in self._weights:
-            self._weights[rollout.rules] = teaching(self.settings.teachers, rollout.rules)
-        for name, weight in self._weights[rollout.rules].items():
-            taught += weight * logits_of(name, shown)
+        weights = self.teachers.weights(rollout.rules).items()
+        parts = [w * logits_of(name, single if adviser else in_match) for name, w in weights]
         if adviser:
-            taught += logits_of(adviser, in_match) - logits_of(adviser, single)
-        losing = losing_cards(views, rollout.packed) * in_match
-        thrown = losing[batch.features.owner] >> batch.features.action & 1
-        return taught - THROWN_MATCH_LOGITS * thrown
-
-    def _teacher(self, name: str, rules: Rules) -> tuple[nn.Module, bool, bool]:
-        """Its policy, whether that is for any rules, and whether it reads the scores."""
-        if (name, rules) not in self._teachers:
-            found = open_playing(name, rules)
-            if found.folder not in self._loaded:
-                self._loaded[found.folder] = load_networks(found).policy.to(self.hardware.device)
-            manner = found.architecture.any_rules, found.objective == "win"
-            self._teachers[name, rules] = (self._loaded[found.folder], *manner)
-        return self._teachers[name, rules]
-
-
-def teaching(teachers: dict[str, float], rules: Rules) -> dict[str, float]:
-    """Those that can play `rules`, with weights that sum to 1."""
-    reasons = {
-        name: open_checkpoint(name, rules).incompatibility(rules)
-        for name, weight in teachers.items()
-        if weight
-    }
-    able = {name: teachers[name] for name, reason in reasons.items() if not reason}
-    if not able:
-        name, reason = reasons.popitem()
-        raise HeartsError(f"{name} cannot play {rules!r}: {reason}. No teacher can.")
-    return {name: weight / sum(able.values()) for name, weight in able.items()}
+            parts.append(logits_of(adviser, in_match) - logits_of(adviser, single))
+        return functools.reduce(torch.add, parts)
 
 
 def losing_cards(views: StructTensor, packed: np.ndarray) -> Tensor:

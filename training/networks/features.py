@@ -14,7 +14,13 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import PUBLIC, VIEW
 from hearts_env.engine.view import finish_view
-from hearts_env.nn.features.rows import belief_row, card_row, critic_row, suit_critic_rows, table_row
+from hearts_env.nn.features.rows import (
+    belief_row,
+    card_row,
+    critic_row,
+    suit_critic_rows,
+    table_row,
+)
 from hearts_env.nn.features.v2_playouts import TAKEN
 from hearts_env.nn.layers import input_sizes
 

@@ -6,7 +6,6 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -15,8 +14,7 @@ from hearts_env.engine.encoding.tokens import VOCABULARY_SIZE
 from hearts_env.engine.encoding.vector import observation_size
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.nn.checkpoint import Checkpoint
-from hearts_env.nn.features.v1_shared import MATCH_FEATURES
-from hearts_env.nn.layers import BUILT_IN_MODULE, Architecture, Layers, input_sizes
+from hearts_env.nn.layers import BUILT_IN_MODULE, input_sizes
 from hearts_env.nn.network import under_prefix
 from hearts_env.observations import TOKENS
 from hearts_env.util.importing import import_object, require_trust
@@ -24,11 +22,8 @@ from hearts_env.util.importing import import_object, require_trust
 from ..settings.sections import NetworkConfig
 from ..system.callbacks import blaming
 from ..system.checkpoint import read_tensors
-from ..system.device import Hardware, choose_hardware
-from ..system.structs import CPU, StructTensor
-from .features import critic_features, suit_features
-from .modules import Belief, CardPolicy, Critic
 from .inputs import FEATURES, Inputs, Observed, Reader, arguments
+from .modules import Belief, CardPolicy, Critic
 
 Outputs = dict[str, Any]
 """What a policy module returns: "logits", and perhaps a "value" and heads of its author's own."""
@@ -47,7 +42,9 @@ class Networks(nn.Module):
         self.architecture = architecture = network.architecture(rules.players)
         self.reader = Reader(network.observation, network.any_rules)
         built_in = network.module == BUILT_IN_MODULE
-        self.policy = CardPolicy(architecture) if built_in else _own_policy(network, self.reader, rules)
+        self.policy = (
+            CardPolicy(architecture) if built_in else _own_policy(network, self.reader, rules)
+        )
         self.critic = Critic(architecture)
         self.belief = Belief(architecture)
 

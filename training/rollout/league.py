@@ -3,35 +3,26 @@
 import copy
 
 import numpy as np
-import torch
-from torch import nn
 
-from hearts_env import Rules, load_policy
+from hearts_env import Policy, Rules, load_policy
 from hearts_env.nn.network import under_prefix
 
-from ..config import OpponentsConfig
-from ..networks.inputs import Reader
+from ..networks.model import Networks
+from ..settings.sections import OpponentsConfig
 from ..system.checkpoint import Tensors, with_prefix
 from ..system.device import Hardware
+from .episodes import LEARNER, Seating
 from .policy import frozen_policy
-from .selfplay import LEARNER, Seating
 
 
 class League:
     def __init__(
-        self,
-        settings: OpponentsConfig,
-        rules: Rules,
-        seed: int,
-        policy: nn.Module,
-        hardware: Hardware,
-        reader: Reader,
+        self, settings: OpponentsConfig, seed: int, networks: Networks, hardware: Hardware
     ) -> None:
-        """`policy` is the learner's. Under `rules` of more than one deal, it sees the scores."""
-        self._settings, self._rules = settings, rules
-        self._policy, self._hardware = policy, hardware
-        self._seed, self._reader = seed, reader
-        self._named = [load_policy(name, rules, seed) for name in settings.named]
+        self._settings, self._seed, self._hardware = settings, seed, hardware
+        self._policy, self._reader = networks.policy, networks.reader
+        self._rules: Rules | None = None
+        self._named: list[Policy] = []
         self.snapshots: list[Tensors] = []
 
     def remember(self, update: int) -> None:
@@ -40,15 +31,13 @@ class League:
             self.snapshots.append(copy.deepcopy(self._policy.state_dict()))
             del self.snapshots[: -self._settings.league_size]
 
-    def change_rules(self, rules: Rules) -> None:
+    def draw(self, tables: int, rules: Rules, random: np.random.Generator) -> Seating:
+        """Under teams, each pair is of one player. One snapshot serves all, for large batches."""
+        settings = self._settings
         if rules != self._rules:
             self.close()
-            self._rules = rules
-            self._named = [load_policy(name, rules, self._seed) for name in self._settings.named]
-
-    def draw(self, tables: int, random: np.random.Generator) -> Seating:
-        """Under teams, each pair is of one player. One snapshot serves all, for large batches."""
-        settings, rules, opponents = self._settings, self._rules, self._named
+            self._named = [load_policy(name, rules, self._seed) for name in settings.named]
+        self._rules, opponents = rules, self._named
         weights = [settings.self_play, *settings.named.values()]
         if settings.league:
             pasts = self.snapshots or [self._policy.state_dict()]
@@ -67,7 +56,7 @@ class League:
         sides = np.arange(rules.sides, dtype=np.int64)
         order = random.permuted(np.tile(sides, (tables, 1)), axis=1)
         players = np.tile(np.where(order < learner_sides, LEARNER, others), seats_a_side)
-        return Seating(torch.from_numpy(players).to(self._hardware.device, torch.int64), opponents)
+        return Seating(players, [self._policy, *opponents])
 
     def tensors(self) -> Tensors:
         return {

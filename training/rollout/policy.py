@@ -11,7 +11,8 @@ from hearts_env import Policy, Rules
 from hearts_env.policies.network import NetworkPolicy
 
 from ..networks.inputs import FEATURES, USUAL, Inputs, Reader
-from ..networks.model import CardPolicy, policy_logits
+from ..networks.model import policy_logits
+from ..networks.modules import CardPolicy
 from ..system.checkpoint import Tensors
 from ..system.device import Hardware, one_thread
 from ..system.structs import CPU, StructTensor

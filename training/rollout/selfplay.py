@@ -1,100 +1,37 @@
 """Playing a batch of deals with the learner, and writing down its decisions."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_env import HeartsError, Policy, Rules
+from hearts_env import HeartsError, Rules
 from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.bits import bit, count, lowest, nth_lowest
 from hearts_env.engine.chance import derive
-from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
-from hearts_env.engine.scoring import margin
 from hearts_env.engine.state import NONE, OVER, PLAYING, STATE, pack
 from hearts_env.engine.step import apply_action
 from hearts_env.engine.view import fill_view
-from hearts_env.nn.features.v1_shared import point_unit
 from hearts_env.nn.forward import write_logits
-from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.nn.matrix import local_array
 from hearts_env.nn.network import policy_network
 from hearts_env.rules import MAX_PASS
 
-from ..config import MatchesConfig
 from ..networks.features import movers_views, seats_of
-from ..networks.inputs import USUAL, Inputs, Reader
-from ..networks.model import CardPolicy, run_policy
+from ..networks.inputs import Inputs, Reader
+from ..networks.model import run_policy
+from ..networks.modules import CardPolicy
 from ..system.device import Hardware
 from ..system.structs import CPU, StructTensor, launch
-from .equity import MatchEquity, match_equity, start_mid_match
+from .episodes import LEARNER, Episodes
 from .sampling import Draw, draw_one, sample
 
-LEARNER = 0
 MOST_COMPILED_WEIGHTS = 200_000
 """From about here a policy outgrows a core's cache, and torch's batches in bfloat16 catch up."""
-
-
-class Seating(NamedTuple):
-    players: Tensor
-    """int64 [tables, seats]: LEARNER, or 1 + an index into `opponents`."""
-    opponents: Sequence[Policy] = ()
-
-
-@dataclasses.dataclass
-class Episodes:
-    """One deal at each table, who plays it, and what it pays."""
-
-    states: StructTensor
-    """STATE [tables], at the start of the deal. `collect` leaves them scored."""
-    rules: Rules
-    seating: Seating
-    in_match: Tensor
-    """bool [tables]: whether the deal is part of a match, with the scores shown."""
-    results: np.ndarray
-    """The points [k, players] of earlier deals, with which matches are finished."""
-    reader: Reader
-    reshape: Callable[[StructTensor, Tensor], Tensor] = lambda ends, rewards: rewards
-    """What scored STATEs pay instead of their usual rewards."""
-    by_trick: Callable[[StructTensor, np.ndarray], Tensor] | None = None
-    """What their first 0, 1, ... tricks pay besides: [n, tricks + 1, players]."""
-
-    def __post_init__(self) -> None:
-        self.packed = pack(self.rules)
-        self.equity = self._equity(self.states, self.in_match)
-
-    def rewards(self) -> Tensor:
-        """What the finished deals pay each seat: float32 [tables, players], in units."""
-        return self.rewards_at(self.states, torch.arange(len(self.states)).to(self.states.device))
-
-    def rewards_at(self, ends: StructTensor, table: Tensor) -> Tensor:
-        """The same for other `ends` of the deals `table`: the margin, or the better chances."""
-        chances = self._equity(ends, self.in_match[table]).chances
-        usual = self.equity.rewards(table, chances, margins(ends, self.packed))
-        return self.reshape(ends, usual) + self.paid(ends)
-
-    def paid(self, states: StructTensor) -> Tensor | float:
-        """What the tricks of any STATEs have paid so far: [n, players]."""
-        return self.by_trick(states, self.packed)[:, -1] if self.by_trick else 0
-
-    def paid_before(self, rollout: "Rollout") -> Tensor | float:
-        """The same for the decisions of these deals, with each trick judged only once."""
-        if not self.by_trick:
-            return 0
-        tricks = rollout.states.field("public", "tricks_played")
-        return self.by_trick(self.states, self.packed)[rollout.table, tricks]
-
-    def _equity(self, states: StructTensor, in_match: Tensor) -> MatchEquity:
-        """A single deal has no chance at stake, so it pays its margin alone."""
-        chances, stakes = torch.zeros(2, len(states), seats_of(self.packed), device=states.device)
-        if len(rows := in_match.nonzero().squeeze(1)):
-            chances[rows], stakes[rows] = match_equity(states[rows], self.packed, self.results)
-        return MatchEquity(chances, stakes)
 
 
 @dataclasses.dataclass
@@ -128,34 +65,6 @@ class Rollout:
         return self.reader.read(views, self.packed, self.in_match[rows])
 
 
-def new_episodes(
-    seating: Seating,
-    rules: Rules,
-    results: np.ndarray,
-    matches: MatchesConfig = MatchesConfig(),  # noqa: B008
-    reader: Reader = USUAL,
-) -> Episodes:
-    """Single deals or, given earlier deals' `results`, mostly deals from the middle of matches."""
-    tables, device, packed = len(seating.players), seating.players.device, pack(rules)
-    states = fresh_tables(tables, packed, device)
-    in_match = torch.rand(tables, device=device) < (matches.share if len(results) else 0)
-    if len(results):
-        # Under rebates, hidden totals would change what a single deal pays.
-        moved = (in_match | (not packed["rebate_count"][0])).nonzero().squeeze(1)
-        start_mid_match(later := states[moved], packed, results, matches.endgame)
-        states.words[moved] = later.words
-    return Episodes(states, rules, seating, in_match, results, reader)
-
-
-def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> StructTensor:
-    """STATEs at the start of a match, dealt by torch's generator."""
-    states = StructTensor.empty(tables, STATE, device)
-    states.words.zero_()
-    states.field("stream").random_()
-    launch(_start_matches, states, packed)
-    return states
-
-
 @torch.no_grad()
 def collect(
     policy: nn.Module,
@@ -169,14 +78,15 @@ def collect(
 
     A share `epsilon` of them is drawn evenly instead.
     """
-    packed, reader, (players, opponents) = episodes.packed, episodes.reader, episodes.seating
-    plain = not (opponents or draw_alternative or epsilon) and hardware.device == CPU
+    packed, reader, policies = episodes.packed, episodes.reader, episodes.seating.policies
+    plain = len(policies) == 1 and not (draw_alternative or epsilon) and hardware.device == CPU
     if (
         plain
         and type(policy) is CardPolicy
         and sum(map(torch.numel, policy.parameters())) <= MOST_COMPILED_WEIGHTS
     ):
         return _collect_compiled(policy, episodes, sharpness)
+    players = torch.as_tensor(episodes.seating.players, dtype=torch.int64, device=hardware.device)
     actions = torch.full((len(players),), NONE, device=hardware.device)
     movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
     no_draw = Draw(nothing, nothing, nothing.float())
@@ -185,12 +95,12 @@ def collect(
     with hardware.policy_autocast():
         while advance(episodes.states, packed, players, actions, movers, reader.every_card):
             noise.random_()
-            for player, opponent in enumerate([None, *opponents]):
+            for player, opponent in enumerate(policies):
                 if not len(rows := (movers == player).nonzero().squeeze(1)):
                     continue
                 states = episodes.states[rows]
                 views = movers_views(states, packed)
-                if opponent is not None:
+                if player != LEARNER:
                     chosen = opponent.choose(views.numpy(), noise[rows].cpu().numpy())
                     actions[rows] = torch.tensor(chosen).to(actions)
                     continue
@@ -218,7 +128,7 @@ def _collect_compiled(policy: CardPolicy, episodes: Episodes, sharpness: float) 
     """Pure self-play, deal after deal in one kernel, at about 60% of the cost."""
     weights = {name: tensor.numpy() for name, tensor in policy.state_dict().items()}
     if not all(np.isfinite(array).all() for array in weights.values()):
-        raise HeartsError("The weights are not finite. Try a lower ppo.learning_rate.")
+        raise HeartsError("The weights are not finite. Try a lower training.learning_rate.")
     network, rules = policy_network(policy.architecture, weights), episodes.rules
     tables, done, parts = len(episodes.states), 0, []
     while done < tables:  # Misdeals leave no bound on the decisions, so the room may run out.
@@ -261,13 +171,6 @@ def play_on(
     return movers == LEARNER
 
 
-def margins(states: StructTensor, packed: np.ndarray) -> Tensor:
-    """Each seat's margin [n, players] in units: as scored, or from the points taken so far."""
-    out = torch.empty(len(states), seats_of(packed), dtype=torch.float32, device=states.device)
-    launch(_write_margins, states, packed, out)
-    return out
-
-
 def past_the_pass(states: StructTensor) -> Tensor:
     return states.field("public", "phase") >= PLAYING
 
@@ -287,12 +190,6 @@ def advance(
     """
     launch(_advance, states, packed, players, actions, movers, every_card)
     return bool((movers != NONE).any())
-
-
-@kernel
-def _start_matches(first: int, stop: int, states: np.ndarray, packed: np.ndarray) -> None:
-    for table in range(first, stop):
-        start_match(states[table], packed[0])
 
 
 @kernel
@@ -356,15 +253,3 @@ def _play_deals(
                 rows += 1
             apply_action(state, rules, lowest(moves))
     return len(states), rows
-
-
-@kernel
-def _write_margins(
-    first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
-) -> None:
-    rules = packed[0]
-    for row in range(first, stop):
-        state = states[row]
-        points = state.public.points if state.public.phase < OVER else state.last_points
-        for seat in range(rules.players):
-            out[row, seat] = margin(points, rules, seat) * point_unit(rules) / POINTS_PER_UNIT

@@ -1,4 +1,4 @@
-"""Values and advantages. Every seat's value is tracked through every seat's moves."""
+"""Values, advantages and labels. Every seat's value is tracked through every seat's moves."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hearts_env.engine.bits import lowest
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.play import seat_after
+from hearts_env.engine.state import PLAYING
 from hearts_env.nn.features.v1_shared import seat_in_slot
 
 from ..networks.features import seats_of
 from ..networks.modules import Critic
 from ..system.device import Hardware
 from ..system.structs import StructTensor, launch
-from .selfplay import Rollout, margins
+from .episodes import Episodes, margins
+from .selfplay import Rollout
+
+IGNORED = -100
 
 
 class Targets(NamedTuple):
@@ -33,21 +39,17 @@ class Targets(NamedTuple):
 
 
 def compute_targets(
-    rollout: Rollout,
-    rewards: Tensor,
-    critic: Critic,
-    gae_lambda: float,
-    hardware: Hardware,
-    paid: Tensor | float = 0,
+    episodes: Episodes, rollout: Rollout, critic: Critic, gae_lambda: float, hardware: Hardware
 ) -> Targets:
-    """`paid` [n, players] is the part of `rewards` that tricks had paid before each decision."""
     states, packed = rollout.states, rollout.packed
+    rewards, paid = episodes.rewards(), episodes.paid_before(states, rollout.table)
+    slots, so_far = seats_by_slot(states, packed), margins(states, packed) + paid
     if rollout.own_values is not None:
-        return _own_targets(rollout, rollout.own_values, rewards, gae_lambda, paid)
+        so_far = so_far.gather(1, slots)
+        return _own_targets(rollout.table, slots, so_far, rollout.own_values, rewards, gae_lambda)
     values = state_values(critic, states, packed, rollout.in_match, hardware) + paid
     returns = lambda_returns(rollout.table, values, rewards, gae_lambda)
-    slots = seats_by_slot(states, packed)
-    so_far, outcome = margins(states, packed) + paid, rewards[rollout.table]
+    outcome = rewards[rollout.table]
     return Targets(
         rewards,
         values,
@@ -58,15 +60,12 @@ def compute_targets(
 
 
 def _own_targets(
-    rollout: Rollout, own_values: Tensor, rewards: Tensor, gae_lambda: float, paid: Tensor | float
+    table: Tensor, slots: Tensor, so_far: Tensor, own: Tensor, rewards: Tensor, gae_lambda: float
 ) -> Targets:
     """`values` and `advantages` are the mover's. The critic learns the outcome, for search."""
-    states, packed = rollout.states, rollout.packed
-    slots = seats_by_slot(states, packed)
-    so_far = (margins(states, packed) + paid).gather(1, slots)
-    to_come, values = rewards[rollout.table].gather(1, slots) - so_far, so_far[:, 0] + own_values
-    returns = own_returns(rollout.table, slots[:, 0], values, rewards, gae_lambda)
-    explained = 1 - mean_square(to_come[:, 0] - own_values) / (mean_square(to_come[:, 0]) + 1e-8)
+    to_come, values = rewards[table].gather(1, slots) - so_far, so_far[:, 0] + own
+    returns = own_returns(table, slots[:, 0], values, rewards, gae_lambda)
+    explained = 1 - mean_square(to_come[:, 0] - own) / (mean_square(to_come[:, 0]) + 1e-8)
     advantages = (returns - values)[:, None]
     return Targets(rewards, values[:, None], to_come, advantages, explained, returns - so_far[:, 0])
 
@@ -118,6 +117,29 @@ def own_returns(
     """The same [n] from the movers' own `values` [n]: each seat's decisions make a chain."""
     chain = table * rewards.shape[1] + seat
     return lambda_returns(chain, values.view(-1, 1), rewards.reshape(-1, 1), gae_lambda).view(-1)
+
+
+def belief_labels(states: StructTensor, packed: np.ndarray) -> Tensor:
+    """Who holds each card, int64 [n, 52]: 0 is the mover's left. IGNORED if it is not hidden."""
+    holders = states.words.new_full((len(states), 52), IGNORED)
+    launch(_write_holders, states, packed, holders)
+    return holders
+
+
+@kernel
+def _write_holders(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, holders: np.ndarray
+) -> None:
+    players = packed[0].players
+    for row in range(first, stop):
+        state = states[row]
+        if state.public.phase == PLAYING:
+            for place in range(1, players):
+                cards = state.hands[seat_after(state.turn, place, players)]
+                cards &= ~state.passed[state.turn]
+                while cards:
+                    holders[row, lowest(cards)] = place - 1
+                    cards &= cards - 1
 
 
 @kernel

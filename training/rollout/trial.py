@@ -13,7 +13,7 @@ from ..networks.features import Features, movers_views
 from ..networks.inputs import Reader, arguments
 from ..networks.model import Outputs, as_outputs
 from ..system.device import Hardware
-from .selfplay import fresh_tables
+from .episodes import fresh_tables
 
 _DECISIONS = 3
 

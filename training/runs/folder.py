@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from hearts_env import HeartsError
 from hearts_env.cli.running import pasteable, path_word
 from hearts_env.nn.catalogue import CONFIG_FILE, snapshot_folder, snapshots
+from hearts_env.render.names import without_local_paths
 from hearts_env.util.storage import PARTIAL, atomic_write, naming, remove, write_durably, write_file
 
 from ..config import Config
@@ -40,6 +41,27 @@ def check_unused(path: Path, trust_code: bool = False) -> None:
 def read_metrics(run: Path) -> list[dict[str, Any]]:
     """One dict per update. A line that a kill cut short is left out."""
     return [row for _, row in _metric_lines(run)]
+
+
+def closing_scores(run: Path, update: int) -> dict[str, Any]:
+    """Those of that update, if the run closed with it. Older results do not name theirs."""
+    rows, path = read_metrics(run), run / RESULTS_FILE
+    if not (rows and (rows[-1]["update"], rows[-1]["progress"]) == (update, 1) and path.is_file()):
+        return {}
+    try:
+        scores = json.loads(path.read_bytes()).items()
+        return {name: score for name, score in scores if score.get("update", update) == update}
+    except (ValueError, AttributeError):
+        raise HeartsError(f"{path} is damaged. Delete it to score again.") from None
+
+
+def public(names: Iterable[str]) -> dict[str, str]:
+    """What a file that is shared calls each: none has a local path, and no two are alike."""
+    labels: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        label = without_local_paths(name)
+        labels[name] = f"{label} ({len(labels) + 1})" if label in labels.values() else label
+    return labels
 
 
 def _metric_lines(run: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
@@ -114,7 +136,10 @@ class RunFolder:
             folder = snapshot_folder(self.path, update)
             remove(folder.rename(folder.with_name(f".{folder.name}{PARTIAL}")))
 
-    def save_results(self, results: Mapping[str, Any]) -> None:
+    def save_results(self, scores: Mapping[str, Any], update: int) -> None:
+        results = {
+            name: scores[given] | {"update": update} for given, name in public(scores).items()
+        }
         write_file(self.path / RESULTS_FILE, json.dumps(results, indent=2).encode(), overwrite=True)
 
     def _add_event(self, event: Event) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from hearts_env import HeartsError, load_policy
+from hearts_env import HeartsError, __version__, load_policy
 from hearts_env.evaluation import evaluate
 from hearts_env.evaluation.report import printable
 from hearts_env.nn.catalogue import snapshot_folder
@@ -51,13 +51,9 @@ class Monitor:
         self.callbacks = callbacks
         self._folder, self._start, self._learner, self._display = folder, start, learner, display
         self._settings = start.config.monitor
-        self._rules = rules = learner.rules.replace(deals=1)
+        self._rules = rules = learner.source.rules.replace(deals=1)
         half = rules.sides // 2 * (rules.players // rules.sides)
         self._seats = start.config.opponents.learner_seats or half
-        # Loaded once, since the name of a run in progress keeps changing its meaning.
-        self._opponents = {
-            name: load_policy(name, rules, MONITOR_SEED) for name in self._settings.opponents
-        }
         self._rescore_best(start.progress)
         self._unsaved: tuple[Progress, dict[str, Tensors]] | None = None
         self._wait = min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
@@ -74,7 +70,7 @@ class Monitor:
     def _passed_a_step(self, deals: int) -> bool:
         if (budget := self._start.config.deals) is None:
             return False
-        before = deals - self._start.config.ppo.deals_per_update
+        before = deals - self._start.config.training.deals_per_update
         return before * SCORES_PER_BUDGET // budget < deals * SCORES_PER_BUDGET // budget
 
     def _record(self, row: dict[str, Any], progress: Progress, saving: bool) -> None:
@@ -82,7 +78,7 @@ class Monitor:
             self._wait = min(2 * self._wait, self._settings.every_seconds)
             self._due = time.monotonic() + self._wait
             if not all(weight.isfinite().all() for weight in self._learner.networks.parameters()):
-                raise HeartsError("The weights are not finite. Try a lower ppo.learning_rate.")
+                raise HeartsError("The weights are not finite. Try a lower training.learning_rate.")
             row["edges"] = self._watch(self._learner.networks.policy.state_dict())
             edge = _first_edge(row["edges"])
             if edge is None or progress.best_edge is None or edge >= progress.best_edge:
@@ -108,17 +104,12 @@ class Monitor:
     def final_report(self) -> str:
         deals = self._settings.final_deals
         seats: int | str = self._start.config.opponents.learner_seats or "all"
-        opponents = {name: name for name in self._settings.final_opponents}
         weights = self._learner.networks.policy.state_dict()
-        scores = self._score(weights, opponents, deals, FINAL_SEED, seats)
-        self._folder.save_results(scores)
+        scores = self._score(weights, self._settings.final_opponents, deals, FINAL_SEED, seats)
+        self._folder.save_results(scores, self._start.progress.updates)
         lines = [f"  {edge_text(score):>14}  {printable(name)}" for name, score in scores.items()]
         heading = f"Edge in points per deal, with 95% intervals, on {deals:,} fresh deals:"
         return "\n".join([heading, *lines] if scores else [])
-
-    def close(self) -> None:
-        for opponent in self._opponents.values():
-            opponent.close()
 
     def _rescore_best(self, progress: Progress) -> None:
         """Its stored edge may be over another opponent, or on other deals or seats."""
@@ -131,28 +122,31 @@ class Monitor:
 
     def _watch(self, weights: Tensors) -> dict[str, Any]:
         deals = self._settings.deals
-        return self._score(weights, self._opponents, deals, MONITOR_SEED, self._seats)
+        return self._score(weights, self._settings.opponents, deals, MONITOR_SEED, self._seats)
 
     def _score(
         self,
         weights: Tensors,
-        opponents: Mapping[str, Any],
+        opponents: list[str],
         deals: int,
         seed: int,
         seats: int | str,
     ) -> dict[str, Any]:
         rules, learner, scores = self._rules, self._learner, {}
         module = learner.networks.policy
-        policy = frozen_policy(module, weights, rules, learner.hardware, learner.reader)
-        for name, opponent in opponents.items():
-            result = evaluate(policy, opponent, rules=rules, deals=deals, seats=seats, seed=seed)
+        policy = frozen_policy(module, weights, rules, learner.hardware, learner.networks.reader)
+        for name in opponents:
+            with contextlib.closing(load_policy(name, rules, seed)) as other:
+                result = evaluate(policy, other, rules=rules, deals=deals, seats=seats, seed=seed)
             scores[name] = {key: result[key] for key in ("edge", "ci95", "deals", "seed")}
-            scores[name]["seats"] = seats
+            made_by = {"checkpoint": other.checkpoint_identity, "release": __version__}
+            scores[name] |= {"seats": seats, **made_by}
         return scores
 
     def _files(self) -> dict[str, Tensors]:
         learner = self._learner
-        return {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: learner.tensors()}
+        state = learner.source.tensors() | learner.optimizers.tensors()
+        return {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: state}
 
     def _save(self, progress: Progress, edges: dict[str, Any], files: dict[str, Tensors]) -> None:
         config, learner = self._start.config, self._learner
@@ -165,6 +159,7 @@ class Monitor:
             config=config.to_dict(),
             progress=progress,
             hardware=f"{learner.group.size} x {platform.machine()} {processor}, {precision}",
+            champion=list(self._start.kept.champion),
             results=edges,
             earlier_runs=self._start.earlier_runs,
         )

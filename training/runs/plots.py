@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from hearts_env import HeartsError
 from hearts_env.evaluation.report import printable
+from hearts_env.render.names import without_local_paths
 
 from .folder import read_metrics
 from .seeds import across_seeds, group_by_settings
@@ -32,7 +33,10 @@ def curves_picture(folders: Sequence[Path], out: Path, along: str = "minutes") -
             lap, colour = divmod(labels.index(label), 10)
             (lines[label],) = axes.plot(x, edge, (".-", "x--", "+:")[lap % 3], color=f"C{colour}")
             axes.fill_between(x, low, high, color=f"C{colour}", alpha=0.2, linewidth=0)
-        axes.set_title(f"Edge over {printable(opponent)}, with 95% intervals", parse_math=False)
+        axes.set_title(
+            f"Edge over {printable(without_local_paths(opponent))}, with 95% intervals",
+            parse_math=False,
+        )
         axes.set(xlabel=f"{along.capitalize()} of training", ylabel="Points per deal")
         axes.grid(alpha=0.3)
     # Below the panels, where any number of long labels cover nothing.
@@ -52,7 +56,9 @@ def learning_curves(folders: Sequence[Path], along: str) -> dict[str, dict[str, 
         by_opponent: dict[str, dict[str, Curve]] = {}
         for run in runs:
             for opponent, curve in _curves_of(run, along):
-                by_opponent.setdefault(opponent, {})[str(run)] = curve
+                by_opponent.setdefault(opponent, {})[
+                    f"{label}: {run.name}" if runs[1:] else label
+                ] = curve
         for opponent, apart in by_opponent.items():
             mean = _mean_curve(list(apart.values())) if len(apart) == len(runs) > 1 else None
             curves.setdefault(opponent, {}).update(apart if mean is None else {label: mean})

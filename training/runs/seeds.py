@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from hearts_env.evaluation.intervals import t_quantile
 from hearts_env.nn.catalogue import CONFIG_FILE
 
 from ..config import load_config
-from .folder import RunFolder
+from .folder import RunFolder, public
 
 
 def runs_of_sweep(folder: Path) -> list[Path]:
@@ -30,7 +31,8 @@ def group_by_settings(folders: Sequence[Path]) -> dict[str, list[Path]]:
         else:
             groups.append((settings, {seed: run}))
     members = [list(runs.values()) for _, runs in groups]
-    return {_label(runs, members): runs for runs in members}
+    labelled = {_label(runs, members): runs for runs in members}
+    return {label: labelled[name] for name, label in public(labelled).items()}
 
 
 def across_seeds(edges: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -41,9 +43,10 @@ def across_seeds(edges: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _label(runs: list[Path], groups: list[list[Path]]) -> str:
-    if len(runs) == 1:
-        return str(runs[0])
     name = runs[0].parent.name
-    if [run for group in groups for run in group if run.parent.name == name] == runs and name:
-        return f"{name}, {len(runs)} seeds"
+    alone = [run for group in groups for run in group if run.parent.name == name] == runs and name
+    if len(runs) == 1:
+        return unquote(name) if alone and runs[0].name.startswith("seed") else str(runs[0])
+    if alone:
+        return f"{unquote(name)}, {len(runs)} seeds"
     return f"{runs[0]} and others, {len(runs)} seeds"

@@ -4,21 +4,33 @@ import re
 from pathlib import Path
 from typing import Any
 
-from hearts_env.nn.catalogue import CHAMPION, shipped_checkpoints
-from hearts_env.nn.checkpoint import WEIGHTS_FILE, Checkpoint
+from hearts_env import HeartsError
+from hearts_env.nn.catalogue import CHAMPION, shipped_checkpoints, snapshots
+from hearts_env.nn.checkpoint import DESCRIPTION_FILE, WEIGHTS_FILE, Checkpoint
 from hearts_env.policies.rule_based.baselines import BASELINES
 from hearts_env.util.storage import atomic_write
 
 from ..system.checkpoint import Description, read_description, read_tensors, write_checkpoint
+from .folder import closing_scores
 
 _NAMING_POLICIES = {"start_from", "critic_from", "opponents", "final_opponents", "named", "results"}
-_NAMING_POLICIES |= {"teachers", "match_teacher"}
+_NAMING_POLICIES |= {"teachers", "match_teacher", "name"}
 
 
 def pack_checkpoint(checkpoint: Checkpoint, out: Path) -> dict[str, str]:
     """Make the folder `out`. Returns each text that was kept out of it, with what stands there."""
+    if checkpoint.module.startswith("__main__"):
+        raise HeartsError(
+            f"Nobody could load a copy of {checkpoint.folder}: its class, {checkpoint.module}, was "
+            "defined in a script or a notebook. Move the class to a module that can be imported, "
+            f"and put its name, such as my_networks:{re.split('[:.]', checkpoint.module)[-1]}, in "
+            f"place of the old one in {checkpoint.folder / DESCRIPTION_FILE}."
+        )
+    description, run = read_description(checkpoint), checkpoint.folder.resolve().parent.parent
+    if checkpoint.folder.resolve() in snapshots(run):  # The monitor's scores chose the best.
+        description.results = closing_scores(run, description.progress.updates)
     labels: dict[str, str] = {}
-    scrubbed = _scrubbed(read_description(checkpoint).model_dump(), "", labels)
+    scrubbed = _scrubbed(description.model_dump(), "", labels)
     tensors = read_tensors(checkpoint)
     weights = {k: v.half() if v.is_floating_point() else v for k, v in tensors.items()}
     with atomic_write(out) as draft:

@@ -2,19 +2,18 @@
 
 import copy
 import dataclasses
-from collections.abc import Mapping, Set
+import itertools
+from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from hearts_env import HeartsError, Rules, load_policy
+from hearts_env import HeartsError, load_policy
 from hearts_env.errors import located, shown
 from hearts_env.nn.catalogue import (
     CONFIG_FILE,
     open_checkpoint,
-    open_playing,
     shipped_checkpoints,
     snapshots,
 )
@@ -24,27 +23,27 @@ from hearts_env.observations import VECTOR
 from hearts_env.util.importing import trusting
 from hearts_env.util.threads import thread_count
 
-from ..algorithms.distillation import teaching
-from ..config import Config, NetworkConfig, OpponentsConfig, load_config, parse_config
+from ..config import Config, load_config, parse_config
 from ..networks.inputs import FEATURES
 from ..networks.model import (
     Networks,
     adopt_belief,
     adopt_weights,
-    hardware_for,
     load_critic,
     load_networks,
     network_of,
 )
 from ..rollout.trial import check_module
+from ..settings.merging import Settings
+from ..settings.sections import NetworkConfig, OpponentsConfig
 from ..system.checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
-from ..system.device import Hardware, choose_hardware, one_thread
+from ..system.device import one_thread
 from ..system.distributed import ProcessGroup
 from ..update import Learner
+from .keeping import Kept
 from .trust import importing, require_trust_for_run
 
 MOST_DEFAULT_WORKERS = 8
-DRAWS_FOR_TEACHERS = 100
 CRITIC_KEYS = {"critic", "critic_suit"}
 FIXED_FOR_A_RUN = ("seed", "start_from", "critic_from", "objective", "network")
 
@@ -55,18 +54,19 @@ class Start:
 
     config: Config
     weights: Tensors
+    kept: Kept
     trainer_state: Tensors | None = None
     progress: Progress = dataclasses.field(default_factory=Progress)
     earlier_runs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
 @torch.random.fork_rng(devices=[])  # Training must not disturb a user's seeded program.
-def new_start(config: Config) -> Start:
+def new_start(config: Config, run: Path | None = None) -> Start:
     """Check everything that the config names, and settle what it leaves open."""
-    rules, hardware = config.game_rules, choose_hardware(config.device, config.precision)
+    rules, hardware = config.game_rules, config.hardware
     changes: dict[str, Any] = {}
     if config.workers is None:
-        most = min(thread_count(), MOST_DEFAULT_WORKERS, config.ppo.deals_per_update)
+        most = min(thread_count(), MOST_DEFAULT_WORKERS, config.training.deals_per_update)
         changes["workers"] = most if hardware.device.type == "cpu" else 1
     found: dict[str, Checkpoint] = {}
     for key in ("start_from", "critic_from"):
@@ -84,7 +84,7 @@ def new_start(config: Config) -> Start:
         network = changes.get("network", config.network)
         changes["network"] = network.model_copy(update={"any_rules": True})
     config = config.model_copy(update=changes)
-    _check_names(config)
+    _check_observation(config.network)
 
     torch.manual_seed(config.seed)
     networks, history = Networks(config.network, rules), []
@@ -102,15 +102,14 @@ def new_start(config: Config) -> Start:
             *parent.earlier_runs,
             parent.model_dump(include={"config", "progress", "hardware"}),
         ]
-    _check_own_code(config, networks)
-    return Start(config, networks.state_dict(), earlier_runs=history)
+    return dataclasses.replace(_checked_start(config, networks, run), earlier_runs=history)
 
 
-def resumed_start(run: Path, settings: Mapping[str, Any], own_code: Set[str]) -> Start:
-    config = load_config(run / CONFIG_FILE, settings)
+def resumed_start(run: Path, overrides: Settings, own_code: Set[str]) -> Start:
+    config = load_config(run / CONFIG_FILE, overrides)
     require_trust_for_run(run, config, own_code)
     if not (saved := snapshots(run)):
-        return new_start(config)
+        return new_start(config, run)
     latest = Checkpoint(saved[-1])
     description = read_description(latest)
     with located(str(latest.folder)):
@@ -122,12 +121,12 @@ def resumed_start(run: Path, settings: Mapping[str, Any], own_code: Set[str]) ->
                 f"{name.removeprefix('game_')} cannot change within a run. Start a new run with "
                 f"start_from = {shown(str(run), 300)}."
             )
-    _check_names(config)
     with trusting(importing(latest.module) in own_code):
         networks = load_networks(latest)
-    _check_own_code(config, networks)
-    weights, state = networks.state_dict(), read_tensors(latest, TRAINER_FILE)
-    return Start(config, weights, state, description.progress, description.earlier_runs)
+    start = _checked_start(config, networks, run)
+    start.trainer_state = read_tensors(latest, TRAINER_FILE)
+    start.progress, start.earlier_runs = description.progress, description.earlier_runs
+    return start
 
 
 def _critic_shape(network: NetworkConfig) -> dict[str, Any]:
@@ -150,70 +149,50 @@ def _inherited_network(
     return network
 
 
-def _check_names(config: Config) -> None:
+def _checked_start(config: Config, networks: Networks, run: Path | None) -> Start:
     """A misspelt opponent should not come to light only as a long run ends."""
-    choose_hardware(config.device)
-    _check_observation(config)
     played, scored = set(config.rule_mix.examples()), {config.game_rules}
-    for key, names in config.policy_names.items():
-        for name in names:
-            with located(key):
-                for rules in played if key == "opponents.named" else scored:
+    with (kept := Kept.of(config, run)).in_force():
+        for key, names in config.policy_names.items():
+            for name, rules in itertools.product(
+                names, played if key == "opponents.named" else scored
+            ):
+                with located(key):
                     load_policy(name, rules).close()
-    if config.distillation.teachers:
-        with located("distillation"):
-            _check_teachers(config, played)
+        config.chosen_algorithm.check_checkpoints(config.rule_mix, config.network)
+        _check_own_code(config, networks)
+    return Start(config, networks.state_dict(), kept)
 
 
-def _check_teachers(config: Config, played: set[Rules]) -> None:
-    settings, mix, random = config.distillation, config.rule_mix, np.random.default_rng(0)
-    # A teacher may suit only a combination that no example happens to be.
-    played = played | {mix.draw(random) for _ in range(DRAWS_FOR_TEACHERS * mix.mixed)}
-    taught = {
-        (name, open_playing(name, rules).folder)
-        for rules in played
-        for name in filter(None, [*teaching(settings.teachers, rules), settings.match_teacher])
-    }
-    for name, folder in taught:
-        if load_networks(Checkpoint(folder)).reader.observation != FEATURES:
-            raise HeartsError(f"a teacher must read the features, and {name} does not.")
-    for name, weight in settings.teachers.items():
-        if weight and all(name != teacher for teacher, _ in taught):
-            raise HeartsError(f"{name} can play none of these rules.")
-
-
-def _check_observation(config: Config) -> None:
-    if (form := config.network.observation) == FEATURES:
-        return
-    if config.network.module == BUILT_IN_MODULE:
+def _check_observation(network: NetworkConfig) -> None:
+    if (form := network.observation) != FEATURES and network.module == BUILT_IN_MODULE:
         raise HeartsError(f"network.observation {form!r} needs a network.module of your own.")
-    if config.network.any_rules or config.distillation.teachers:
-        raise HeartsError(
-            f"Mixed rules, network.any_rules and distillation need the features, not the {form}."
-        )
+    if form != FEATURES and network.any_rules:
+        raise HeartsError(f"Mixed rules and network.any_rules need the features, not the {form}.")
 
 
 @torch.random.fork_rng(devices=[])
+@one_thread()
 def _check_own_code(config: Config, networks: Networks) -> None:
     """Try a module alone, and then all in a small update of a copy."""
-    if not config.code_names:
-        return
-    hardware = hardware_for(config)
-    small = config.ppo.model_copy(
-        update={"deals_per_update": 8, "minibatches": 1, "critic_first": 0}
-    )
-    trial = config.model_copy(update={"ppo": small, "opponents": OpponentsConfig()})
-    with one_thread():
-        if config.network.module != BUILT_IN_MODULE:
-            with located(f"network.module: {config.network.module}"):
-                _check_own_module(config, networks, hardware)
-        Learner(trial, copy.deepcopy(networks), hardware, ProcessGroup()).update(1, 0)
+    if config.network.module != BUILT_IN_MODULE:
+        with located(f"network.module: {config.network.module}"):
+            _check_own_module(config, networks)
+    if config.code_names:
+        small = {"deals_per_update": 8, "minibatches": 1, "critic_first": 0}
+        trial = {
+            "training": config.training.model_copy(update=small),
+            "opponents": OpponentsConfig(),
+        }
+        Learner(config.model_copy(update=trial), copy.deepcopy(networks), ProcessGroup()).update(
+            1, 0
+        )
 
 
-def _check_own_module(config: Config, networks: Networks, hardware: Hardware) -> None:
-    setting = networks.policy, config.game_rules, hardware, networks.reader
+def _check_own_module(config: Config, networks: Networks) -> None:
+    setting = networks.policy, config.game_rules, config.hardware, networks.reader
     valued = {"value" in check_module(*setting, learning) for learning in (False, True)}
     if len(valued) > 1:
         raise HeartsError("it must return its 'value' both in training and in eval mode.")
-    if any(valued) and (config.chosen_algorithm != "ppo" or config.ppo.critic_first):
+    if any(valued) and (not config.chosen_algorithm.learns_value or config.training.critic_first):
         raise HeartsError("its 'value' can replace the critic only in PPO, without critic_first.")

@@ -1,19 +1,18 @@
 """A run at a glance, from its folder alone."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from hearts_env.evaluation.report import printable, text_table
 
 from .display import edge_text
-from .folder import RESULTS_FILE, RunFolder, read_metrics
+from .folder import RunFolder, closing_scores, read_metrics
 
 MOST_ROWS = 12
 
 
 def summary_lines(run: Path) -> Iterator[str]:
-    rows, results = read_metrics(RunFolder(run).path), run / RESULTS_FILE
+    rows = read_metrics(RunFolder(run).path)
     yield printable(str(run))
     if not rows:
         yield "No update has finished yet."
@@ -29,7 +28,6 @@ def summary_lines(run: Path) -> Iterator[str]:
             cells = (edge_text(row["edges"][n]) if n in row["edges"] else "" for n in names)
             table.append([f"{row['deals']:,}", *cells])
         yield f"\n{text_table(table)}"
-    # The results of a run that is being extended are those of its first budget.
-    if last["progress"] == 1 and results.is_file() and (scores := json.loads(results.read_bytes())):
+    if scores := closing_scores(run, last["update"]):
         table = [[printable(name), edge_text(score)] for name, score in scores.items()]
         yield f"\n{text_table([['Closing score over', 'Edge'], *table])}"

@@ -1,4 +1,4 @@
-"""Which code a config names. In the user's own that is their wish; in a run's it needs leave."""
+"""Which code a config names. The user's own may name any; a run's needs permission."""
 
 from collections.abc import Set
 from pathlib import Path
@@ -24,7 +24,7 @@ def importing(name: str) -> str:
 
 
 def require_trust_for_run(run: Path, config: Config, own_code: Set[str] = frozenset()) -> None:
-    """`config` is the run's with the user's changes, and what only those name needs no leave."""
+    """`config` is the run's with the user's changes. What only those name is allowed."""
     if (
         actions := (code_named_in(config) & code_named_in(load_config(run / CONFIG_FILE)))
         - own_code
@@ -41,7 +41,7 @@ def require_trust_if_stored(path: Path, config: Config) -> None:
 
 
 def names_the_same_code(run: Path, config: Config) -> bool:
-    """Whether there is a run there that needs leave, for just what the user's own config names."""
+    """Whether a run there needs permission, for just what the user's own config names."""
     try:
         return set() != code_named_in(config) == code_named_in(load_config(run / CONFIG_FILE))
     except (HeartsError, OSError):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from hearts_env.errors import HeartsError, shown
+from hearts_env.nn.catalogue import standing_for
 
 Callback = Callable[[dict[str, Any]], object]
 
@@ -57,7 +58,8 @@ class Callbacks:
     def notify(self, metrics: dict[str, Any]) -> None:
         for function in self._functions:
             try:
-                function(copy.deepcopy(metrics))
+                with standing_for({}):  # The run's own meanings of names are not the user's.
+                    function(copy.deepcopy(metrics))
             except StopTraining:
                 self.stopping = True
             except BaseException as error:

@@ -9,7 +9,7 @@ import pydantic
 import safetensors.torch
 from torch import Tensor
 
-from hearts_env import OBSERVATION_VERSION, TOKENS_VERSION
+from hearts_env import OBSERVATION_VERSION, TOKENS_VERSION, __version__
 from hearts_env.nn.checkpoint import CHECKPOINT_FORMAT, DESCRIPTION_FILE, WEIGHTS_FILE, Checkpoint
 from hearts_env.nn.features import FEATURES_VERSION
 from hearts_env.util.storage import write_durably
@@ -37,6 +37,8 @@ class Description(pydantic.BaseModel):
     config: dict[str, Any]
     progress: Progress = Progress()
     hardware: str = ""
+    champion: list[str] = []
+    """What that name stands for in this run."""
     results: dict[str, Any] = {}
     earlier_runs: list[dict[str, Any]] = []
     """The config, progress and hardware of the runs that this one started from, oldest first."""
@@ -44,12 +46,12 @@ class Description(pydantic.BaseModel):
 
 
 def current_versions() -> dict[str, int | str]:
-    packages = {name: version(name) for name in ("hearts-env", "torch")}
     return {
         "features": FEATURES_VERSION,
         "observation": OBSERVATION_VERSION,
         "tokens": TOKENS_VERSION,
-        **packages,
+        "hearts-env": __version__,
+        "torch": version("torch"),
     }
 
 

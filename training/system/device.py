@@ -39,7 +39,7 @@ class Hardware:
         return (slice(first, first + size) for first in range(0, rows, size))
 
 
-def _gpu_is_usable(required: bool) -> bool:
+def gpu_is_usable(required: bool) -> bool:
     if not torch.cuda.is_available():
         if required:
             raise HeartsError("device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
@@ -58,11 +58,14 @@ def _notice_once(message: str) -> None:
     logging.getLogger("hearts_env").warning(message)
 
 
-def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
-    if device != "cpu" and _gpu_is_usable(required=device == "cuda"):
+def choose_hardware(device: str = "auto", precision: str = "auto", raw: bool = False) -> Hardware:
+    """A policy on `raw` observations may use attention or recurrent layers, which on a CPU can be
+    many times slower in bfloat16.
+    """
+    if device != "cpu" and gpu_is_usable(required=device == "cuda"):
         index = int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count()
         chosen = torch.device("cuda", index)
-        torch.cuda.set_device(chosen)  # Numba launches its kernels on the current one.
+        torch.cuda.set_device(chosen)  # Else each rank would also start a context on the first.
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         # Emulated bfloat16 is far slower than float32. Asking the processor, rather than timing
@@ -72,7 +75,9 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         native = torch.backends.mkldnn.is_available() and any(
             abilities.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16")
         )
-    return Hardware(chosen, native if precision == "auto" else precision == "bfloat16")
+    if precision != "auto":
+        return Hardware(chosen, precision == "bfloat16")
+    return Hardware(chosen, native, float32_policy=raw and chosen.type == "cpu")
 
 
 @contextlib.contextmanager

@@ -40,6 +40,14 @@ class ProcessGroup:
                 distributed.broadcast_object_list(box, device=torch.device("cpu"))
         return box[0]
 
+    def gather(self, message: Any) -> list[Any]:
+        """Every rank's `message`, on every rank."""
+        box = [message] * self.size
+        if self.size > 1:
+            with _lost_ranks():
+                distributed.all_gather_object(box, message)
+        return box
+
     def average(self, tensors: Sequence[Tensor]) -> None:
         """Replace each tensor with its mean over the ranks."""
         if self.size > 1:

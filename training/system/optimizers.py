@@ -1,7 +1,6 @@
 """Gradient steps that every rank takes alike, with an optimiser for each network."""
 
 import math
-from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -18,9 +17,9 @@ class Optimizers:
         self,
         networks: nn.Module,
         group: ProcessGroup,
+        dtype: torch.dtype,
         weight_decay: float,
         max_gradient_norm: float,
-        dtype: torch.dtype,
     ) -> None:
         self._networks, self._group, self._max_norm = networks, group, max_gradient_norm
         self._soaps = {
@@ -28,25 +27,22 @@ class Optimizers:
             for name, part in networks.named_children()
         }
 
-    def minimise(self, losses: Mapping[str, Tensor], learning_rate: float) -> None:
-        """One step for each named network, on the gradient averaged over the ranks."""
-        groups = {name: self._soaps[name].param_groups[0] for name in losses}
-        gradients = {
-            name: torch.autograd.grad(loss, groups[name]["params"], materialize_grads=True)
-            for name, loss in losses.items()
-        }
-        self._group.average([tensor for part in gradients.values() for tensor in part])
-        for name, part in gradients.items():
-            norm = float(nn.utils.get_total_norm(part))
-            if not math.isfinite(norm + losses[name].item()):
-                raise HeartsError(
-                    f"The {name}'s loss or gradient is not finite. Try a lower ppo.learning_rate."
-                )
-            scale = self._max_norm / max(norm, 1e-12)
-            for weight, gradient in zip(groups[name]["params"], part, strict=True):
-                weight.grad = gradient * scale if scale < 1 else gradient
-            groups[name]["lr"] = learning_rate
-            self._soaps[name].step()
+    def minimise(self, name: str, parts: list[Tensor], learning_rate: float) -> None:
+        """A step for the named network on the sum of `parts`, averaged over the ranks."""
+        group = self._soaps[name].param_groups[0]
+        weights, loss = group["params"], sum(parts, torch.zeros((), requires_grad=True))
+        gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+        self._group.average(gradients)
+        norm = float(nn.utils.get_total_norm(gradients))
+        if not math.isfinite(norm + loss.item()):
+            raise HeartsError(
+                f"The {name}'s loss or gradient is not finite. Try a lower training.learning_rate."
+            )
+        scale = self._max_norm / max(norm, 1e-12)
+        for weight, gradient in zip(weights, gradients, strict=True):
+            weight.grad = gradient * scale if scale < 1 else gradient
+        group["lr"] = learning_rate
+        self._soaps[name].step()
 
     def tensors(self) -> Tensors:
         """The optimisers' own tensors, not copies, named after their weights."""

@@ -71,8 +71,11 @@ def launch(kernel: Callable[..., None], leading: StructTensor | Tensor, *others:
     if leading.device.type == "cpu":
         kernel(0, rows, *map(_for_cpu, (leading, *others)))
         return
-    arguments = tuple(map(_for_gpu, (leading, *others)))
-    with warnings.catch_warnings():
+    with (
+        torch.cuda.device(leading.device),
+        warnings.catch_warnings(),
+    ):  # Numba follows torch.
+        arguments = tuple(map(_for_gpu, (leading, *others)))
         warnings.filterwarnings("ignore", ".*Grid size")  # The last tables to finish are few.
         gpu_kernel(kernel)[-(-rows // THREADS_PER_BLOCK), THREADS_PER_BLOCK](rows, arguments)
 
@@ -103,10 +106,12 @@ def _for_gpu(argument: Any) -> Any:
     if isinstance(argument, StructTensor):
         return _for_gpu(argument.words.view(-1)).view(argument.dtype)
     if isinstance(argument, np.ndarray):
-        return _uploaded(argument.tobytes(), argument.dtype, argument.shape)
+        return _uploaded(
+            argument.tobytes(), argument.dtype, argument.shape, torch.cuda.current_device()
+        )
     return _cuda().as_cuda_array(argument) if isinstance(argument, Tensor) else argument
 
 
 @functools.lru_cache(maxsize=16)
-def _uploaded(content: bytes, dtype: np.dtype, shape: tuple[int, ...]) -> Any:
+def _uploaded(content: bytes, dtype: np.dtype, shape: tuple[int, ...], gpu: int) -> Any:
     return _cuda().to_device(np.frombuffer(bytearray(content), dtype).reshape(shape))

@@ -1,0 +1,124 @@
+"""An update's deals: where in a match each starts, who plays it, and what it pays."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hearts_env import Rules
+from hearts_env.engine.deal import start_match
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.scoring import margin
+from hearts_env.engine.state import NONE, OVER, STATE, pack
+from hearts_env.nn.features.v1_shared import point_unit
+from hearts_env.nn.layers import POINTS_PER_UNIT
+
+from ..networks.features import seats_of
+from ..networks.inputs import Reader
+from ..settings.sections import HooksConfig, MatchesConfig
+from ..system.structs import StructTensor, launch
+from .equity import MatchEquity, match_equity, start_mid_match
+from .shaping import RewardShaping
+
+LEARNER = 0
+"""Its place in a Seating. The trainer makes that policy's moves itself."""
+
+
+class Seating(NamedTuple):
+    players: np.ndarray
+    policies: Sequence[Any]
+
+
+@dataclasses.dataclass
+class Episodes:
+    """Single deals or, given `results`, mostly deals from the middle of matches."""
+
+    seating: Seating
+    rules: Rules
+    reader: Reader
+    device: torch.device
+    results: np.ndarray
+    """The points [k, players] of earlier deals, from which matches are simulated."""
+    matches: MatchesConfig = dataclasses.field(default_factory=MatchesConfig)
+    shaping: RewardShaping = dataclasses.field(default=RewardShaping(HooksConfig()))
+
+    def __post_init__(self) -> None:
+        tables, packed, results = len(self.seating.players), pack(self.rules), self.results
+        self.packed, self.states = packed, fresh_tables(tables, packed, self.device)
+        """STATE [tables], at the start of the deal. `collect` leaves them scored."""
+        share = self.matches.share if len(results) else 0
+        self.in_match = torch.rand(tables, device=self.device) < share
+        """bool [tables]: whether the deal is part of a match, with the scores shown."""
+        if len(results):
+            # Under rebates, hidden totals would change what a single deal pays.
+            moved = (self.in_match | (not packed["rebate_count"][0])).nonzero().squeeze(1)
+            start_mid_match(later := self.states[moved], packed, results, self.matches.endgame)
+            self.states.words[moved] = later.words
+        self.equity = self._equity(self.states, self.in_match)
+
+    def rewards(self) -> Tensor:
+        """What the finished deals pay each seat: float32 [tables, players], in units."""
+        return self.rewards_at(self.states, torch.arange(len(self.states)).to(self.states.device))
+
+    def rewards_at(self, ends: StructTensor, table: Tensor) -> Tensor:
+        """The same for other `ends` of the deals `table`: the margin, or the better chances."""
+        chances = self._equity(ends, self.in_match[table]).chances
+        usual = self.equity.rewards(table, chances, margins(ends, self.packed))
+        return self.shaping.reward(ends, usual) + self.paid(ends)
+
+    def paid(self, states: StructTensor) -> Tensor | float:
+        """What the tricks of any STATEs have paid so far: [n, players]."""
+        paid = self.shaping.by_trick(states, self.packed)
+        return 0 if paid is None else paid[:, -1]
+
+    def paid_before(self, decisions: StructTensor, table: Tensor) -> Tensor | float:
+        """The same for STATEs of the deals `table`, with each trick judged only once."""
+        paid = self.shaping.by_trick(self.states, self.packed)
+        return 0 if paid is None else paid[table, decisions.field("public", "tricks_played")]
+
+    def moon_rate(self) -> Tensor:
+        return (self.states.field("last_shooter") != NONE).float().mean()
+
+    def _equity(self, states: StructTensor, in_match: Tensor) -> MatchEquity:
+        """A single deal has no chance at stake, so it pays its margin alone."""
+        chances, stakes = torch.zeros(2, len(states), seats_of(self.packed), device=states.device)
+        if len(rows := in_match.nonzero().squeeze(1)):
+            chances[rows], stakes[rows] = match_equity(states[rows], self.packed, self.results)
+        return MatchEquity(chances, stakes)
+
+
+def fresh_tables(tables: int, packed: np.ndarray, device: torch.device) -> StructTensor:
+    """STATEs at the start of a match, dealt by torch's generator."""
+    states = StructTensor.empty(tables, STATE, device)
+    states.words.zero_()
+    states.field("stream").random_()
+    launch(_start_matches, states, packed)
+    return states
+
+
+def margins(states: StructTensor, packed: np.ndarray) -> Tensor:
+    """Each seat's margin [n, players] in units: as scored, or from the points taken so far."""
+    out = torch.empty(len(states), seats_of(packed), dtype=torch.float32, device=states.device)
+    launch(_write_margins, states, packed, out)
+    return out
+
+
+@kernel
+def _start_matches(first: int, stop: int, states: np.ndarray, packed: np.ndarray) -> None:
+    for table in range(first, stop):
+        start_match(states[table], packed[0])
+
+
+@kernel
+def _write_margins(
+    first: int, stop: int, states: np.ndarray, packed: np.ndarray, out: np.ndarray
+) -> None:
+    rules = packed[0]
+    for row in range(first, stop):
+        state = states[row]
+        points = state.public.points if state.public.phase < OVER else state.last_points
+        for seat in range(rules.players):
+            out[row, seat] = margin(points, rules, seat) * point_unit(rules) / POINTS_PER_UNIT
