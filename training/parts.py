@@ -12,13 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from hearts_env import HeartsError, Policy, Rules
+from hearts_env.arena.seating import Seating
 from hearts_env.errors import one_of, shown, whole_number
 from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_env.rules import RulesLike, resolve_rules
 
 from .networks.inputs import FEATURES, Inputs, Reader
 from .networks.model import Outputs, module_sizes, run_policy
-from .rollout.episodes import LEARNER, Episodes, Seating, margins
+from .rollout.episodes import LEARNER, Episodes, margins
 from .rollout.policy import ModulePolicy
 from .rollout.selfplay import Rollout, collect
 from .rollout.targets import belief_labels, lambda_returns, own_returns

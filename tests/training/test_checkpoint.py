@@ -69,7 +69,7 @@ def test_a_review_gives_the_networks_own_play_the_highest_preference(finished_ru
     plays = [decision for decision in decisions if decision.stage != "pass"]
     assert len(plays) > 4
     for play in plays:
-        assert play.taken.preference == max(option.preference for option in play.options)
+        assert play.taken.probability == max(option.probability for option in play.options)
 
 
 def test_search_works_on_any_checkpoint_and_repeats_for_a_seed(finished_run):

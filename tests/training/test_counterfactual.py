@@ -145,7 +145,8 @@ def test_the_alternative_is_another_move_drawn_by_how_near_it_seems():
 def test_an_update_works_under_any_rules_even_with_empty_minibatches(seed):
     rules = random_rules(seed, deals=None).to_dict()
     settings = {"training.deals_per_update": 1, "training.minibatches": 30}
-    metrics = sure_learner(settings, rules=rules, objective="win").update(2, 0.5)
+    learner = new_learner(tiny(COUNTERFACTUAL | settings, rules=rules, objective="win"))
+    metrics = [learner.update(number, 0.5) for number in (1, 2)][-1]
     assert np.isfinite(list(metrics.values())).all()
     assert "gap_loss" in metrics
 

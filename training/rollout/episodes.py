@@ -1,14 +1,13 @@
 """An update's deals: where in a match each starts, who plays it, and what it pays."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hearts_env import Rules
+from hearts_env.arena.seating import Seating
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import margin
@@ -25,11 +24,6 @@ from .shaping import RewardShaping
 
 LEARNER = 0
 """Its place in a Seating. The trainer makes that policy's moves itself."""
-
-
-class Seating(NamedTuple):
-    players: np.ndarray
-    policies: Sequence[Any]
 
 
 @dataclasses.dataclass

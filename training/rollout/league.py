@@ -5,13 +5,14 @@ import copy
 import numpy as np
 
 from hearts_env import Policy, Rules, load_policy
+from hearts_env.arena.seating import Seating
 from hearts_env.nn.network import under_prefix
 
 from ..networks.model import Networks
 from ..settings.sections import OpponentsConfig
 from ..system.checkpoint import Tensors, with_prefix
 from ..system.device import Hardware
-from .episodes import LEARNER, Seating
+from .episodes import LEARNER
 from .policy import frozen_policy
 
 
