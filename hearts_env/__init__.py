@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from hearts_env.evaluation import evaluate, tournament
     from hearts_env.evaluation.exact import exploitability
     from hearts_env.game import Game
+    from hearts_env.observations import as_cards
+    from hearts_env.observations.card_rows import CARDS_VERSION
+    from hearts_env.observations.layout import card_layout
     from hearts_env.policies.base import Policy
     from hearts_env.policies.language_model import TextPolicy
     from hearts_env.policies.loading import load_policy
@@ -36,6 +39,7 @@ __version__ = RELEASE
 # These need Numba, which takes longer to import than `hearts --help` may take in all.
 _LAZY = {
     "Batch": "tables",
+    "CARDS_VERSION": "observations.card_rows",
     "Game": "game",
     "HeartsEnv": "envs.aec",
     "OBSERVATION_VERSION": "engine.encoding.vector",
@@ -46,6 +50,8 @@ _LAZY = {
     "TextPolicy": "policies.language_model",
     "VOCABULARY_SIZE": "engine.encoding.tokens",
     "analyse": "analysis",
+    "as_cards": "observations",
+    "card_layout": "observations.layout",
     "dataset_info": "datasets.reading",
     "describe": "text.prompts",
     "evaluate": "evaluation",
@@ -64,6 +70,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "CARDS_VERSION",
     "OBSERVATION_VERSION",
     "TOKENS_VERSION",
     "VOCABULARY_SIZE",
@@ -78,6 +85,8 @@ __all__ = [
     "Tables",
     "TextPolicy",
     "analyse",
+    "as_cards",
+    "card_layout",
     "card_name",
     "dataset_info",
     "describe",

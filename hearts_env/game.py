@@ -40,7 +40,17 @@ from hearts_env.engine.state import (
 from hearts_env.engine.step import DEAL_SCORED, DEALT, ENDED, forfeit, is_legal, step
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_number
-from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR, encode_by_dtype, row_size
+from hearts_env.observations import (
+    DTYPES,
+    FORMS,
+    TAGS,
+    TEXT,
+    TOKENS,
+    VECTOR,
+    Tag,
+    encode_as,
+    row_size,
+)
 from hearts_env.positions import check_hands, hand_sets, lay_out, start_match_with
 from hearts_env.rules import MAX_SEATS, Rules, RulesLike, resolve_rules
 from hearts_env.text.prompts import view_text
@@ -112,23 +122,25 @@ def _look(memory: bytearray, seat: int) -> None:
 
 
 @kernel
-def _observe(memory: bytearray, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
+def _observe(
+    memory: bytearray, seat: int, tag: Tag, observation: np.ndarray, mask: np.ndarray
+) -> None:
     table = record_in(memory)
     fill_view(table.state, table.rules, seat, table.seen)
-    encode_by_dtype(table.seen, table.rules, observation)
+    encode_as(tag, table.seen, table.rules, observation)
     fill_mask(table.seen.legal, mask)
 
 
-_OBSERVERS = {form: (Shortcut(_observe), dtype) for form, dtype in DTYPES.items()}
+_OBSERVERS = {form: (Shortcut(_observe), TAGS[form], dtype) for form, dtype in DTYPES.items()}
 _OBSERVERS[TEXT] = _OBSERVERS[TOKENS]
 
 
 @functools.lru_cache(maxsize=64)
-def _observers(rules: Rules) -> dict[str, tuple[Shortcut, int, np.dtype, bool]]:
+def _observers(rules: Rules) -> dict[str, tuple[Shortcut, Tag, int, np.dtype, bool]]:
     """All that `observe` needs for each form, so that it looks up just one thing."""
     return {
-        form: (observer, row_size(form, rules), dtype, form == TEXT)
-        for form, (observer, dtype) in _OBSERVERS.items()
+        form: (observer, tag, row_size(form, rules), dtype, form == TEXT)
+        for form, (observer, tag, dtype) in _OBSERVERS.items()
     }
 
 
@@ -237,10 +249,10 @@ class Game(Displayed):
         """The seat's observation and action mask, as fresh arrays."""
         if type(seat) is not int or not 0 <= seat < self.rules.players:
             seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        observer, size, dtype, as_text = self._observers[self.observation]
+        observer, tag, size, dtype, as_text = self._observers[self.observation]
         observation: Any = np.empty(size, dtype)
         mask = np.empty(self._actions, _INT8)
-        observer.call(self._memory, seat, observation, mask)
+        observer.call(self._memory, seat, tag, observation, mask)
         if as_text:
             observation = view_text(np.frombuffer(self._memory, VIEW, 1, VIEW_AT), self.rules)
         return {"observation": observation, "action_mask": mask}

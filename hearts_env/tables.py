@@ -27,7 +27,7 @@ from hearts_env.engine.step import step
 from hearts_env.engine.view import fill_view
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown, whole_number
 from hearts_env.game import Game
-from hearts_env.observations import DTYPES, VECTOR, array_form, encode_by_dtype, row_size
+from hearts_env.observations import DTYPES, TAGS, VECTOR, Tag, array_form, encode_as, row_size
 from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.util.recycling import Recycler
 from hearts_env.util.threads import split_rows, thread_count
@@ -45,6 +45,7 @@ def _observe_all(
     packed: np.ndarray,
     seat: int,
     scratch: np.ndarray,
+    tag: Tag,
     observations: np.ndarray,
     masks: np.ndarray,
 ) -> None:
@@ -52,7 +53,7 @@ def _observe_all(
     for table in range(len(states)):
         state = states[table]
         fill_view(state, rules, state.turn if seat == MOVER else seat, view)
-        encode_by_dtype(view, rules, observations[table])
+        encode_as(tag, view, rules, observations[table])
         fill_mask(view.legal, masks[table])
 
 
@@ -62,6 +63,7 @@ def _step_all(
     packed: np.ndarray,
     actions: np.ndarray,
     scratch: np.ndarray,
+    tag: Tag,
     observations: np.ndarray,
     masks: np.ndarray,
     seats: np.ndarray,
@@ -85,7 +87,7 @@ def _step_all(
             fill_view(state, rules, state.turn, view)
             if observations.shape[1] != TOKEN_COUNT:  # For rows so short it costs more.
                 prefetch_row(observations, table + 1)
-            encode_by_dtype(view, rules, observations[table])
+            encode_as(tag, view, rules, observations[table])
         fill_mask(state.legal, masks[table])
 
 
@@ -132,6 +134,7 @@ class Tables:
         tables = whole_number("The number of tables", tables, 1, MAX_TABLES)
         self.rules = resolve_rules(rules, **overrides)
         self.observation = array_form(observation)
+        self._tag = TAGS[self.observation]
         self.observation_size = row_size(self.observation, self.rules)
         self.action_count = self.rules.action_count
         self.packed = pack(self.rules, reward, dense)
@@ -189,7 +192,7 @@ class Tables:
     def current(self) -> Batch:
         """The tables as they stand, with no rewards."""
         batch = self._reused or self._new_batch()
-        _observe_all(self._live_states(), self.packed, MOVER, self._scratch, *batch[:2])
+        _observe_all(self._live_states(), self.packed, MOVER, self._scratch, self._tag, *batch[:2])
         batch.seat[:] = self.states["turn"]
         batch.rewards[:] = batch.terminated[:] = batch.truncated[:] = 0
         return batch
@@ -209,12 +212,13 @@ class Tables:
         else:
             batch = self._new_batch(np.empty((0, self.observation_size), DTYPES[self.observation]))
         if self._threads == 1:
-            _STEPPERS[self.observation].call(states, self.packed, actions, self._scratch, *batch)
+            stepper = _STEPPERS[self.observation]
+            stepper.call(states, self.packed, actions, self._scratch, self._tag, *batch)
             return batch
 
         def step_rows(rows: slice) -> None:
             outputs = (array[rows] for array in batch)
-            _step_all(states[rows], self.packed, actions[rows], new_scratch(), *outputs)
+            _step_all(states[rows], self.packed, actions[rows], new_scratch(), self._tag, *outputs)
 
         split_rows(step_rows, len(states), self._threads)
         return batch
@@ -222,9 +226,9 @@ class Tables:
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
         """One seat's observations and action masks at every table, whoever is to move."""
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        observations, masks = self._new_batch()[:2]
-        _observe_all(self._live_states(), self.packed, seat, self._scratch, observations, masks)
-        return observations, masks
+        seen = self._new_batch()[:2]
+        _observe_all(self._live_states(), self.packed, seat, self._scratch, self._tag, *seen)
+        return seen
 
     def state(self) -> np.ndarray:
         """Each table's full hidden state, as the AEC environment's `state()` gives it."""

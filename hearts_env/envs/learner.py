@@ -18,7 +18,7 @@ from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import NONE, RUNNING, TERMINATED, TRUNCATED, PackedRules, State, View
 from hearts_env.engine.step import forfeit, is_legal
 from hearts_env.engine.view import fill_view
-from hearts_env.observations import encode_by_dtype
+from hearts_env.observations import Tag, encode_as
 
 ILLEGAL = -1
 """What `step_first_table` may return in place of an ending."""
@@ -30,22 +30,25 @@ def _show(
     table: Table,
     rules: PackedRules,
     view: View,
+    tag: Tag,
     observation: np.ndarray,
     mask: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     fill_view(state, rules, table.caller, view)
-    encode_by_dtype(view, rules, observation)
+    encode_as(tag, view, rules, observation)
     fill_mask(view.legal, mask)
     for seat in range(rules.players):
         scores[seat] = state.public.scores[seat]
 
 
 @inline_kernel
-def _report(state: State, table: Table, rules: PackedRules, view: View, row: int, out: Any) -> None:
+def _report(
+    state: State, table: Table, rules: PackedRules, view: View, row: int, tag: Tag, out: Any
+) -> None:
     """Write a row of each array of a Sight, and of the rewards, terminated and truncated."""
     observations, masks, scores, seats, forfeits, rewards, terminated, truncated = out
-    _show(state, table, rules, view, observations[row], masks[row], scores[row])
+    _show(state, table, rules, view, tag, observations[row], masks[row], scores[row])
     seats[row], forfeits[row] = table.caller, table.forfeited
     rewards[row] = table.rewards[table.caller]
     terminated[row], truncated[row] = state.ending == TERMINATED, state.ending == TRUNCATED
@@ -107,6 +110,7 @@ def step_learners(
     lineup: np.ndarray,
     learner: int,
     actions: np.ndarray,
+    tag: Tag,
     out: tuple[np.ndarray, ...],
 ) -> None:
     """Take each action, or forfeit if it is illegal; a finished table starts anew instead.
@@ -128,7 +132,7 @@ def step_learners(
             forfeit(state, rules, table.rewards)
             table.forfeited = True
         play(state, table, rules, players, view)
-        _report(state, table, rules, view, row, out)
+        _report(state, table, rules, view, row, tag, out)
 
 
 @kernel
@@ -138,10 +142,11 @@ def report_learners(
     packed: np.ndarray,
     scratch: np.ndarray,
     rows: np.ndarray,
+    tag: Tag,
     out: tuple[np.ndarray, ...],
 ) -> None:
     for row in rows:
-        _report(states[row], tables[row], packed[0], scratch[0], row, out)
+        _report(states[row], tables[row], packed[0], scratch[0], row, tag, out)
 
 
 @kernel
@@ -158,6 +163,7 @@ def step_first_table(
     scratch: np.ndarray,
     players: np.ndarray,
     action: int,
+    tag: Tag,
     observation: np.ndarray,
     mask: np.ndarray,
     scores: np.ndarray,
@@ -171,5 +177,5 @@ def step_first_table(
         return ILLEGAL, 0.0
     table.rewards[table.caller], table.moves = 0, bit(action)
     play(state, table, rules, players, view)
-    _show(state, table, rules, view, observation, mask, scores)
+    _show(state, table, rules, view, tag, observation, mask, scores)
     return state.ending, table.rewards[table.caller]

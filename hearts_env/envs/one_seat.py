@@ -24,7 +24,7 @@ from hearts_env.errors import (
     one_of,
     whole_number,
 )
-from hearts_env.observations import DTYPES, VECTOR, array_form, row_size
+from hearts_env.observations import DTYPES, TAGS, VECTOR, array_form, row_size
 from hearts_env.positions import start_match_with
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
@@ -97,6 +97,7 @@ class OneSeatTables:
         self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
         self.renderer = Renderer(render_mode, flag("show_all", show_all))
         self.form = array_form(observation)
+        self.tag = TAGS[self.form]
         self.observation_size = row_size(self.form, rules)
         self.observation_dtype = DTYPES[self.form]
         self.action_count = rules.action_count
@@ -147,7 +148,8 @@ class OneSeatTables:
         if _first_refused.call(self.states, actions, 0) != NONE:
             self._refuse_or_warn(actions)
         sight, outcomes, opponents = self._new_sight(), self._new_outcomes(), self.opponents
-        arguments = (self.arena.players, opponents.lineup, self._seat, actions, sight + outcomes)
+        out = sight + outcomes
+        arguments = (self.arena.players, opponents.lineup, self._seat, actions, self.tag, out)
         self._on_threads(
             _step_learners[self.form].call, self._all_rows, arguments, opponents.tables_per_thread
         )
@@ -238,7 +240,7 @@ class OneSeatTables:
         return np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
 
     def _report(self, rows: np.ndarray, sight: Sight, outcomes: tuple[np.ndarray, ...]) -> None:
-        self._on_threads(_report_learners[self.form].call, rows, (sight + outcomes,))
+        self._on_threads(_report_learners[self.form].call, rows, (self.tag, sight + outcomes))
 
     def _on_threads(
         self,

@@ -71,6 +71,7 @@ class HeartsGymEnv(gymnasium.Env):
                 table.scratch,
                 arena.players,
                 action,
+                table.tag,
                 vector,
                 mask,
                 scores,

@@ -10,8 +10,8 @@ from gymnasium.vector.utils import read_from_shared_memory
 
 from hearts_env.engine.encoding.tokens import TOKEN_COUNT, VOCABULARY_SIZE
 from hearts_env.engine.encoding.vector import observation_bounds
-from hearts_env.observations import TEXT, TOKENS
-from hearts_env.rules import Rules
+from hearts_env.observations import CARDS, TEXT, TOKENS, row_size
+from hearts_env.rules import MAX_TOTAL, Rules
 from hearts_env.text.prompts import MAX_PROMPT_CHARACTERS
 
 
@@ -47,6 +47,8 @@ def _flat_space(rules: Rules, form: str) -> spaces.Space:
         return PromptSpace(MAX_PROMPT_CHARACTERS, charset=string.printable)
     if form == TOKENS:
         return spaces.Box(0, VOCABULARY_SIZE - 1, (TOKEN_COUNT,), np.int32)
+    if form == CARDS:  # Nearly all lie within -1 and 4, but a rule's points or a score need not.
+        return spaces.Box(-MAX_TOTAL, MAX_TOTAL, (row_size(form, rules),), np.float32)
     return spaces.Box(*observation_bounds(rules.players), dtype=np.float32)
 
 

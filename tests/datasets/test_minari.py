@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from hearts_env import HeartsError, export_minari, load_dataset, observation_blocks, write_dataset
+from hearts_env import (
+    HeartsError,
+    card_layout,
+    export_minari,
+    load_dataset,
+    observation_blocks,
+    write_dataset,
+)
 
 minari = pytest.importorskip("minari")
 pq = pytest.importorskip("pyarrow.parquet")
@@ -34,6 +41,16 @@ def test_minari_loads_one_seats_episodes(path, form, flat):
     for env in (dataset.recover_environment(), dataset.recover_environment(eval_env=True)):
         observation, info = env.reset(seed=0)
         assert observation in dataset.observation_space and info["seat"] == 1
+
+
+def test_cards_are_exported_as_the_environment_of_single_deals_gives_them(path):
+    export_minari(path, "hearts/test-v0", observation="cards", flat=True)
+    dataset, data = minari.load_dataset("hearts/test-v0"), load_dataset(path, "cards")
+    seen = np.concatenate([episode.observations[:-1] for episode in dataset])
+    in_matches = data["observation"][data["seat"] == 0]
+    totals = np.char.startswith(card_layout().names, "match.")
+    assert np.array_equal(seen, in_matches * ~totals) and in_matches[:, totals].any()
+    assert dataset.recover_environment().reset(seed=0)[0] in dataset.observation_space
 
 
 def test_torchrl_loads_the_default_export(path, monkeypatch):

@@ -54,9 +54,10 @@ def given_to(env, seat):
     return [np.asarray(array).tobytes() for array in arrays], shown
 
 
-def test_reshuffling_what_a_seat_cannot_see_changes_nothing_it_is_given():
+@pytest.mark.parametrize("form", ["vector", "cards"])
+def test_reshuffling_what_a_seat_cannot_see_changes_nothing_it_is_given(form):
     chance, phases, noticed = random.Random(0), set(), 0
-    for env in moments(range(30), render_mode="ansi"):
+    for env in moments(range(30), render_mode="ansi", observation=form):
         if env.game.phase == "play" and chance.random() < 0.8:
             continue
         phases.add(env.game.phase)

@@ -64,8 +64,9 @@ def test_stable_baselines_gets_tokens():
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_libraries_own_checks_pass():
-    api_test(hearts_env.env(observation="tokens", deals=1))
-    for form in ("tokens", "text"):
+    for form in ("cards", "tokens"):
+        api_test(hearts_env.env(observation=form, deals=1))
+    for form in ("cards", "tokens", "text"):
         check_env(gymnasium.make(NAME, observation=form, flat=form == "text").unwrapped)
 
 

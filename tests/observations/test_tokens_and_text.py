@@ -110,7 +110,7 @@ def test_many_tables_have_no_text():
         Tables(2, observation="text")
 
 
-@pytest.mark.parametrize("form", ["tokens", "text"])
+@pytest.mark.parametrize("form", ["cards", "tokens", "text"])
 def test_the_pettingzoo_environments_keep_to_their_spaces(form):
     env = hearts_env.parallel_env(deals=1, observation=form)
     observations, _ = env.reset(seed=0)

@@ -1,6 +1,7 @@
-"""A view in each form of observation, and back. In arrays, the dtype tells the form."""
+"""A view in each form of observation, and back."""
 
 from collections.abc import Mapping
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,24 @@ from hearts_env.engine.jit import kernel
 from hearts_env.engine.state import NONE, VIEW, PackedRules, View, pack
 from hearts_env.engine.view import is_decision
 from hearts_env.errors import HeartsError, one_of
-from hearts_env.rules import Rules
+from hearts_env.observations.card_rows import encode_cards
+from hearts_env.observations.layout import card_layout
+from hearts_env.rules import Rules, RulesLike, resolve_rules
 
-VECTOR, TOKENS, TEXT = FORMS = ("vector", "tokens", "text")
-DTYPES = {VECTOR: np.dtype(np.float32), TOKENS: np.dtype(np.int32)}
+VECTOR, CARDS, TOKENS, TEXT = FORMS = ("vector", "cards", "tokens", "text")
+DTYPES = {VECTOR: np.dtype(np.float32), CARDS: np.dtype(np.float32), TOKENS: np.dtype(np.int32)}
+
+Tag = bool | int | None
+TAGS: dict[str, Tag] = {VECTOR: None, CARDS: 0, TOKENS: False}
+"""How a kernel is told the form. Only the types matter: they make Numba compile the kernel once for
+each form that is used, with no other form's code in it."""
 
 _INLINED: Any = {"forceinline": True, "_nrt": False}
 _MISFIT = "Give the environment's rules, and do not rescale observations."
+_ONE_WAY = (
+    "Card observations cannot be read back, as they leave out the order of play. Take "
+    "observation='vector' or 'tokens', and give your own network hearts_env.as_cards of those."
+)
 
 
 def array_form(observation: object) -> str:
@@ -43,27 +55,29 @@ def array_form(observation: object) -> str:
 
 
 def row_size(form: str, rules: Rules) -> int:
+    if form == CARDS:
+        return card_layout(rules).size
     return observation_size(rules.players) if form == VECTOR else TOKEN_COUNT
 
 
-def encode_by_dtype(view: View, rules: PackedRules, out: np.ndarray) -> None:
-    """For kernels, each of which is compiled once for each form, with no test left in it."""
-    (encode_tokens if out.dtype == DTYPES[TOKENS] else encode)(view, rules, out)
+def encode_as(tag: Tag, view: View, rules: PackedRules, out: np.ndarray) -> None:
+    """Write a view over `out`, in the form that has this tag."""
+    {NoneType: encode, int: encode_cards, bool: encode_tokens}[type(tag)](view, rules, out)
 
 
-@overload(encode_by_dtype, jit_options=_INLINED, strict=False)
-def _compile_by_dtype(view: Any, rules: Any, out: Any) -> Any:
+@overload(encode_as, jit_options=_INLINED, strict=False)
+def _compile_encode_as(tag: Any, view: Any, rules: Any, out: Any) -> Any:
     tokens = encode_token_lanes if out.layout == "C" else encode_tokens
-    chosen = tokens if out.dtype == types.int32 else encode
-    return lambda view, rules, out: chosen(view, rules, out)
+    chosen = {types.none: encode, types.intp: encode_cards, types.boolean: tokens}[tag]
+    return lambda tag, view, rules, out: chosen(view, rules, out)
 
 
 @kernel
 def _encode_views(
-    views: np.ndarray, packed: np.ndarray, observations: np.ndarray, masks: np.ndarray
+    views: np.ndarray, packed: np.ndarray, tag: Tag, observations: np.ndarray, masks: np.ndarray
 ) -> None:
     for row in range(len(views)):
-        encode_by_dtype(views[row], packed[0], observations[row])
+        encode_as(tag, views[row], packed[0], observations[row])
         fill_mask(views[row].legal, masks[row])
 
 
@@ -73,8 +87,17 @@ def observations_from(
     """The observations [n, N] and action masks [n, A] of views."""
     observations = np.empty((len(views), row_size(form, rules)), DTYPES[form])
     masks = np.empty((len(views), rules.action_count), np.int8)
-    _encode_views(views, pack(rules), observations, masks)
+    _encode_views(views, pack(rules), TAGS[form], observations, masks)
     return observations, masks
+
+
+def as_cards(
+    observations: Any, masks: Any, rules: RulesLike = "standard", **overrides: Any
+) -> np.ndarray:
+    """The card observations [n, N] of seats to move, from their vectors or tokens and masks."""
+    rules = resolve_rules(rules, **overrides)
+    views = decision_views(observations, masks, rules, pack(rules))
+    return observations_from(views, rules, CARDS)[0]
 
 
 @kernel
@@ -189,6 +212,8 @@ def _checked_arrays(observations: Any, masks: Any, rules: Rules) -> tuple[np.nda
         raise HeartsError(f"Observations and masks must be arrays of numbers: {error}") from None
     rows, actions = len(observations), rules.action_count
     if observations.shape != (rows, row_size(form, rules)) or masks.shape != (rows, actions):
+        if observations.shape[1:] == (row_size(CARDS, rules),):
+            raise HeartsError(_ONE_WAY)
         raise HeartsError(
             f"{rules!r} needs observations [n, {row_size(VECTOR, rules)}] and masks [n, {actions}]"
             f", not {list(observations.shape)} and {list(masks.shape)}. Tokens are "
