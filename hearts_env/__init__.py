@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hearts_env.engine.encoding.vector import OBSERVATION_VERSION, observation_blocks
     from hearts_env.envs.aec import HeartsEnv
     from hearts_env.envs.parallel import HeartsParallelEnv
-    from hearts_env.evaluation import evaluate, tournament
+    from hearts_env.evaluation import cross_play, evaluate, evaluate_table, tournament
     from hearts_env.evaluation.exact import exploitability
     from hearts_env.game import Game
     from hearts_env.observations import as_cards
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hearts_env.policies.base import Policy
     from hearts_env.policies.language_model import TextPolicy
     from hearts_env.policies.loading import load_policy
+    from hearts_env.policies.population import Population
     from hearts_env.policies.sampler import sample_hands
     from hearts_env.records import Record, load_records, save_records
     from hearts_env.tables import Batch, Tables
@@ -44,6 +45,7 @@ _LAZY = {
     "HeartsEnv": "envs.aec",
     "OBSERVATION_VERSION": "engine.encoding.vector",
     "Policy": "policies.base",
+    "Population": "policies.population",
     "Record": "records",
     "TOKENS_VERSION": "engine.encoding.tokens",
     "Tables": "tables",
@@ -52,9 +54,11 @@ _LAZY = {
     "analyse": "analysis",
     "as_cards": "observations",
     "card_layout": "observations.layout",
+    "cross_play": "evaluation",
     "dataset_info": "datasets.reading",
     "describe": "text.prompts",
     "evaluate": "evaluation",
+    "evaluate_table": "evaluation",
     "exploitability": "evaluation.exact",
     "export_minari": "datasets.minari_export",
     "load_dataset": "datasets.reading",
@@ -80,6 +84,7 @@ __all__ = [
     "HeartsError",
     "IllegalActionError",
     "Policy",
+    "Population",
     "Record",
     "Rules",
     "Tables",
@@ -88,10 +93,12 @@ __all__ = [
     "as_cards",
     "card_layout",
     "card_name",
+    "cross_play",
     "dataset_info",
     "describe",
     "env",
     "evaluate",
+    "evaluate_table",
     "exploitability",
     "export_minari",
     "load_dataset",

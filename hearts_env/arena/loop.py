@@ -51,6 +51,7 @@ TABLE = record_dtype(
     question=np.int32,  # Which one it has been asked, from 1; or 0.
     caller=np.int64,  # For a caller that plays one seat: which, and whether it has broken a rule.
     forfeited=np.bool_,
+    match=np.int32,  # Any number that changes with the match, so that memories start afresh.
     depth=np.int64,  # Choices still to make, not counting the pass.
     moves=np.int64,  # Actions to take as soon as they are legal, as a bit set.
     key=np.int64,

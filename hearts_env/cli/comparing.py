@@ -2,14 +2,22 @@
 
 import argparse
 import contextlib
+import importlib.util
 import signal
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from hearts_env.cli.running import add_rules_options, rules_from
+from hearts_env.errors import HeartsError, one_of
+from hearts_env.util.importing import import_object
+from hearts_env.util.storage import check_destination
 
-POLICY_HELP = "heuristic, level:1 to level:10, champion, a path, package.module:name or cmd:PROGRAM"
+POLICY_HELP = (
+    "heuristic, level:1 to level:10, champion, a path, package.module:name, cmd:PROGRAM or "
+    "population:FILE.toml"
+)
 
 
 def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> None:
@@ -20,8 +28,29 @@ def add_comparison_options(parser: argparse.ArgumentParser, seats_help: str) -> 
         metavar="own|stranger",
         help="under teams: whole pairs of each policy, or pair it with the other (default: own)",
     )
+    add_result_options(parser)
+
+
+def add_result_options(parser: argparse.ArgumentParser) -> None:
     add_running_options(parser)
+    parser.add_argument(
+        "--reward", metavar="MODULE:NAME", help="score each deal by a function of the cards taken"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def add_length_options(parser: argparse.ArgumentParser) -> None:
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--deals", type=int, metavar="N", help="single deals (default: 1000)")
+    length.add_argument("--matches", type=int, metavar="N", help="whole matches")
+
+
+def picture_type(path: Path) -> str:
+    """Check `--plot` before the play, which can take hours."""
+    check_destination(path)
+    if not importlib.util.find_spec("matplotlib"):
+        raise HeartsError("--plot needs matplotlib: pip install matplotlib.")
+    return one_of("The --plot file's ending", path.suffix[1:], ("png", "svg", "pdf"))
 
 
 def add_running_options(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +69,12 @@ def add_running_options(parser: argparse.ArgumentParser) -> None:
 
 
 def comparison_arguments(options: argparse.Namespace) -> dict[str, Any]:
-    names = "seats", "partners", "seed", "workers", "time_limit"
-    shared = {name: getattr(options, name) for name in names}
+    return {"seats": options.seats, "partners": options.partners} | running_arguments(options)
+
+
+def running_arguments(options: argparse.Namespace) -> dict[str, Any]:
+    shared = {name: getattr(options, name) for name in ("seed", "workers", "time_limit")}
+    shared["reward"] = options.reward and import_object(options.reward)
     return shared | {"rules": rules_from(options), "progress": not options.quiet}
 
 

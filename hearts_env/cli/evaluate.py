@@ -7,6 +7,7 @@ from typing import Any
 from hearts_env.cli.comparing import (
     POLICY_HELP,
     add_comparison_options,
+    add_length_options,
     compare_and_report,
     comparison_arguments,
 )
@@ -21,9 +22,7 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument("a", metavar="A", help=POLICY_HELP)
     parser.add_argument("b", metavar="B", help="its opponent, named in the same way")
-    length = parser.add_mutually_exclusive_group()
-    length.add_argument("--deals", type=int, metavar="N", help="single deals (default: 1000)")
-    length.add_argument("--matches", type=int, metavar="N", help="whole matches")
+    add_length_options(parser)
     parser.add_argument(
         "--until",
         type=float,

@@ -6,7 +6,7 @@ Those modules import the engine only inside `run`, so that `--help` answers at o
 import argparse
 from collections.abc import Sequence
 
-from hearts_env.cli import advise, bot, dataset, evaluate, play, replay, tournament
+from hearts_env.cli import advise, bot, dataset, evaluate, mixed_tables, play, replay, tournament
 from hearts_env.cli.running import add_trust_option, run_command
 from hearts_env.util.release import RELEASE
 
@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"hearts-env {RELEASE}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (evaluate, tournament, play, replay, advise, dataset, bot):
+    for command in (evaluate, mixed_tables, tournament, play, replay, advise, dataset, bot):
         command.add_parser(subparsers)
     for subparser in subparsers.choices.values():
         add_trust_option(subparser)

@@ -1,7 +1,6 @@
 """`hearts tournament`: a round robin with ratings."""
 
 import argparse
-import importlib.util
 import json
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,10 @@ from hearts_env.cli.comparing import (
     add_comparison_options,
     compare_and_report,
     comparison_arguments,
+    picture_type,
 )
-from hearts_env.errors import HeartsError, one_of
+from hearts_env.errors import HeartsError
 from hearts_env.util.storage import check_destination, write_file
-
-PICTURE_TYPES = ("png", "svg", "pdf")
 
 
 def add_parser(subparsers: Any) -> None:
@@ -47,10 +45,7 @@ def run(options: argparse.Namespace) -> None:
 
     # A tournament can take hours, so its files are checked first.
     _check_new_files([path for path in (options.csv, options.plot) if path])
-    if options.plot:
-        file_type = one_of("The --plot file's ending", options.plot.suffix[1:], PICTURE_TYPES)
-        if not importlib.util.find_spec("matplotlib"):
-            raise HeartsError("--plot needs matplotlib: pip install matplotlib.")
+    file_type = options.plot and picture_type(options.plot)
 
     def report(result: dict[str, Any]) -> None:
         try:

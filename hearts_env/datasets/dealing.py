@@ -8,7 +8,7 @@ from hearts_env.arena.seating import Seating
 from hearts_env.datasets.decisions import DEAL
 from hearts_env.engine.batch import new_tables, start_matches
 from hearts_env.engine.chance import DATASET_DEALS, TABLE_LUCK, derive, key_from_seed
-from hearts_env.engine.state import SCORED, pack
+from hearts_env.engine.state import pack
 from hearts_env.engine.step import DEAL_SCORED, DEALT
 from hearts_env.rules import Rules
 
@@ -21,7 +21,7 @@ def play_deals(seating: Seating, rules: Rules, seed: int, matches: range) -> np.
     arena.tables["key"] = [derive(stream, TABLE_LUCK) for stream in states["stream"].tolist()]
     first_hands, parts = states["hands"].copy(), []
     for _ in arena.deals():
-        rows = (states["public"]["phase"] == SCORED).nonzero()[0]
+        rows = arena.scored_rows()
         parts.append(_as_deals(states.take(rows), arena.tables.take(rows), matches.start + rows))
     deals = np.frombuffer(bytearray().join(parts), DEAL)
     rows, public = deals["match"] - matches.start, states["public"]

@@ -94,7 +94,8 @@ def decisions_in(
     }
     if hidden_hands:
         columns["hidden_hands"] = holders
-    names = [name and without_local_paths(name) for lineup in lineups for name in lineup]
+    shared = {name: name and without_local_paths(name) for name in set().union(*lineups)}
+    names = [shared[name] for lineup in lineups for name in lineup]
     return Decisions(columns, legal_actions[: offsets[-1]], offsets, names)
 
 

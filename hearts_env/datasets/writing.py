@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hearts_env.arena.seating import seat_each
+from hearts_env.arena.seating import Seating, seat_each, seat_noise
 from hearts_env.datasets.dealing import play_deals
 from hearts_env.datasets.decisions import DEALS_PER_GROUP, Decisions, decisions_in, recorded_deals
 from hearts_env.datasets.parquet import HIDDEN_HANDS, PROBABILITIES, arrow, writing_dataset
-from hearts_env.errors import HeartsError, check_seed, flag, shown, whole_number
+from hearts_env.errors import HeartsError, check_seed, flag, shown
 from hearts_env.evaluation.duplicate import (
     CHUNKS,
-    DEFAULT_DEALS,
-    MAX_SAMPLES,
+    length_of,
     load_players,
     run_jobs,
 )
@@ -75,7 +74,7 @@ def write_dataset(
     with contextlib.ExitStack() as stack:
         if records is None:
             rules = resolve_rules("standard" if rules is None else rules, **overrides)
-            rules, unit, total = _length(rules, deals, matches)
+            rules, unit, total = length_of(rules, deals, matches)
             players = load_players(stack, _listed(policies, rules), rules, seed, time_limit)
             seated = [players[seat % len(players)] for seat in range(rules.players)]
             groups = _played(seated, rules, seed, total, hidden_hands, workers)
@@ -105,15 +104,6 @@ def write_dataset(
     return counts
 
 
-def _length(rules: Rules, deals: int | None, matches: int | None) -> tuple[Rules, str, int]:
-    if matches is None:
-        deals = DEFAULT_DEALS if deals is None else deals
-        return rules.replace(deals=1), "deals", whole_number("deals", deals, 1, MAX_SAMPLES)
-    if deals is not None:
-        raise HeartsError("Give a number of deals or a number of matches, not both.")
-    return rules, "matches", whole_number("matches", matches, 1, MAX_SAMPLES)
-
-
 def _listed(policies: Any, rules: Rules) -> list[Labelled]:
     listed = labelled(policies)
     if not 1 <= len(listed) <= rules.players:
@@ -122,7 +112,10 @@ def _listed(policies: Any, rules: Rules) -> list[Labelled]:
 
 
 def _entry(player: Entrant) -> dict[str, Any]:
-    return {"name": without_local_paths(player.name), "checkpoint": player.checkpoint}
+    entry = player.identity()
+    for named in (entry, *entry.get("members", ())):
+        named["name"] = without_local_paths(named["name"])
+    return entry
 
 
 def _played(
@@ -132,12 +125,16 @@ def _played(
     size = max(1, DEALS_PER_GROUP // min(rules.deals or to_target, rules.max_deals))
     if not all(player.prefers_batches for player in seated):
         size = min(size, math.ceil(total / CHUNKS))
-    lineups = [[player.name for player in seated]]
-    seating = seat_each([player.untimed for player in seated])
 
     def play(first: int) -> tuple[Decisions, int]:
-        deals = play_deals(seating, rules, seed, range(first, min(first + size, total)))
-        return decisions_in(deals, lineups, rules, hidden), 0
+        matches = range(first, min(first + size, total))
+        players, members = seat_each(seated).with_members(seat_noise(seed, matches, rules.players))
+        seating = Seating(players, [member.untimed for member in members])
+        deals = play_deals(seating, rules, seed, matches)
+        lineups, by_match = np.unique(players, axis=0, return_inverse=True)
+        deals["lineups"] = by_match.reshape(-1, 1)[deals["match"] - first]
+        names = [[members[member].name for member in lineup] for lineup in lineups.tolist()]
+        return decisions_in(deals, names, rules, hidden), 0
 
     return run_jobs(play, range(0, total, size), seated, workers)
 

@@ -19,6 +19,8 @@ _SECOND_MIX = 0x94D049BB133111EB - 2**64
 
 # The purposes of a seed's keys. So no seed evaluates a learner on deals that it learned from.
 DEALS, POLICY_NOISE, EVALUATION_DEALS, EVALUATION_NOISE, DATASET_DEALS = 0, 1, 101, 102, 103
+MEMBERS_DRAWN = 104
+"""Which member of a population takes each seat."""
 
 # Streams that branch off a key. Deals and draws count up from 0, so these count down.
 PASSES_DRAWN = -1

@@ -14,6 +14,15 @@ from hearts_env.engine.encoding.full_state import full_state_bounds, full_states
 from hearts_env.engine.step import DEAL_SCORED, ENDED, PAID
 from hearts_env.envs.spaces import action_space, observation_space
 from hearts_env.errors import HeartsError, IllegalActionError, flag, one_of, shown, suggestion
+from hearts_env.finished_deals import (
+    RewardFunction,
+    closing_observations,
+    no_deal,
+    own_rewards,
+    refuse_text,
+    scored_by,
+    split_reward,
+)
 from hearts_env.game import Game
 from hearts_env.records import Record
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES, Renderer
@@ -32,6 +41,7 @@ _OWN = {
     *(*_FLAT, "game", "_renderer", "infos", "rules", "observation_spaces", "state_space", "_seats"),
     *("illegal", "render_mode", "agent_selection", "_skip_agent_selection"),
     *("_started", "_playing", "_rewards_standing", "_awaiting_step"),
+    *("_own_reward", "_shows_deals", "_watching", "_scored"),
 }
 _INFO_KEYS = {"scores", "forfeit"}
 
@@ -54,8 +64,9 @@ class HeartsEnv(AECEnv):
         self,
         rules: RulesLike = "standard",
         *,
-        reward: str = "margin",
+        reward: str | RewardFunction = "margin",
         dense: bool = False,
+        finished_deals: bool = False,
         observation: str = "vector",
         illegal: str = "raise",
         render_mode: str | None = None,
@@ -63,9 +74,13 @@ class HeartsEnv(AECEnv):
         **overrides: Any,
     ) -> None:
         super().__init__()
+        self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
+        reward, self._own_reward = split_reward(reward, dense, self.illegal == "forfeit")
+        self._shows_deals = flag("finished_deals", finished_deals)
+        self._watching = self._shows_deals or bool(self._own_reward)
         self.game = Game(rules, reward=reward, dense=dense, observation=observation, **overrides)
         self.rules = self.game.rules
-        self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
+        refuse_text(self._shows_deals, self.game.observation)
         self._renderer = Renderer(render_mode, flag("show_all", show_all))
         self.render_mode = self._renderer.mode
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
@@ -125,6 +140,8 @@ class HeartsEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._write_infos()
+        if self._shows_deals:
+            self._show_deal(None, 0)
         self.agent_selection = self.possible_agents[self.game.turn]
         self._skip_agent_selection = None
         self._started = self._playing = True
@@ -180,7 +197,7 @@ class HeartsEnv(AECEnv):
             return
         game = self.game
         try:
-            events = game.step(action)
+            events = self._step_and_watch(action) if self._watching else game.step(action)
         except IllegalActionError:
             if self.illegal == "raise":
                 raise
@@ -192,9 +209,37 @@ class HeartsEnv(AECEnv):
         self._cumulative_rewards[agent] = 0.0
         if events or self._rewards_standing:
             self._settle(events)
+        if self._shows_deals:
+            self._show_deal(agent, events)
         self.agent_selection = self.possible_agents[game.turn]
         if self.render_mode == "human":
             self.render()
+
+    def _step_and_watch(self, action: Any) -> int:
+        """`Game.step`, keeping the deal that it finishes, and paying for that by the function."""
+        game, action = self.game, action_id(action, self.rules.action_count)
+        actions = np.array([action], np.int64)
+        if action not in game.legal_actions or not len(
+            scored := scored_by(game.states, game.packed, actions)[1]
+        ):
+            return game.step(action)
+        own = self._own_reward
+        rewards = own and own_rewards(
+            own, scored, self.rules.players
+        )  # It may yet refuse the step.
+        events, self._scored = game.step(action), scored
+        if own:
+            game.rewards[:] = rewards
+        return events
+
+    def _show_deal(self, mover: str | None, events: int) -> None:
+        """An agent's info holds a finished deal until it has next acted, as its reward does."""
+        form, over = self.game.observation, bool(events & DEAL_SCORED)
+        seen = closing_observations(self._scored, self.rules, form)[0] if over else None
+        for seat, agent in enumerate(self.agents):
+            if over or agent == mover or "deal_over" not in self.infos[agent]:
+                deal = no_deal(self.rules, form) if seen is None else seen[seat]
+                self.infos[agent] = self.infos[agent] | {"deal_over": over, "finished_deal": deal}
 
     def _settle(self, events: int) -> None:
         self.rewards = dict(zip(self.agents, self.game.rewards.tolist(), strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 
 from hearts_env.arena.loop import CALLER, Table, play
 from hearts_env.engine.bits import bit
-from hearts_env.engine.chance import TABLE_LUCK, below, derive
+from hearts_env.engine.chance import TABLE_LUCK, below, derive, fraction
 from hearts_env.engine.deal import start_match
 from hearts_env.engine.encoding.vector import fill_mask
 from hearts_env.engine.jit import inline_kernel, kernel
@@ -55,6 +55,14 @@ def _report(
 
 
 @kernel
+def _drawn(totals: np.ndarray, noise: int) -> int:
+    number, reach = 0, fraction(noise) * totals[len(totals) - 1]
+    while number + 1 < len(totals) and totals[number] <= reach:
+        number += 1
+    return number
+
+
+@kernel
 def _take_seats(
     state: State, table: Table, rules: PackedRules, lineup: np.ndarray, learner: int
 ) -> None:
@@ -63,9 +71,11 @@ def _take_seats(
     table.caller = below(derive(table.key, 0), rules.players) if learner == NONE else learner
     table.choices, table.question, table.moves, table.forfeited = 1, 0, 0, False
     table.rewards[table.caller] = 0
+    table.match += 1
     for place in range(rules.players):
         seat = seat_after(table.caller, place, rules.players)
-        table.players[seat] = lineup[place - 1] if place else CALLER
+        noise = derive(table.key, -place)  # The choices count up from 1.
+        table.players[seat] = _drawn(lineup[place - 1], noise) if place else CALLER
 
 
 @kernel

@@ -14,6 +14,7 @@ from hearts_env.engine.chance import key_from_seed
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.jit import Shortcut
 from hearts_env.engine.state import NONE, RUNNING, pack
+from hearts_env.engine.step import DEAL_SCORED
 from hearts_env.envs import learner, spaces
 from hearts_env.envs.opponents import Opponents
 from hearts_env.errors import (
@@ -24,7 +25,8 @@ from hearts_env.errors import (
     one_of,
     whole_number,
 )
-from hearts_env.observations import DTYPES, TAGS, VECTOR, array_form, row_size
+from hearts_env.finished_deals import RewardFunction, closing_views, own_rewards, split_reward
+from hearts_env.observations import DTYPES, TAGS, VECTOR, array_form, observations_from, row_size
 from hearts_env.positions import start_match_with
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
@@ -82,9 +84,10 @@ class OneSeatTables:
         seat: int | None = None,
         observation: str = VECTOR,
         flat: bool = False,
-        reward: str = "margin",
+        reward: str | RewardFunction = "margin",
         dense: bool = False,
-        illegal: str = "forfeit",
+        finished_deals: bool = False,
+        illegal: str | None = None,
         render_mode: str | None = None,
         show_all: bool = False,
         threads: int | None = None,
@@ -92,9 +95,14 @@ class OneSeatTables:
     ) -> None:
         tables = whole_number("num_envs", tables, 1, MAX_TABLES)
         self.rules = rules = resolve_rules(rules, **overrides)
+        usual = "raise" if callable(reward) else "forfeit"
+        self.illegal = one_of("illegal", usual if illegal is None else illegal, ILLEGAL_MODES)
+        reward, self._own_reward = split_reward(reward, dense, self.illegal == "forfeit")
         self.packed = pack(rules, reward, dense)
+        self._shows_deals = flag("finished_deals", finished_deals)
+        self._finished: tuple[np.ndarray, ...] = ()
+        """The rows at which the last step finished a deal, and their learners' observations."""
         self.flat = flat = flag("flat", flat)
-        self.illegal = one_of("illegal", illegal, ILLEGAL_MODES)
         self.renderer = Renderer(render_mode, flag("show_all", show_all))
         self.form = array_form(observation)
         self.tag = TAGS[self.form]
@@ -113,11 +121,13 @@ class OneSeatTables:
         self.states, nobody = new_tables(tables, key_from_seed(None)), np.full(rules.players, NONE)
         self.arena = Arena(self.states, self.packed, Seating(nobody, self.opponents.policies))
         self.arena.role, self._unread = "Opponent", self._new_outcomes()
+        self._note_needs()
 
     def set_opponents(self, opponents: Any) -> None:
         """Each table meets these from its next episode on."""
         self.opponents.line_up(opponents, self.arena.tables["players"][:, : self.rules.players])
         self.arena.admit(self.opponents.policies)
+        self._note_needs()
 
     def reset(
         self,
@@ -153,8 +163,9 @@ class OneSeatTables:
         self._on_threads(
             _step_learners[self.form].call, self._all_rows, arguments, opponents.tables_per_thread
         )
-        if self.arena.has_guests:
-            self._ask_guests()
+        if self.needs_python:
+            self._finished = ()
+            self._finish_in_python()
             self._report(self._all_rows, sight, outcomes)
         return sight, *outcomes
 
@@ -169,6 +180,22 @@ class OneSeatTables:
         sight = self._new_sight()
         self._report(self._all_rows, sight, self._unread)
         return sight
+
+    def extra_infos(self) -> dict[str, np.ndarray]:
+        """What only some settings add to the infos, with a row for each table."""
+        infos: dict[str, np.ndarray] = {}
+        if self.opponents.has_populations:
+            seated = self.arena.tables["players"][:, : self.rules.players]
+            infos["members"] = np.array(self.opponents.places, np.int64)[seated]
+        if self._shows_deals:
+            infos["deal_over"] = np.zeros(tables := len(self.states), _BOOL)
+            infos["finished_deal"] = np.zeros(
+                (tables, self.observation_size), self.observation_dtype
+            )
+            if self._finished:
+                rows, seen = self._finished
+                infos["deal_over"][rows], infos["finished_deal"][rows] = True, seen
+        return infos
 
     def finished_rows(self) -> np.ndarray:
         return rows_where(self.states["ending"] != RUNNING)
@@ -218,10 +245,13 @@ class OneSeatTables:
         return states
 
     def _start(self, rows: np.ndarray, already_dealt: bool = False) -> None:
+        if self._finished:  # The new episodes have none.
+            kept = ~np.isin(self._finished[0], rows)
+            self._finished = tuple(part[kept] for part in self._finished)
         opponents = self.opponents
         seats = (self.arena.players, opponents.lineup, self._seat, already_dealt)
         self._on_threads(_start_episodes.call, rows, seats, opponents.tables_per_thread)
-        self._ask_guests()
+        self._finish_in_python()
 
     def _new_sight(self) -> Sight:
         tables = len(self.states)
@@ -259,11 +289,32 @@ class OneSeatTables:
 
         split_rows(work, len(rows), min(self._threads, len(rows) // per_thread))
 
-    def _ask_guests(self) -> None:
-        self._ready = False  # If a guest raises, some tables are left at an opponent's turn.
-        if self.arena.has_guests:
-            self.arena.play()
+    def _note_needs(self) -> None:
+        self._watching = self._shows_deals or bool(self._own_reward) or self.arena.has_memories
+        self.needs_python = self._watching or self.arena.has_guests
+        self.has_extra_infos = self._shows_deals or self.opponents.has_populations
+        self.arena.tables["stops"] = DEAL_SCORED * self._watching
+
+    def _finish_in_python(self) -> None:
+        """Ask the guests, and attend to finished deals, until it is each learner's turn."""
+        self._ready, arena = False, self.arena  # An error may leave a table at an opponent's turn.
+        if self._watching:
+            # A learner plays in every deal, so no step finishes two at one table.
+            for rows, rewards in [paid for _ in arena.deals() if (paid := self._attend())]:
+                arena.tables["rewards"][rows, : self.rules.players] = rewards
+        elif arena.has_guests:
+            arena.play()
         self._ready = True
+
+    def _attend(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Keep the deals just scored. Returns their rows and rewards, if a function gives those."""
+        if not len(rows := self.arena.scored_rows()):
+            return None
+        if self._shows_deals:
+            views = closing_views(self.states, self.packed, rows, self.arena.tables["caller"][rows])
+            self._finished = rows, observations_from(views, self.rules, self.form)[0]
+        own = self._own_reward
+        return own and (rows, own_rewards(own, self.states.take(rows), self.rules.players))
 
     def _refuse_or_warn(self, actions: np.ndarray) -> None:
         forfeitable = self.action_count if self.illegal == "forfeit" else 0

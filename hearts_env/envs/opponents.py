@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.arena.seating import members_of
+from hearts_env.engine.state import NONE
 from hearts_env.errors import HeartsError
 from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy
 from hearts_env.policies.network import NetworkPolicy
+from hearts_env.policies.population import PopulationPolicy
 from hearts_env.rules import Rules
 from hearts_env.tables import TABLES_PER_THREAD
 
@@ -19,10 +22,15 @@ NETWORK_TABLES_PER_THREAD = 8
 class Opponents:
     """The line-up for new episodes, and every policy that is still seated."""
 
+    lineup: np.ndarray
+    """float [other seats, numbers]: the chance that the seat gets that number or a lower one."""
+
     def __init__(self, opponents: Any, rules: Rules) -> None:
         self.rules = rules
         self.policies: list[Policy | None] = []
         """By number. One that has left leaves its number free."""
+        self.places, self.has_populations = [NONE], False
+        """By number, its place in its population or NONE; and last, NONE for the learner."""
         self._loaded_here: set[int] = set()
         self.line_up(opponents, np.empty(0))
 
@@ -45,9 +53,11 @@ class Opponents:
         for number in set(range(len(self.policies))) - set(np.unique(seated).tolist()):
             self._close(number)
             self.policies[number] = None
-        numbers = {key: self._enrol(policy) for key, policy in loaded.items()}
-        self._loaded_here |= {numbers[k] for k in loaded if not isinstance(distinct[k], Policy)}
-        self.lineup = np.array([numbers[key] for key in keys], np.int64)
+        shares = {key: self._enrol(loaded[key], distinct[key]) for key in loaded}
+        self.lineup = np.zeros((seats, len(self.policies)))
+        for row, key in zip(self.lineup, keys, strict=True):
+            row[list(shares[key])] = list(shares[key].values())
+        self.lineup = self.lineup.cumsum(axis=1)
         thinking = any(isinstance(policy, NetworkPolicy) for policy in self.policies)
         self.tables_per_thread = NETWORK_TABLES_PER_THREAD if thinking else TABLES_PER_THREAD
 
@@ -55,11 +65,22 @@ class Opponents:
         for number in range(len(self.policies)):
             self._close(number)
 
-    def _enrol(self, policy: Policy) -> int:
-        if None not in self.policies:
-            self.policies.append(None)
-        self.policies[number := self.policies.index(None)] = policy
-        return number
+    def _enrol(self, policy: Policy, given: Any) -> dict[int, float]:
+        """Number the policy, or each member of a population, and return their shares."""
+        shares, is_population = {}, isinstance(policy, PopulationPolicy)
+        self.has_populations |= is_population
+        for place, (member, share) in enumerate(zip(*members_of(policy), strict=True)):
+            if None not in self.policies:
+                self.policies.append(None)
+                self.places.insert(-1, NONE)
+            self.policies[number := self.policies.index(None)], shares[number] = member, share
+            self.places[number] = place if is_population else NONE
+            own = (
+                policy.members[place].loaded_here if isinstance(policy, PopulationPolicy) else True
+            )
+            if own and not isinstance(given, Policy):
+                self._loaded_here.add(number)
+        return shares
 
     def _close(self, number: int) -> None:
         """A caller's own `Policy` stays open."""

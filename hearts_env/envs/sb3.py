@@ -39,7 +39,7 @@ class HeartsVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         sight = self._tables.observe()
-        self.reset_infos = _infos(sight)
+        self.reset_infos = _infos(sight, self._tables.extra_infos())
         return self._tables.in_space(*sight[:2])
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -50,11 +50,14 @@ class HeartsVecEnv(VecEnv):
         sight, rewards, terminated, truncated = tables.step(self._actions)
         dones = terminated | truncated
         rows = rows_where(dones)
-        final = tables.restart(rows, sight) if len(rows) else None
-        infos = _infos(sight)
+        final = None
+        if len(rows):
+            extras = {name: values[rows] for name, values in tables.extra_infos().items()}
+            final = tables.restart(rows, sight)
+        infos = _infos(sight, tables.extra_infos())
         if final is not None:
-            finals = zip(rows.tolist(), _infos(final), tables.each_in_space(final), strict=True)
-            for row, info, observation in finals:
+            finals = rows.tolist(), _infos(final, extras), tables.each_in_space(final)
+            for row, info, observation in zip(*finals, strict=True):
                 info["terminal_observation"] = observation
                 info["TimeLimit.truncated"] = truncated.item(row)
                 self.reset_infos[row], infos[row] = infos[row], info
@@ -105,10 +108,14 @@ class HeartsVecEnv(VecEnv):
         self._tables.close()
 
 
-def _infos(sight: Sight) -> list[dict[str, Any]]:
+def _infos(sight: Sight, extras: dict[str, np.ndarray]) -> list[dict[str, Any]]:
     # The list comes first to end the loop, as the end of an array costs an exception.
     columns = sight.seat.tolist(), sight.forfeit.tolist(), sight.action_mask, sight.scores
-    return [
+    infos = [
         {"action_mask": mask, "scores": scores, "seat": seat, "forfeit": forfeit}
         for seat, forfeit, mask, scores in zip(*columns, strict=False)
     ]
+    for name, rows in extras.items():
+        for info, row in zip(infos, rows, strict=True):
+            info[name] = row
+    return infos

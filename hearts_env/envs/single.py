@@ -13,6 +13,7 @@ from hearts_env.envs.one_seat import OneSeatTables, Sight
 from hearts_env.envs.seeding import reset_tables
 from hearts_env.envs.spaces import observation_space
 from hearts_env.errors import HeartsError, one_of
+from hearts_env.finished_deals import refuse_text
 from hearts_env.observations import DTYPES, FORMS, TEXT, TOKENS, VECTOR
 from hearts_env.render.renderer import RENDER_FPS, RENDER_MODES
 from hearts_env.rules import RulesLike
@@ -34,6 +35,7 @@ class HeartsGymEnv(gymnasium.Env):
     ) -> None:
         form = one_of("observation", observation, FORMS)
         self._as_text = form == TEXT
+        refuse_text(bool(settings.get("finished_deals")), form)
         self._table = OneSeatTables(
             1, rules, observation=TOKENS if self._as_text else form, **settings
         )
@@ -59,17 +61,17 @@ class HeartsGymEnv(gymnasium.Env):
             raise HeartsError("No episode is in progress. Call reset() first.")
         if type(action) is not int or not 0 <= action < table.action_count:
             action = action_id(action, table.action_count)
-        if not (arena := table.arena).has_guests:
+        if not table.needs_python:
             # The batched path below would spend several times as long on calls as on Hearts.
             vector = np.empty(table.observation_size, table.observation_dtype)
             mask = np.empty(table.action_count, np.int8)
             scores = np.empty(self.rules.players, np.int64)
             ending, reward = _step_first_table[table.form].call(
                 table.states,
-                arena.tables,
+                table.arena.tables,
                 table.packed,
                 table.scratch,
-                arena.players,
+                table.arena.players,
                 action,
                 table.tag,
                 vector,
@@ -113,6 +115,8 @@ class HeartsGymEnv(gymnasium.Env):
         if self.render_mode == "human":
             self.render()
         info = {"action_mask": mask, "scores": scores, "seat": self._seat, "forfeit": forfeit}
+        if self._table.has_extra_infos:
+            info |= {name: rows[0] for name, rows in self._table.extra_infos().items()}
         if self._as_text:
             vector = describe({"observation": vector, "action_mask": mask}, self.rules)
         return self._table.in_space(vector, mask), info

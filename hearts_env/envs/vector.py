@@ -116,20 +116,20 @@ class HeartsVectorEnv(VectorEnv):
     def _present(self, sight: Sight) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        infos = _infos(sight, self._everywhere.copy())
+        infos = _infos(sight, self._everywhere.copy(), self._tables.extra_infos())
         return self._tables.in_space(sight.observation, sight.action_mask), infos
 
     def _restart(self, ended: np.ndarray, sight: Sight) -> dict[str, Any]:
         """Restart tables. Returns their last observations and infos, as Gymnasium lays them out."""
         if not len(rows := rows_where(ended)):
             return {}
-        final = self._tables.restart(rows, sight)
+        extras, final = self._tables.extra_infos(), self._tables.restart(rows, sight)
         observations = np.empty(self.num_envs, object)  # Filled with None.
         observations[rows] = np.fromiter(self._tables.each_in_space(final), object, len(rows))
         columns = [np.zeros(part.shape, part.dtype) for part in sight[1:]]
         for column, part in zip(columns, final[1:], strict=True):
             column[rows] = part
-        infos = _infos(Sight(observations, *columns), ended)
+        infos = _infos(Sight(observations, *columns), ended, extras)
         return {
             "final_obs": observations,
             "final_info": infos,
@@ -138,9 +138,9 @@ class HeartsVectorEnv(VectorEnv):
         }
 
 
-def _infos(sight: Sight, present: np.ndarray) -> dict[str, Any]:
+def _infos(sight: Sight, present: np.ndarray, extras: dict[str, Any]) -> dict[str, Any]:
     """Gymnasium pairs each key with `_key`, which says at which tables it holds."""
-    return {
+    infos = {
         "action_mask": sight.action_mask,
         "scores": sight.scores,
         "seat": sight.seat,
@@ -150,6 +150,9 @@ def _infos(sight: Sight, present: np.ndarray) -> dict[str, Any]:
         "_seat": present,
         "_forfeit": present,
     }
+    for name, rows in extras.items():
+        infos[name], infos[f"_{name}"] = rows, present
+    return infos
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

@@ -1,40 +1,29 @@
 """One policy against another."""
 
-import collections
 import contextlib
 import math
 import numbers
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from hearts_env.errors import HeartsError, check_seed, flag, shown, whole_number
-from hearts_env.evaluation.by_deal import Row, csv_lines, table_rows
-from hearts_env.evaluation.duplicate import (
-    DEFAULT_DEALS,
-    MAX_SAMPLES,
-    line_up,
-    load_players,
-    play_chunks,
-    reply_counts,
-    setting_of,
-)
-from hearts_env.evaluation.entrants import Entrant
-from hearts_env.evaluation.intervals import Mean, Share
-from hearts_env.evaluation.partial import keeping_partial
-from hearts_env.evaluation.recording import record_lines, write_counted
+import numpy as np
+
+from hearts_env.errors import HeartsError, flag, shown
+from hearts_env.evaluation.duplicate import MAX_SAMPLES, Experiment, keeping_partial, line_up
+from hearts_env.evaluation.intervals import Mean
+from hearts_env.evaluation.recording import Row, csv_lines, record_lines, table_rows, write_counted
 from hearts_env.evaluation.report import Shown
 from hearts_env.evaluation.seatings import (
     OWN,
     partners_for,
     seatings_for,
     seats_setting,
-    with_partners,
 )
-from hearts_env.evaluation.tables import TALLY, UNIT, Played
+from hearts_env.evaluation.tables import Lineup, Played
 from hearts_env.records.files import streaming_lines
-from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.rules import RulesLike
 from hearts_env.util.progress import ProgressBar
 
 CHECK_EVERY = 50
@@ -51,14 +40,10 @@ def evaluate(
     matches: int | None = None,
     seats: int | str = "all",
     partners: str = OWN,
-    seed: int = 0,
-    workers: int | None = None,
     until: float | None = None,
-    progress: bool = False,
     record: str | os.PathLike[str] | None = None,
     per_deal: bool | str | os.PathLike[str] | None = False,
-    time_limit: float | None = None,
-    **overrides: Any,
+    **settings: Any,
 ) -> dict[str, Any]:
     """Play each deal or match in every seating that gives `a` that many `seats`, and `b` the rest.
 
@@ -66,100 +51,75 @@ def evaluate(
     further than that to either side; `deals` or `matches` is then the most to play. Under teams
     each side holds whole pairs, or with `partners="stranger"` each of A's seats is paired with B.
     `per_deal` asks for a row for each table: in the result if True, or else in that new CSV file.
+    `settings` are `seed`, `workers`, `progress`, `time_limit`, `reward` and the rules' fields.
     The result is JSON data; docs/evaluation.md lists its keys. Whatever stops the play is raised
     with the finished deals' result as its `partial_result`.
     """
-    if deals is not None and matches is not None:
-        raise HeartsError("Give a number of deals or a number of matches, not both.")
     if until is not None and not (isinstance(until, numbers.Real) and 0 < float(until) < math.inf):
         raise HeartsError(f"until must be a number above 0, not {shown(until)}.")
-    rules = resolve_rules(rules, **overrides)
-    if matches is None:
-        unit, rules = "deals", rules.replace(deals=1)
-        samples = deals if deals is not None else MAX_SAMPLES if until else DEFAULT_DEALS
-    else:
-        unit, samples = "matches", matches
-    samples = whole_number(unit, samples, 1, MAX_SAMPLES)
-    seed = check_seed(seed)
+    if until and deals is None and matches is None:
+        deals = MAX_SAMPLES
+    experiment = Experiment(rules, deals, matches, **settings)
+    rules, unit, samples = experiment.rules, experiment.unit, experiment.samples
     pairing = partners_for(partners, rules)
     seatings = seatings_for(seats, rules, pairing)
-    comparison = Comparison(rules, seatings, unit)
-    players: list[Entrant] = []
-    stream = table = None
+    comparison = stream = table = None
     rows_file = per_deal if isinstance(per_deal, str | os.PathLike) else None
     keep_rows = rows_file is None and flag("per_deal, unless it is a path,", per_deal or False)
     if record is not None and rows_file and Path(record).resolve() == Path(rows_file).resolve():
         raise HeartsError("The records and the rows by deal need a file each.")
     rows: list[Row] = []
 
-    def result() -> dict[str, Any]:
-        figures = comparison.result(players)
-        figures |= {"seats": seats_setting(seats), "partners": pairing}
-        figures |= setting_of(rules, seed, time_limit)
+    def result() -> dict[str, Any] | None:
+        if not (comparison and comparison.mean.count):
+            return None
+        figures = comparison.figures() | {"seats": seats_setting(seats), "partners": pairing}
         if until:
             figures |= {"until": float(until), "until_reached": comparison.is_within(until)}
         if record is not None:
             figures["records"] = stream.count if stream and stream.saved else 0
         if keep_rows:
             figures["per_deal"] = rows
-        return Shown(figures, partial=False)
+        return Shown(figures | experiment.setting())
 
-    with (
-        keeping_partial(lambda: result() if comparison.mean.count else None),
-        contextlib.ExitStack() as stack,
-    ):
-        players = load_players(stack, (a, b), rules, seed, time_limit)
+    with keeping_partial(result), contextlib.ExitStack() as stack:
+        players = experiment.load(stack, (a, b))
         if record is not None:
             stream = stack.enter_context(streaming_lines(record))
         if rows_file is not None:
             table = stack.enter_context(streaming_lines(rows_file))
         lineup = line_up(players[0], players[1], seatings, rules)
-        chunks = play_chunks(
-            players,
-            [lineup],
-            rules,
-            seed,
-            samples,
-            workers,
-            expected=min(samples, comparison.likely_samples(until)) if until else None,
-            keep_actions=record is not None,
-        )
+        comparison = Comparison(experiment, lineup)
+        expected = min(samples, comparison.likely_samples(until)) if until else None
+        chunks = experiment.chunks(players, [lineup], expected, keep_actions=record is not None)
         stack.enter_context(contextlib.closing(chunks))
-        bar = stack.enter_context(ProgressBar(unit, None if until else samples, progress))
+        bar = stack.enter_context(
+            ProgressBar(unit, None if until else samples, experiment.progress)
+        )
         for part in _counted(chunks, comparison, samples, until, bar):
             with contextlib.ExitStack() as outputs:  # A failure of one does not stop the other.
                 setting = part, lineup, rules, unit
                 if stream:
-                    outputs.callback(write_counted, stream, record_lines, *setting, seed)
+                    outputs.callback(write_counted, stream, record_lines, *setting, experiment.seed)
                 if table:
                     outputs.callback(write_counted, table, csv_lines, *setting)
                 if keep_rows:
                     rows += table_rows(*setting)
-    return result()
+    return result() or {}
 
 
 class Comparison:
     """The sums of an evaluation so far, and the figures that follow from them."""
 
-    def __init__(self, rules: Rules, seatings: Sequence[int], unit: str) -> None:
-        self.unit, self.seatings = unit, seatings
-        self._totals: list[collections.Counter[str]] = [collections.Counter() for _ in "ab"]
-        scale = UNIT * len(seatings)
-        swing = rules.deal_swing
-        self.mean = Mean(scale, -swing, swing) if unit == "deals" else Share(scale)
-        a_seats = sum(with_partners(seating, rules).bit_count() for seating in seatings)
-        self._seats = (a_seats, rules.players * len(seatings) - a_seats)
-        self._typical_spread = swing / 6 if unit == "deals" else 0.2
+    def __init__(self, experiment: Experiment, lineup: Lineup) -> None:
+        self.unit, self._lineup, self.payoffs = experiment.unit, lineup, experiment.payoffs(lineup)
+        self._seats = np.bincount(lineup.sides.ravel()).tolist()
+        self._typical_spread = experiment.rules.deal_swing / 6 if self.unit == "deals" else 0.2
 
-    def add(self, played: Played) -> None:
-        tallies = played.tallies
-        points, wins = tallies["points"], tallies["wins"]
-        mean = self.mean.plus(points[:, 1] - points[:, 0] if self.unit == "deals" else wins[:, 0])
-        sides = [totals.copy() for totals in self._totals]
-        for name in TALLY.names or ():
-            for totals, added in zip(sides, tallies[name].sum(axis=0), strict=True):
-                totals[name] += int(added)
-        self.mean, self._totals = mean, sides
+    @property
+    def mean(self) -> Mean:
+        """That of the headline figure."""
+        return (self.payoffs.margins if self.unit == "deals" else self.payoffs.wins)[0]
 
     def is_within(self, until: float) -> bool:
         return self.mean.count >= FEWEST_BEFORE_STOPPING and self._reach() <= until
@@ -171,11 +131,10 @@ class Comparison:
         needed = math.ceil(min(spread / until, math.sqrt(MAX_SAMPLES)) ** 2)
         return max(needed, count, FEWEST_BEFORE_STOPPING)
 
-    def result(self, players: Sequence[Entrant]) -> dict[str, Any]:
+    def figures(self) -> dict[str, Any]:
         low, high = map(self._headline, self.mean.interval())
-        a, b = self._totals
         even = 0.0 if self.unit == "deals" else 0.5
-        figures: dict[str, Any] = {"edge": (b["points"] - a["points"]) / max(a["deals"], 1)}
+        figures: dict[str, Any] = {"edge": self.payoffs.margins[0].value}
         if self.unit == "matches":
             figures["win_share"] = self._headline(self.mean.value)
         return {
@@ -183,10 +142,10 @@ class Comparison:
             "ci95": [low, high],
             self.unit: self.mean.count,
             "significant": not low <= even <= high,
-            "seatings": len(self.seatings),
-            "truncated": a["truncated"] // UNIT,
-            "a": self._side_figures(a, players[0]),
-            "b": self._side_figures(b, players[1]),
+            "seatings": len(self._lineup.seatings),
+            "truncated": self.payoffs.truncated,
+            "a": self._side_figures(0),
+            "b": self._side_figures(1),
         }
 
     def _headline(self, mean: float) -> float:
@@ -201,22 +160,11 @@ class Comparison:
         intervals = self.mean.interval(), self.mean.unseen_interval()
         return max(self._headline(high) - self._headline(low) for low, high in intervals) / 2
 
-    def _side_figures(self, totals: collections.Counter[str], player: Entrant) -> dict[str, Any]:
-        deals = max(totals["deals"], 1)
-        figures = {
-            "name": player.name,
-            "checkpoint": player.checkpoint,
-            "points_per_deal": totals["points"] / deals,
-            "queens_taken": totals["queens"] / deals,
-            "moons_shot": totals["moons"] / deals,
-            "moons_conceded": totals["conceded"] / deals,
-            "seconds_per_decision": player.seconds_per_decision,
-        }
-        figures |= reply_counts(player)
+    def _side_figures(self, side: int) -> dict[str, Any]:
+        figures = self._lineup.entrants[side].figures() | self.payoffs.rates(side)
         if self.unit == "matches":
-            tables = self.mean.count * self.mean.unit
-            figures["matches_won"] = totals["wins"] / tables
-            figures["mean_place"] = totals["places"] / (2 * tables)
+            figures["matches_won"] = self.payoffs.wins[side].value
+            figures["mean_place"] = self.payoffs.mean_place(side)
         return figures
 
 
@@ -235,7 +183,7 @@ def _counted(
         while chunk.samples:
             size = CHECK_EVERY - chunk.samples.start % CHECK_EVERY if until else len(chunk.samples)
             part, chunk = chunk.part(slice(size)), chunk.part(slice(size, None))
-            comparison.add(part)
+            comparison.payoffs = comparison.payoffs.plus(part)
             yield part
             if until and part.samples.stop % CHECK_EVERY == 0 and comparison.is_within(until):
                 return

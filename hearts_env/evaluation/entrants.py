@@ -3,19 +3,22 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import CancelledError
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hearts_env.arena.memory import State
 from hearts_env.arena.players import NO_PLAYER
-from hearts_env.arena.seating import Seatable, policy_name
+from hearts_env.arena.seating import Seatable, members_of, policy_name
 from hearts_env.cards import as_python
 from hearts_env.errors import HeartsError, shown
 from hearts_env.policies.base import Policy
 from hearts_env.policies.external.program import ProgramPolicy
+from hearts_env.policies.language_model import TextPolicy
 from hearts_env.policies.loading import load_policy
+from hearts_env.policies.population import PopulationPolicy
 from hearts_env.rules import Rules
 from hearts_env.util.threads import map_in_order
 
@@ -35,6 +38,11 @@ def labelled(policies: Any) -> list[Labelled]:
     return [Labelled(policy_name(p), p) for p in (as_python(policies) if several else [policies])]
 
 
+def twin_key(policy: Any) -> str | int:
+    """Equal for one policy that was entered twice."""
+    return os.fspath(policy) if isinstance(policy, str | os.PathLike) else id(policy)
+
+
 class Entrant:
     compiled_player = NO_PLAYER
     """So it is asked in batches, which can be timed and keep a network in the cache."""
@@ -50,7 +58,14 @@ class Entrant:
             self.policy.thread_safe,
             self.policy.prefers_batches,
         )
-        self.threads_per_batch = 1
+        self.has_memory, self.threads_per_batch = self.policy.has_memory, 1
+        self.population_members: list[Entrant] = []
+        if isinstance(self.policy, PopulationPolicy):
+            self.weights = self.policy.weights
+            members = map(Labelled, self.policy.names, self.policy.population_members)
+            self.population_members = [Entrant(one, rules, seed, time_limit) for one in members]
+        if isinstance(self.policy, TextPolicy):
+            self.policy.restart_counts()
         # CPU time leaves out the waits for other threads.
         self._clock = time.thread_time if self.policy.cpu_bound else time.perf_counter
         self._warm = not (self.policy.cpu_bound or self._program)
@@ -61,11 +76,6 @@ class Entrant:
     @property
     def __name__(self) -> str:
         return self.name
-
-    def is_twin_of(self, other: "Entrant") -> bool:
-        """Whether the same policy was entered twice."""
-        named = all(isinstance(player.source, str | os.PathLike) for player in (self, other))
-        return str(self.source) == str(other.source) if named else self.source is other.source
 
     @property
     def untimed(self) -> Seatable:
@@ -88,24 +98,54 @@ class Entrant:
         shares = zip(np.array_split(views, parts), np.array_split(noise, parts), strict=True)
         return np.concatenate(list(map_in_order(self._timed_choose, shares, parts, self.stop)))
 
-    @property
-    def seconds_per_decision(self) -> float:
-        return self._seconds / max(self._decisions, 1)
+    def initial_state(self, rows: int) -> State:
+        return self.policy.initial_state(rows)
+
+    def choose_with(self, views: np.ndarray, noise: np.ndarray, state: State) -> Any:
+        self.raise_if_stopped()
+        return self._timed(self.policy.choose_with, views, noise, state)
+
+    def see_deal(self, views: np.ndarray, state: State) -> State:
+        return self.policy.see_deal(views, state)
+
+    def identity(self) -> dict[str, Any]:
+        identity: dict[str, Any] = {"name": self.name, "checkpoint": self.checkpoint}
+        if self.population_members:
+            shares = zip(self.population_members, self.weights.tolist(), strict=True)
+            identity["members"] = [one.identity() | {"weight": share} for one, share in shares]
+        return identity
+
+    def figures(self) -> dict[str, Any]:
+        """What a result says of it, whatever the game."""
+        figures, members = self.identity(), members_of(self)[0]
+        decisions = sum(member._decisions for member in members)
+        figures["seconds_per_decision"] = sum(m._seconds for m in members) / max(decisions, 1)
+        for entry, member in zip(figures.get("members", [figures]), members, strict=True):
+            if isinstance(member.policy, TextPolicy):
+                entry["replies"] = member.policy.replies
+        return figures
 
     def stop(self) -> None:
         """Make the threads that are asking this player give up."""
         self._stopped = True
+        for member in self.population_members:
+            member.stop()
         if self._program:
             self._program.close()
 
     def close(self) -> None:
         """Close the policy, unless it is the caller's. A program starts again when next asked."""
+        for member in self.population_members:
+            member.close()
         if self._program or not isinstance(self.source, Policy):
             self.policy.close()
 
     def _timed_choose(self, batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        return self._timed(self.policy.choose, *batch)
+
+    def _timed(self, choose: Callable[..., Any], *batch: Any) -> Any:
         started = self._clock()
-        actions = self.policy.choose(*batch)
+        actions = choose(*batch)
         spent = self._clock() - started
         with self._lock:
             self._decisions += len(batch[0])

@@ -1,8 +1,9 @@
 """Means of independent samples and their 95% intervals, in constant memory."""
 
-import copy
 import math
 import statistics
+from fractions import Fraction
+from operator import mul
 from typing import Self
 
 import numpy as np
@@ -28,33 +29,58 @@ def t_quantile(degrees: int) -> float:
 
 
 class Mean:
-    """The mean of samples between `lowest` and `highest`, given as whole numbers of 1/`unit`."""
+    """The mean of samples between `lowest` and `highest`, given in 1/`unit`. Its sums are exact.
+
+    Samples of different `sizes`, such as matches' totals over their deals, give a ratio of sums.
+    """
+
+    _open_ended = False
 
     def __init__(self, unit: int, lowest: float, highest: float) -> None:
         self.unit, self.lowest, self.highest = unit, lowest, highest
         self.count = self._sum = self._squares = 0
+        self._size = self._size_squares = self._products = 0
 
-    def add(self, samples: np.ndarray) -> None:
+    @classmethod
+    def within(cls, unit: int, reach: float | None) -> "Mean":
+        """Around zero. Where the reach is not known, that of the samples so far stands in."""
+        mean = cls(unit, -(reach or 0), reach or 0)
+        mean._open_ended = reach is None
+        return mean
+
+    def add(self, samples: np.ndarray, sizes: np.ndarray | None = None) -> None:
         values = samples.tolist()  # Python's integers cannot overflow.
+        if samples.dtype.kind == "f":
+            values = list(map(Fraction, values))
+        units = [self.unit] * len(values) if sizes is None else sizes.tolist()
         self.count += len(values)
         self._sum += sum(values)
-        self._squares += sum(value * value for value in values)
+        self._squares += sum(map(mul, values, values))
+        self._size += sum(units)
+        self._size_squares += sum(map(mul, units, units))
+        self._products += sum(map(mul, values, units))
+        if self._open_ended:
+            reach = np.abs(samples / np.maximum(units, 1)).max(initial=self.highest).item()
+            self.lowest, self.highest = -reach, reach
 
-    def plus(self, samples: np.ndarray) -> Self:
+    def plus(self, samples: np.ndarray, sizes: np.ndarray | None = None) -> Self:
         """A copy with these added. Sums that are replaced in one go stay true through a Ctrl-C."""
-        twin = copy.copy(self)
-        twin.add(samples)
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        twin.add(samples, sizes)
         return twin
 
     @property
     def value(self) -> float:
-        return self._sum / (self.count * self.unit)
+        return float(self._sum / max(self._size, 1))
 
     @property
     def variance(self) -> float:
         """The estimated variance of the mean; 0 while all samples are the same."""
-        spread = self.count * self._squares - self._sum**2
-        return spread and spread / (self.count**2 * (self.count - 1) * self.unit**2)
+        total, size = self._sum, self._size
+        spread = self._squares * size**2 - 2 * total * size * self._products
+        spread += total**2 * self._size_squares
+        return float(spread and spread * self.count / ((self.count - 1) * size**4))
 
     def interval(self) -> tuple[float, float]:
         if not self.variance:

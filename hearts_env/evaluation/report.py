@@ -2,12 +2,12 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 
-from hearts_env.evaluation.seatings import OWN, STRANGER
+from hearts_env.evaluation.seatings import OWN, STRANGER, seating_name
 from hearts_env.render.names import without_local_paths
 from hearts_env.util.display import Displayed
 
@@ -24,7 +24,8 @@ class Shown(dict[str, Any], Displayed):
     """A result that a notebook shows as its report. Everywhere else it is just a dict."""
 
     def report(self) -> str:
-        return (tournament_text if "ratings" in self else comparison_text)(self)
+        texts = {"ratings": tournament_text, "players": table_text, "margins": cross_play_text}
+        return next((text for key, text in texts.items() if key in self), comparison_text)(self)
 
 
 def printable(name: str) -> str:
@@ -40,21 +41,8 @@ def shareable(name: str) -> str:
 def comparison_text(result: Result) -> str:
     sides = result["a"], result["b"]
     a, b = (printable(side["name"]) for side in sides)
-    figures = [
-        ("Points per deal", "points_per_deal", "{:.2f}".format),
-        ("Queens taken", "queens_taken", "{:.1%}".format),
-        ("Moons shot", "moons_shot", "{:.2%}".format),
-        ("Moons conceded", "moons_conceded", "{:.2%}".format),
-        ("Matches won", "matches_won", "{:.1%}".format),
-        ("Mean place", "mean_place", "{:.2f}".format),
-        ("Time per decision", "seconds_per_decision", _duration),
-    ]
     stranger = result["partners"] == STRANGER
-    rows = [["", "A with B", "B with B"] if stranger else ["", "A", "B"]] + [
-        [label, *(written(side[key]) for side in sides)]
-        for label, key, written in figures
-        if key in sides[0]
-    ]
+    rows = [["", "A with B", "B with B"] if stranger else ["", "A", "B"], *_figure_rows(sides)]
     low, high = result["ci95"]
     if "matches" in result:
         unit, even = "matches", 0.5
@@ -62,7 +50,7 @@ def comparison_text(result: Result) -> str:
         headline += f", 95% interval {low:.3f} to {high:.3f}"
     else:
         unit, even = "deals", 0.0
-        headline = f"A's edge: {result['edge']:+.2f} points per deal"
+        headline = f"A's edge: {result['edge']:+.2f} {payoff_unit(result)}"
         headline += f", 95% interval {low:+.2f} to {high:+.2f}"
     quality = "the better partner for B" if stranger else "better"
     if result["significant"]:
@@ -71,18 +59,17 @@ def comparison_text(result: Result) -> str:
     else:
         verdict = f"The difference is not significant: these {unit} do not show which is {quality}."
     lines = [
-        f"A: {a}{_checkpoint(sides[0])}",
-        f"B: {b}{_checkpoint(sides[1])}",
+        f"A: {_described(sides[0])}",
+        f"B: {_described(sides[1])}",
         setting_text(result, unit),
         "",
         text_table(rows),
         "",
         headline,
         verdict,
-        *(_replies(side) for side in sides if "replies" in side),
+        *_reply_lines(sides),
     ]
-    if result["truncated"]:
-        lines.append(f"{result['truncated']:,} tables were cut off, and scored as they stood.")
+    lines += _truncated(result)
     if result["partial"] and "records" in result:
         tables = result[unit] * result["seatings"]
         lines.append(f"The records of {result['records']:,} of these {tables:,} tables are saved.")
@@ -91,10 +78,62 @@ def comparison_text(result: Result) -> str:
     return "\n".join(lines)
 
 
+def _figure_rows(sides: Sequence[Result]) -> list[list[str]]:
+    figures = [
+        ("Points per deal", "points_per_deal", "{:.2f}".format),
+        ("Reward per deal", "reward_per_deal", "{:.2f}".format),
+        ("Queens taken", "queens_taken", "{:.1%}".format),
+        ("Moons shot", "moons_shot", "{:.2%}".format),
+        ("Moons conceded", "moons_conceded", "{:.2%}".format),
+        ("Matches won", "matches_won", "{:.1%}".format),
+        ("Mean place", "mean_place", "{:.2f}".format),
+        ("Time per decision", "seconds_per_decision", _duration),
+    ]
+    return [
+        [label, *(written(side[key]) for side in sides)]
+        for label, key, written in figures
+        if key in sides[0]
+    ]
+
+
+def table_text(result: Result) -> str:
+    players, unit = result["players"], "matches" if "matches" in result else "deals"
+    letters = [seating_name([place]) for place in range(len(players))]
+    rows = [["", *letters], ["Margin", *(_within(p["margin"], p["ci95"]) for p in players)]]
+    if unit == "matches":
+        rows += [["Win share", *(_within(p["win_share"], p["win_ci95"], ".3f") for p in players)]]
+    lines = [f"{letter}: {_described(p)}" for letter, p in zip(letters, players, strict=True)]
+    lines += [setting_text(result, unit), "", text_table(rows + _figure_rows(players)), ""]
+    lines += [f"Margins are {payoff_unit(result)} over the others' mean, with 95% intervals."]
+    return "\n".join(lines + _reply_lines(players) + _truncated(result))
+
+
+def cross_play_text(result: Result) -> str:
+    rows, columns = result["rows"], result["columns"]
+    table = [["", *(printable(entry["name"]) for entry in columns)]] + [
+        [printable(entry["name"]), *map(_within, margins, intervals)]
+        for entry, margins, intervals in zip(rows, result["margins"], result["ci95"], strict=True)
+    ]
+    entries = {entry["name"]: entry for entry in (*rows, *columns, result["against"])}.values()
+    lines = [setting_text(result, "deals"), cross_play_title(result) + ", with 95% intervals:"]
+    notes = [_described(entry) for entry in entries if entry["checkpoint"]] + _reply_lines(entries)
+    return "\n".join([*lines, "", text_table(table), *([""] if notes else []), *notes])
+
+
+def cross_play_title(result: Result) -> str:
+    return (
+        f"Each pair's margin over {shareable(result['against']['name'])}, in {payoff_unit(result)}"
+    )
+
+
+def payoff_unit(result: Result) -> str:
+    return "reward per deal" if result.get("reward") else "points per deal"
+
+
 def rating_unit(result: Result) -> str:
     if result["partners"] == STRANGER:
-        return "points per deal that a stranger gains with this partner"
-    return "points per deal above the field's average"
+        return f"{payoff_unit(result)} that a stranger gains with this partner"
+    return f"{payoff_unit(result)} above the field's average"
 
 
 def tournament_text(result: Result) -> str:
@@ -106,13 +145,12 @@ def tournament_text(result: Result) -> str:
         interval = "{:+.2f} to {:+.2f}".format(*entry["ci95"])
         time = _duration(entry["seconds_per_decision"])
         ratings.append([label, f"{entry['rating']:+.2f}", interval, time])
-        edges = zip(result["edges"][rank], result["edges_ci95"][rank], strict=True)
-        cells = [f"{edge:+.2f} ±{(high - low) / 2:.2f}" for edge, (low, high) in edges]
+        cells = list(map(_within, result["edges"][rank], result["edges_ci95"][rank]))
         cells[rank] = "-"
         crossed.append([f"{rank + 1:>2}", *cells])
     networks = [entry for entry in result["ratings"] if entry["checkpoint"]]
-    sources = "".join(f"\n{printable(entry['name'])}{_checkpoint(entry)}" for entry in networks)
-    sources += "".join(f"\n{_replies(entry)}" for entry in result["ratings"] if "replies" in entry)
+    sources = "".join(f"\n{_described(entry)}" for entry in networks)
+    sources += "".join(f"\n{line}" for line in _reply_lines(result["ratings"]))
     return "\n\n".join(
         [
             setting_text(result, "deals") + f"\nRatings are {rating_unit(result)}.",
@@ -144,14 +182,31 @@ def setting_text(result: Result, unit: str) -> str:
     count = result[unit]
     noun = unit if count != 1 else {"deals": "deal", "matches": "match"}[unit]
     text = f"{count:,} {noun} in {result['seatings']} seatings, seed {result['seed']}"
-    text += _PARTNERS[result["partners"]]
+    text += _PARTNERS[result.get("partners")]
     return f"Partial result, stopped after {text}" if result["partial"] else text
 
 
-def _checkpoint(entry: Result) -> str:
+def _within(value: float, interval: Sequence[float], form: str = "+.2f") -> str:
+    return f"{value:{form}} ±{(interval[1] - interval[0]) / 2:{form.lstrip('+')}}"
+
+
+def _truncated(result: Result) -> list[str]:
+    tables = result["truncated"]
+    return [f"{tables:,} tables were cut off, and scored as they stood."] if tables else []
+
+
+def _described(entry: Result) -> str:
+    name = printable(entry["name"])
     if not (checkpoint := entry["checkpoint"]):
-        return ""
-    return f" (checkpoint {printable(checkpoint['name'])}, sha256 {checkpoint['sha256'][:12]})"
+        return name
+    return (
+        f"{name} (checkpoint {printable(checkpoint['name'])}, sha256 {checkpoint['sha256'][:12]})"
+    )
+
+
+def _reply_lines(entries: Iterable[Result]) -> list[str]:
+    members = (member for entry in entries for member in entry.get("members", [entry]))
+    return [_replies(member) for member in members if "replies" in member]
 
 
 def _replies(entry: Result) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_env.arena.host import Arena
 from hearts_env.arena.loop import BETWEEN_DEALS, MAX_STEPS
-from hearts_env.arena.seating import Seating
+from hearts_env.arena.seating import Seating, members_of, seat_noise
 from hearts_env.engine.batch import new_tables
 from hearts_env.engine.chance import EVALUATION_DEALS, EVALUATION_NOISE, derive, key_from_seed
 from hearts_env.engine.deal import start_match
@@ -26,6 +26,7 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.step import DEAL_SCORED, DEALT
 from hearts_env.evaluation.entrants import Entrant
+from hearts_env.finished_deals import RewardFunction, own_rewards
 from hearts_env.rules import Rules
 
 TIMED_TABLES = 2048
@@ -61,12 +62,21 @@ class Lineup(NamedTuple):
     layouts: Sequence[int]
     """For each table, the number from which the policies' noise is drawn."""
 
+    @property
+    def members(self) -> list[Entrant]:
+        """The entrants, with each population's members in its place."""
+        return [member for entrant in self.entrants for member in members_of(entrant)[0]]
+
 
 class Played(NamedTuple):
     samples: range
     """The numbers of the deals or matches."""
     by_table: np.ndarray
     """TALLY [samples, seatings, sides]."""
+    costs: np.ndarray
+    """[samples, seatings, sides]: their `points`, or with a reward function minus their rewards."""
+    members: np.ndarray
+    """int [samples, seatings, seats]: who sat there, among the lineup's `members`."""
     actions: np.ndarray
     """int8 [samples, seatings, k]: each table's actions among NONEs, if they were kept."""
 
@@ -76,7 +86,7 @@ class Played(NamedTuple):
         return self.by_table.view(np.int64).sum(axis=1).view(TALLY)
 
     def part(self, rows: slice) -> "Played":
-        return Played(self.samples[rows], self.by_table[rows], self.actions[rows])
+        return Played(*(field[rows] for field in self))  # type: ignore[arg-type]
 
 
 def dealt_tables(seed: int, samples: range) -> np.ndarray:
@@ -85,27 +95,45 @@ def dealt_tables(seed: int, samples: range) -> np.ndarray:
 
 
 def play_tables(
-    lineup: Lineup, rules: Rules, seed: int, samples: range, keep_actions: bool = False
+    lineup: Lineup,
+    rules: Rules,
+    seed: int,
+    samples: range,
+    keep_actions: bool = False,
+    reward: RewardFunction | None = None,
 ) -> Played:
     packed, shape = pack(rules), (len(samples), len(lineup.seatings))
     states = np.repeat(dealt_tables(seed, samples), shape[1])
-    timed = samples.start * shape[1] < TIMED_TABLES
-    policies = [entrant if timed else entrant.untimed for entrant in lineup.entrants]
-    seating = Seating(np.tile(lineup.seatings, (shape[0], 1)), policies)
+    seating = Seating(np.tile(lineup.seatings, (shape[0], 1)), lineup.entrants)
+    if any(entrant.population_members for entrant in lineup.entrants):
+        # A seat gets the same member in every seating: common random numbers, as for the cards.
+        seating = seating.with_members(seat_noise(seed, samples, rules.players).repeat(shape[1], 0))
+    if samples.start * shape[1] >= TIMED_TABLES:
+        seating = Seating(seating.players, [entrant.untimed for entrant in seating.policies])
     arena = Arena(states, packed, seating, DEAL_SCORED | DEALT)
     layouts, key = np.array(lineup.layouts, np.int64), key_from_seed(seed, EVALUATION_NOISE)
     _start(states, arena.tables, packed, layouts, key, samples.start)
-    tallies = np.zeros((len(states), len(policies)), TALLY)
+    tallies = np.zeros((len(states), lineup.sides.max() + 1), TALLY)
+    rewards = np.zeros((len(states), rules.players))
     actions = [np.empty((len(states), 0), np.int8)]
     for _ in arena.deals():
         for entrant in lineup.entrants:
             entrant.raise_if_stopped()
         _tally(states, arena.tables, packed, lineup.sides, tallies)
+        if reward and len(rows := arena.scored_rows()):
+            rewards[rows] += own_rewards(reward, states.take(rows), rules.players)
         if keep_actions:
             taken = np.arange(MAX_STEPS) < arena.tables["steps"][:, None]
             actions.append(np.where(taken, arena.tables["actions"], NONE))
-    kept = np.hstack(actions)
-    return Played(samples, tallies.reshape(*shape, -1), kept.reshape(*shape, kept.shape[1]))
+    costs = _by_side(-rewards.reshape(*shape, -1), lineup.sides) if reward else tallies["points"]
+    by_table = tallies, costs, seating.players, np.hstack(actions)
+    return Played(samples, *(each.reshape(*shape, each.shape[-1]) for each in by_table))
+
+
+def _by_side(by_seat: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Each side's mean in 1/UNIT, from [samples, seatings, seats]."""
+    held = sides[..., None] == np.arange(sides.max() + 1)
+    return (by_seat[..., None] * (held * UNIT // held.sum(axis=1, keepdims=True))).sum(axis=2)
 
 
 @kernel

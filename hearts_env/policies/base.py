@@ -2,27 +2,32 @@
 
 import abc
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from hearts_env.actions import action_array
+from hearts_env.arena.memory import State
 from hearts_env.arena.players import NO_PLAYER
 from hearts_env.cards import ACTION_NAMES, set_names
 from hearts_env.engine.chance import POLICY_NOISE, derive_range, key_from_seed
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
 from hearts_env.engine.state import pack
-from hearts_env.errors import HeartsError, IllegalActionError, whole_number
-from hearts_env.observations import arrays_of, decision_views
+from hearts_env.errors import HeartsError, IllegalActionError, shown, whole_number
+from hearts_env.observations import arrays_of, decision_views, observations_from
 from hearts_env.rules import MATCH_FIELDS, Rules
 from hearts_env.search.deals import Dealer
 from hearts_env.search.search import Search
 
 
 class Policy(abc.ABC):
-    """A player under fixed rules. Subclasses write `choose`; users call the policy or `act`."""
+    """A player under fixed rules. Subclasses write `choose`; users call the policy or `act`.
+
+    One with memory also has `initial_state(n)`, and may have `end_deal(observations, state)`. Its
+    `choose` and `act` then take a state as their third argument, and return `(actions, state)`.
+    """
 
     # These two stand apart from the other attributes, so that `seated_at` can share the rest.
     __slots__ = ("__dict__", "__weakref__", "packed", "rules")
@@ -35,6 +40,8 @@ class Policy(abc.ABC):
     """Whether it never waits, so that processor time is all its time."""
     checkpoint_identity: dict[str, str] | None = None
     """The `name` and `sha256` of the checkpoint that it plays, if any."""
+
+    initial_state: Callable[[int], State]
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         self.rules = rules
@@ -49,6 +56,19 @@ class Policy(abc.ABC):
         All chance comes from `noise` (int64 [n], 63 random bits each), so that a caller who fixes
         it gets the same games however it batches or threads them.
         """
+
+    @property
+    def has_memory(self) -> bool:
+        return hasattr(self, "initial_state")
+
+    def choose_with(self, views: np.ndarray, noise: np.ndarray, state: State) -> tuple[Any, Any]:
+        """`choose` for a policy with memory: the actions and the next state."""
+        return actions_and_state(self.choose(views, noise, state))  # type: ignore[call-arg]
+
+    def see_deal(self, views: np.ndarray, state: State) -> State:
+        """The state after finished deals (VIEW [n]). By default it is up to `end_deal`."""
+        end_deal = getattr(self, "end_deal", None)
+        return end_deal(observations_from(views, self.rules)[0], state) if end_deal else state
 
     def preferences(self, views: np.ndarray) -> np.ndarray:
         """How likely each action is to be chosen: float [n, A]. By default, from repeated tries."""
@@ -87,10 +107,26 @@ class Policy(abc.ABC):
         """The action for one observation of the AEC or Gymnasium environment."""
         return int(self.act(*arrays_of(observation))[0])
 
-    def act(self, observations: Any, masks: Any) -> np.ndarray:
-        """The actions (int64 [n]) for observations [n, N] and action masks [n, A]."""
+    def act(self, observations: Any, masks: Any, state: State | None = None) -> Any:
+        """The actions (int64 [n]) for observations [n, N] and action masks [n, A].
+
+        With memory, it also takes a state and returns the next.
+        """
         views = self.views_from(observations, masks)
+        if state is not None or self.has_memory:
+            return self.choose_with(views, self.next_noise(len(views)), self.required(state))
         return self.choose(views, self.next_noise(len(views)))
+
+    def required(self, state: State | None) -> State:
+        """The state that was given, which a policy needs just if it has memory."""
+        if not self.has_memory:
+            raise HeartsError("That policy has no memory, so it takes no state.")
+        if state is None:
+            raise HeartsError(
+                "A population or a policy with memory plays whole matches, and cannot be asked "
+                "about a position alone. Give act a state, starting from initial_state(n)."
+            )
+        return state
 
     def probabilities(self, observations: Any, masks: Any) -> np.ndarray:
         """`preferences` [n, A], for the arguments of `act`."""
@@ -123,6 +159,12 @@ class Policy(abc.ABC):
 @functools.lru_cache(maxsize=64)
 def _without_length(rules: Rules) -> dict[str, Any]:
     return {name: value for name, value in rules.to_dict().items() if name not in MATCH_FIELDS}
+
+
+def actions_and_state(answer: Any) -> tuple[Any, Any]:
+    if not (isinstance(answer, tuple) and len(answer) == 2):
+        raise HeartsError(f"With memory, act must return (actions, state), not {shown(answer)}.")
+    return answer
 
 
 def distinct_actions(views: np.ndarray, packed: np.ndarray) -> np.ndarray:

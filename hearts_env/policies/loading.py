@@ -1,17 +1,27 @@
 """Finding a policy by its name."""
 
+import contextlib
 import os
 import re
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from hearts_env.arena.seating import policy_name
 from hearts_env.errors import HeartsError, check_seed, shown, suggestion
-from hearts_env.nn.catalogue import CHAMPION, checked_for, find_checkpoint
+from hearts_env.nn.catalogue import CHAMPION, checked_for, find_checkpoint, shipped_checkpoints
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.policies.base import Policy, parse_budget
-from hearts_env.policies.external.user import UserPolicy
+from hearts_env.policies.external.user import UserPolicy, UserPolicyWithMemory
 from hearts_env.policies.network import checkpoint_policy
+from hearts_env.policies.population import (
+    MAX_MEMBERS,
+    MAX_NESTING,
+    Member,
+    Population,
+    PopulationPolicy,
+    read_population,
+)
 from hearts_env.policies.rule_based.baselines import BASELINES, Baseline
 from hearts_env.policies.rule_based.levels import HEURISTIC, SKILLS, Level
 from hearts_env.policies.searching.monte_carlo import DEFAULT_PLAYOUTS, SearchPolicy
@@ -21,6 +31,8 @@ from hearts_env.util.importing import import_object, require_trust, trusting
 
 ENTRY_POINT_GROUP = "hearts_env.policies"
 """Each entry is a function `(name, rules, seed)` that returns a policy, or None if not its name."""
+_KINDS = ("search", "level", "openspiel", "population")
+_WITH_PATH = re.compile(r"(population:)?(.*?)(\+search(?::.*)?|\+sampled)?", re.I | re.S)
 _IMPORTABLE = re.compile(r"\w+(\.\w+)*:\w+")
 
 
@@ -41,13 +53,68 @@ def load_policy(
     with trusting(trust_code):
         if isinstance(policy, str | os.PathLike):
             return _named_policy(os.fspath(policy).strip(), rules, seed)
-    return _as_policy(policy, policy_name(policy), rules, seed)
+        return _as_policy(policy, policy_name(policy), rules, seed)
 
 
 def _as_policy(player: Any, name: str, rules: Rules, seed: int | None) -> Policy:
     if isinstance(player, Policy):
         return player.seated_at(rules)
-    return UserPolicy(player, name, rules, seed)
+    if isinstance(player, Population):
+        return _population(player, rules, seed)
+    kind = UserPolicyWithMemory if hasattr(player, "initial_state") else UserPolicy
+    return kind(player, name, rules, seed)
+
+
+def _population(population: Population, rules: Rules, seed: int | None) -> Policy:
+    with contextlib.ExitStack() as opened:
+        members = []
+        for given, weight in _flattened(population):
+            policy, loaded_here = load_policy(given, rules, seed), not isinstance(given, Policy)
+            if loaded_here:
+                opened.enter_context(policy)
+            if isinstance(policy, PopulationPolicy):
+                members += [
+                    Member(each.name, each.policy, weight * each.weight, False)
+                    for each in policy.members
+                ]
+            else:
+                members.append(Member(policy_name(given), policy, weight, loaded_here))
+        opened.pop_all()
+    loaded = PopulationPolicy(members, rules, seed)
+    loaded.__name__ = population.__name__
+    return loaded
+
+
+def _flattened(population: Population, depth: int = 0) -> list[tuple[Any, float]]:
+    """Its members and their shares, with those of any population among them in its place."""
+    found: list[tuple[Any, float]] = []
+    for member, weight in zip(population.members, population.weights.tolist(), strict=True):
+        kind, _, path = member.strip().partition(":") if isinstance(member, str) else ("", "", "")
+        member = _stored_population(path) if kind.lower() == "population" else member
+        if depth > MAX_NESTING or len(found) > MAX_MEMBERS:
+            raise HeartsError(f"{shown(population.__name__)} contains itself, or is too large.")
+        inner = _flattened(member, depth + 1) if isinstance(member, Population) else [(member, 1)]
+        found += [(each, weight * share) for each, share in inner]
+    return found
+
+
+def _stored_population(name: str) -> Population:
+    """A path that the file names is found beside the file, or else in the working folder."""
+    path = Path(name).expanduser()
+    population = read_population(path)
+    for index, member in enumerate(population.members):
+        if action := code_named_by(member):
+            require_trust(path, action)
+        kind, named, suffix = _WITH_PATH.fullmatch(member.strip()).groups("")  # type: ignore[union-attr]
+        if named and os.path.exists(beside := path.parent / named) and not _is_built_in(named):
+            if os.path.exists(named) and not os.path.samefile(named, beside):
+                raise HeartsError(f"{path} names {shown(named)}, which is both here and beside it.")
+            population.members[index] = f"{kind}{beside}{suffix}"
+    return population
+
+
+def _is_built_in(name: str) -> bool:
+    return name.lower() in (*BASELINES, "search", CHAMPION, *shipped_checkpoints())
 
 
 def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
@@ -61,6 +128,8 @@ def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
             return SearchPolicy(rules, seed, argument or DEFAULT_PLAYOUTS)
         case "level":
             return _level(argument, rules, seed)
+        case "population":
+            return _population(_stored_population(argument), rules, seed)
         case "cmd":
             from hearts_env.policies.external.program import ProgramPolicy
 
@@ -79,7 +148,7 @@ def _named_policy(name: str, rules: Rules, seed: int | None) -> Policy:
     raise HeartsError(
         f"{shown(name)} is not a policy's name, and no checkpoint or run is at that path. "
         f"{suggestion(name, [*BASELINES, 'search', 'level:5', CHAMPION, 'openspiel:ismcts'])} "
-        "Also: a path, package.module:name, or cmd:PROGRAM."
+        "Also: a path, package.module:name, cmd:PROGRAM or population:FILE.toml."
     )
 
 
@@ -91,9 +160,9 @@ def _from_entry_points(name: str, rules: Rules, seed: int | None) -> Policy | No
 
 
 def _network(name: str, rules: Rules, seed: int | None) -> Policy | None:
-    """`CHECKPOINT`, `CHECKPOINT+search` or `CHECKPOINT+search:N`; None for any other name."""
-    searching = re.fullmatch(r"(.+)\+search(?::(.*))?", name, re.IGNORECASE)
-    source = searching[1] if searching else name
+    """`CHECKPOINT`, alone or with `+sampled`, `+search` or `+search:N`; None for any other name."""
+    parts = re.fullmatch(r"(.+)\+(?:(sampled)|search(?::(.*))?)", name, re.IGNORECASE)
+    source = parts[1] if parts else name
     if (checkpoint := find_checkpoint(source, rules)) is None:
         return None
     checked_for(checkpoint, source, rules)
@@ -103,9 +172,11 @@ def _network(name: str, rules: Rules, seed: int | None) -> Policy | None:
         if (own_module := _from_entry_points(str(checkpoint.folder), rules, seed)) is None:
             raise HeartsError(f"{source} has a torch module of its own: install the train extra.")
     policy, guide = checkpoint_policy(checkpoint, rules, seed, own_module)
-    if not searching:
-        return policy
-    return NetworkSearch(policy, guide, seed, searching[2] or DEFAULT_SAMPLES)
+    if parts and parts[2]:
+        policy.sampled = True  # type: ignore[attr-defined]
+    elif parts:
+        return NetworkSearch(policy, guide, seed, parts[3] or DEFAULT_SAMPLES)
+    return policy
 
 
 def _level(number: str, rules: Rules, seed: int | None) -> Policy:
@@ -119,6 +190,6 @@ def code_named_by(policy: str) -> str | None:
     kind, _, argument = (name := policy.strip()).partition(":")
     if kind.lower() == "cmd":
         return f"start the program {shown(argument, 300)}"
-    if _IMPORTABLE.fullmatch(name) and kind.lower() not in ("search", "level", "openspiel"):
+    if _IMPORTABLE.fullmatch(name) and kind.lower() not in _KINDS:
         return f"import the module {shown(kind, 300)}"
     return None

@@ -78,8 +78,15 @@ class NetworkPolicy(CompiledPolicy):
     ) -> None:
         super().__init__(rules, seed)
         self._network = policy_network(architecture, weights)
-        self._network.packed["sampled"] = sampled
-        self.scores_shown = scores_shown
+        self.sampled, self.scores_shown = sampled, scores_shown
+
+    @property
+    def sampled(self) -> bool:
+        return bool(self._network.packed["sampled"].item())
+
+    @sampled.setter
+    def sampled(self, sampled: bool) -> None:
+        self._network.packed["sampled"] = flag("sampled", sampled)
 
     @property
     def scores_shown(self) -> bool:

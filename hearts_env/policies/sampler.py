@@ -10,6 +10,7 @@ from hearts_env.engine.chance import POLICY_NOISE, key_from_seed
 from hearts_env.engine.sampling.draws import new_workspace, sample_views
 from hearts_env.engine.state import NONE, STATE, State, pack
 from hearts_env.errors import HeartsError, whole_number
+from hearts_env.finished_deals import card_flags
 from hearts_env.game import DealLog
 from hearts_env.observations import arrays_of, decision_views
 from hearts_env.rules import Rules, RulesLike, resolve_rules
@@ -34,8 +35,7 @@ def sample_hands(
     views = decision_views(*arrays_of(observation), rules, pack(rules))
     noise = np.array([key_from_seed(seed, POLICY_NOISE)], np.int64)
     hands = sample_states(views, rules, count, noise)["hands"][0, :, : rules.players]
-    octets = np.ascontiguousarray(hands, "<i8")[..., None].view(np.uint8)
-    return np.unpackbits(octets, axis=-1, count=52, bitorder="little").view(np.bool_)
+    return card_flags(hands)
 
 
 def sample_states(

@@ -103,7 +103,7 @@ def test_nothing_depends_on_the_platforms_default_integer(monkeypatch):
     env.reset(seed=0)
     assert env.last()[4]["scores"].dtype == np.int64
     tables = one_seat.OneSeatTables(2)
-    assert tables._all_rows.dtype == tables.opponents.lineup.dtype == np.int64
+    assert tables._all_rows.dtype == np.int64
 
 
 @pytest.mark.parametrize(

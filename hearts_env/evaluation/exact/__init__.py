@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.arena.seating import members_of
 from hearts_env.engine.state import NONE
 from hearts_env.evaluation.exact.tree import Level, check_solvable, game_tree
 from hearts_env.policies.loading import load_policy
@@ -34,9 +35,11 @@ def exploitability(
     loaded = load_policy(policy, rules, seed)
     # A policy that came loaded stays the caller's to close.
     with loaded if isinstance(policy, str) else contextlib.nullcontext():
-        ask = probabilities_of(loaded, greedy=greedy, tries=tries)
+        members, weights = members_of(loaded)
+        asks = [probabilities_of(member, greedy=greedy, tries=tries) for member in members]
         chances, levels = game_tree(rules)
-        strategy = [_strategy(level, ask, rules) for level in levels]
+        each = [[_strategy(level, ask, rules) for level in levels] for ask in asks]
+    strategy = each[0] if len(each) == 1 else _mixture(each, weights, chances, levels, rules)
     # The policy's own margins sum to zero, so there is nothing to subtract.
     values = [_best_response(seat, chances, levels, strategy) for seat in range(rules.players)]
     return max(0.0, sum(values))
@@ -53,6 +56,35 @@ def _strategy(level: Level, ask: Callable[[np.ndarray], np.ndarray], rules: Rule
         ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
         strategy[firsts[sets][rows] + ranks] = ask(level.views(sets, rules))[rows, actions]
     return strategy
+
+
+def _mixture(
+    strategies: list[list[np.ndarray]],
+    weights: np.ndarray,
+    chances: np.ndarray,
+    levels: list[Level],
+    rules: Rules,
+) -> list[np.ndarray]:
+    """The one strategy that plays as drawing a member for the whole deal does (Kuhn's theorem).
+
+    At each information set a member counts by how likely its own earlier moves were to lead there.
+    """
+    totals = [np.zeros(len(probs)) for probs in strategies[0]]
+    owners = [level.masks.nonzero()[0] for level in levels]
+    for strategy, weight in zip(strategies, weights, strict=True):
+        for seat in range(rules.players):
+            reach = chances
+            for level, sets, probs, total in zip(levels, owners, strategy, totals, strict=True):
+                own = level.seats[sets] == seat
+                flow = reach[level.parents] * np.where(own, probs, 1)[level.choices]
+                total += weight * own * np.bincount(level.choices, flow)
+                goes_on = level.children != NONE
+                reach = np.bincount(level.children[goes_on], flow[goes_on])
+    # No member ever reaches a set whose total is 0, so what is played there does not matter.
+    return [
+        total / np.maximum(np.bincount(sets, total), 1e-300)[sets]
+        for total, sets in zip(totals, owners, strict=True)
+    ]
 
 
 def _best_response(

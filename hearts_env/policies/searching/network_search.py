@@ -7,6 +7,7 @@ import numpy as np
 
 from hearts_env.cards import from_set
 from hearts_env.engine.state import CHOOSING_MOON, PLAYING
+from hearts_env.errors import HeartsError
 from hearts_env.nn.layers import POINTS_PER_LOGIT
 from hearts_env.policies.base import Policy, distinct_actions, parse_budget
 from hearts_env.policies.network import Guide
@@ -41,6 +42,8 @@ class NetworkSearch(Policy):
         self, network: Policy, guide: Guide, seed: int | None, samples: int | str = DEFAULT_SAMPLES
     ) -> None:
         super().__init__(network.rules, seed)
+        if network.has_memory:
+            raise HeartsError("+search needs a network without memory.")
         self.samples = parse_budget("+search:N", samples, MAX_SAMPLES)
         self._network, self._guide = network, guide
         self._finisher = Baseline("shooter", network.rules)
