@@ -42,10 +42,13 @@ def self_play(watch: Stopwatch) -> Iterator[Figure]:
     aec = Figure("AEC loop", watch.rate(_aec()), "steps/s", yardstick)
     yield aec
     yield dataclasses.replace(aec, peer=peers.through_shimmy(watch))
+    rate = watch.rate(_aec(observation="cards"))
+    yield Figure("AEC loop, with cards", rate, "steps/s", yardstick)
     for size in SIZES:
         yield Figure(f"`Tables({size:_})`", watch.rate(_tables(size)), "steps/s", yardstick)
-    rate = watch.rate(_tables(1024, observation="tokens"))
-    yield Figure("`Tables(1_024)`, with tokens", rate, "steps/s", yardstick)
+    for form in ("tokens", "cards"):
+        rate = watch.rate(_tables(1024, observation=form))
+        yield Figure(f"`Tables(1_024)`, with {form}", rate, "steps/s", yardstick)
     yield Figure("State of one table", hearts_env.Tables(1).states.nbytes, "bytes")
     rate = watch.rate(loops.engine_loop())
     yield Figure("Random deals in the engine", rate, "deals/s", peers.compiled_playouts(watch))
@@ -61,6 +64,9 @@ def one_seat(watch: Stopwatch) -> Iterator[Figure]:
     for size in SIZES:
         yield figure(f"`make_vec({size:_})`", _vector(size))
     yield figure("`make_vec(1_024)`, same-step", _vector(1024, autoreset_mode="same_step"))
+    work = loops.gymnasium_loop(gymnasium.make(NAME, deals=1, observation="cards"))
+    yield figure("`gymnasium.make`, with cards", work)
+    yield figure("`make_vec(1_024)`, with cards", _vector(1024, observation="cards"))
     for size in SIZES:
         work = loops.sb3_loop(HeartsVecEnv(size, deals=1, seed=0, threads=1))
         yield figure(f"SB3 `HeartsVecEnv({size:_})`", work)

@@ -6,55 +6,70 @@ python examples/agilerl_ppo.py --seconds 30
 
 import argparse
 import time
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
 from agilerl.algorithms import PPO
+from agilerl.modules import EvolvableModule
+from agilerl.modules.dummy import DummyEvolvable
+from agilerl.networks import StochasticActor, ValueNetwork
 from agilerl.rollouts import collect_rollouts
 
 import hearts_env
+from hearts_training import CardNetwork
 
 SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
-GAE_LAMBDA = 0.9
+GAE_LAMBDA = 0.7
+LEARNING_RATE = 3e-3
 ENVS = 256
 STEPS_PER_UPDATE = 8192
 
 
-class Greedy:
-    """The agent as a policy for hearts_env."""
+class Encoder(EvolvableModule):
+    """A CardNetwork's logits or, with one output, its value."""
 
-    def __init__(self, agent: PPO) -> None:
-        self.actor = agent.actor
+    def __init__(self, rules: hearts_env.Rules, num_outputs: int) -> None:
+        super().__init__("cpu")
+        self.rules, self.num_outputs, self.network = rules, num_outputs, CardNetwork(rules)
 
-    @torch.no_grad()
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        logits = self.actor.head_net.wrapped(
-            self.actor.extract_features(torch.tensor(observations))
-        )
-        return np.where(masks, logits.numpy(), -np.inf).argmax(-1)
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if self.num_outputs == 1:
+            return self.network.value(rows)[:, None]
+        return self.network(rows)["logits"]
+
+
+class Actor(StochasticActor):
+    def create_mlp(self, **unused: Any) -> EvolvableModule:
+        """AgileRL's own head would mix the actions' logits."""
+        return DummyEvolvable("cpu", torch.nn.Identity())
+
+
+class Critic(ValueNetwork):
+    create_mlp = Actor.create_mlp
 
 
 def build(seed: int) -> tuple[PPO, gymnasium.vector.VectorEnv]:
     torch.manual_seed(seed)
     np.random.seed(seed)
     # AgileRL takes the mask from info["action_mask"], so the observation can be flat.
-    envs = gymnasium.make_vec(
-        "hearts_env/Hearts-v0", ENVS, flat=True, autoreset_mode="same_step", **SETTINGS
-    )
+    settings = SETTINGS | {"observation": "cards", "flat": True, "autoreset_mode": "same_step"}
+    envs = gymnasium.make_vec("hearts_env/Hearts-v0", ENVS, **settings)
     envs.reset(seed=seed)
-    layer = {"hidden_size": [128]}
+    rows, actions = envs.single_observation_space, envs.single_action_space
     agent = PPO(
-        envs.single_observation_space,
-        envs.single_action_space,
-        net_config={"encoder_config": layer, "head_config": layer.copy(), "latent_dim": 128},
+        rows,
+        actions,
+        actor_network=Actor(rows, actions, encoder=Encoder(envs.rules, int(actions.n))),
+        critic_network=Critic(rows, encoder=Encoder(envs.rules, 1)),
         share_encoders=False,
         num_envs=ENVS,
         learn_step=STEPS_PER_UPDATE,
         batch_size=512,
         update_epochs=1,
-        lr=1e-3,
+        ent_coef=0.04,
         max_grad_norm=50,  # The default suits rewards near 1.
         gamma=1.0,
         gae_lambda=GAE_LAMBDA,
@@ -73,15 +88,18 @@ def collect(agent: PPO, envs: gymnasium.vector.VectorEnv, resume: dict[str, Any]
     return {"last_obs": observations, "last_done": done, "last_scores": scores, "last_info": info}
 
 
-def train(seconds: float, seed: int) -> tuple[Greedy, int]:
+def train(seconds: float, seed: int, watch: Callable = lambda _: None) -> tuple[CardNetwork, int]:
     agent, envs = build(seed)
     deadline, steps = time.process_time() + seconds, 0
     resume: dict[str, Any] = {}
-    while time.process_time() < deadline:
+    while (left := deadline - time.process_time()) > 0:
+        for group in agent.optimizer.param_groups:
+            group["lr"] = LEARNING_RATE * left / seconds
         resume = collect(agent, envs, resume)
         agent.learn()
         steps += STEPS_PER_UPDATE
-    return Greedy(agent), steps
+        watch(agent.actor.encoder.network)
+    return agent.actor.encoder.network, steps
 
 
 def main() -> None:
@@ -93,9 +111,9 @@ def main() -> None:
     torch.set_num_threads(1)
 
     policy, steps = train(options.seconds, options.seed)
-    result = hearts_env.evaluate(policy, "random", deals=options.deals, seed=options.seed + 1)
+    result = hearts_env.evaluate(policy, "heuristic", deals=options.deals, seed=options.seed + 1)
     low, high = result["ci95"]
-    print(f"{steps:,} steps; edge over random {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
+    print(f"{steps:,} steps; edge over heuristic {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
 
 
 if __name__ == "__main__":

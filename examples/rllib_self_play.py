@@ -8,10 +8,10 @@ examples/offline.sh python examples/rllib_self_play.py --seconds 30
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import ray
 import torch
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
@@ -21,38 +21,28 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env import PettingZooEnv
 from ray.tune import register_env
-from torch import nn
 
 import hearts_env
+from hearts_training import CardNetwork
 
 SETTINGS: dict[str, Any] = {"deals": 1, "dense": True}
-GAE_LAMBDA = 0.8
+GAE_LAMBDA = 0.7
+LEARNING_RATE = 2e-3
 
 
-def mlp(inputs: int, outputs: int) -> nn.Module:
-    hidden = [nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU()]
-    return nn.Sequential(*hidden, nn.Linear(128, outputs))
+class CardModule(TorchRLModule, ValueFunctionAPI):
+    """CardNetwork's logits are already masked."""
 
-
-class MaskedModule(TorchRLModule, ValueFunctionAPI):
     def setup(self) -> None:
-        size = self.observation_space["observation"].shape[0]
-        self.actor, self.critic = mlp(size, int(self.action_space.n)), mlp(size, 1)
-
-    def logits(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        return self.actor(observations).masked_fill(masks == 0, -1e9)
+        self.network = CardNetwork(hearts_env.env(**SETTINGS).rules)
 
     def _forward(self, batch: dict[str, Any], **unused: Any) -> dict[str, torch.Tensor]:
-        seen = batch[Columns.OBS]
-        return {Columns.ACTION_DIST_INPUTS: self.logits(seen["observation"], seen["action_mask"])}
+        return {
+            Columns.ACTION_DIST_INPUTS: self.network(batch[Columns.OBS]["observation"])["logits"]
+        }
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
-        return self.critic(batch[Columns.OBS]["observation"])[:, 0]
-
-    @torch.no_grad()
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """With this method, the module is a policy wherever hearts_env takes one."""
-        return self.logits(torch.tensor(observations), torch.tensor(masks)).argmax(-1).numpy()
+        return self.network.value(batch[Columns.OBS]["observation"])
 
 
 def is_offline() -> bool:
@@ -66,22 +56,25 @@ def build(seed: int) -> PPO:
         if not is_offline():
             raise SystemExit("Run this through examples/offline.sh, or call ray.init() yourself.")
         ray.init(num_cpus=1, include_dashboard=False, object_store_memory=2**27)
-    register_env("hearts", lambda config: PettingZooEnv(hearts_env.env(**config)))
+    register_env(
+        "hearts", lambda config: PettingZooEnv(hearts_env.env(observation="cards", **config))
+    )
     return (
         PPOConfig()
         # RLlib's own check of the environment ignores the mask.
         .environment("hearts", env_config=SETTINGS, disable_env_checking=True)
         .env_runners(num_env_runners=0, num_envs_per_env_runner=16, batch_mode="complete_episodes")
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
-        .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
+        .rl_module(rl_module_spec=RLModuleSpec(module_class=CardModule))
         .training(
             train_batch_size_per_learner=2048,
             minibatch_size=256,
-            num_epochs=2,
-            lr=1e-3,
+            num_epochs=3,  # Here a step costs far more to play than to learn from.
+            lr=LEARNING_RATE,
             gamma=1.0,
             lambda_=GAE_LAMBDA,
-            entropy_coeff=0.01,
+            entropy_coeff=0.04,
+            vf_loss_coeff=0.02,
             clip_param=0.2,
             use_kl_loss=False,
             vf_clip_param=float("inf"),  # The default suits rewards near 1.
@@ -91,15 +84,18 @@ def build(seed: int) -> PPO:
     )
 
 
-def train(seconds: float, seed: int) -> tuple[MaskedModule, int]:
+def train(seconds: float, seed: int, watch: Callable = lambda _: None) -> tuple[CardNetwork, int]:
     algorithm, steps = build(seed), 0
-    deadline = time.process_time() + seconds
-    while time.process_time() < deadline:
+    learner, deadline = algorithm.learner_group._learner, time.process_time() + seconds
+    network = learner.module["shared"].network
+    while (left := deadline - time.process_time()) > 0:
+        # RLlib's own schedules count steps, and this budget is in seconds.
+        learner.get_optimizer("shared").param_groups[0]["lr"] = LEARNING_RATE * left / seconds
         steps = int(algorithm.train()["num_env_steps_sampled_lifetime"])
-    module = algorithm.get_module("shared")
+        watch(network)
     algorithm.stop()
     ray.shutdown()
-    return module, steps
+    return network, steps
 
 
 def main() -> None:
@@ -111,9 +107,9 @@ def main() -> None:
     torch.set_num_threads(1)
 
     policy, steps = train(options.seconds, options.seed)
-    result = hearts_env.evaluate(policy, "random", deals=options.deals, seed=options.seed + 1)
+    result = hearts_env.evaluate(policy, "heuristic", deals=options.deals, seed=options.seed + 1)
     low, high = result["ci95"]
-    print(f"{steps:,} steps; edge over random {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
+    print(f"{steps:,} steps; edge over heuristic {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
 
 
 if __name__ == "__main__":

@@ -6,51 +6,47 @@ python examples/sb3_maskable_ppo.py --seconds 30
 
 import argparse
 import time
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 
 import hearts_env
 from hearts_env.envs.sb3 import HeartsVecEnv
+from hearts_training import CardNetwork, MaskableCardPolicy
 
 SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
-GAE_LAMBDA = 0.9
-
-
-class Greedy:
-    """The model as a policy for hearts_env."""
-
-    def __init__(self, model: MaskablePPO) -> None:
-        self.model = model
-
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self.model.predict(observations, action_masks=masks, deterministic=True)[0]
+GAE_LAMBDA = 0.7
+LEARNING_RATE = 3e-3
 
 
 def build(seed: int) -> MaskablePPO:
     return MaskablePPO(
-        "MlpPolicy",
-        HeartsVecEnv(256, **SETTINGS),
+        MaskableCardPolicy,
+        HeartsVecEnv(256, observation="cards", **SETTINGS),
         n_steps=32,
         batch_size=512,
         n_epochs=1,  # Fresh deals cost less than a second pass over old ones.
-        learning_rate=1e-3,
         gamma=1.0,
         gae_lambda=GAE_LAMBDA,
-        ent_coef=0.01,
-        max_grad_norm=50,  # The default suits rewards near 1.
-        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
+        ent_coef=0.04,
+        vf_coef=0.02,  # The default suits rewards near 1.
         seed=seed,
     )
 
 
-def train(seconds: float, seed: int) -> tuple[Greedy, int]:
-    model = build(seed)
-    deadline = time.process_time() + seconds
-    model.learn(10**12, callback=lambda *_: time.process_time() < deadline)
-    return Greedy(model), model.num_timesteps
+def train(seconds: float, seed: int, watch: Callable = lambda _: None) -> tuple[CardNetwork, int]:
+    model, deadline = build(seed), time.process_time() + seconds
+
+    def goes_on(*unused: Any) -> bool:
+        watch(model.policy.network)
+        return time.process_time() < deadline
+
+    # SB3's own schedules count steps, and this budget is in seconds.
+    model.lr_schedule = lambda _: LEARNING_RATE * max(0, deadline - time.process_time()) / seconds
+    model.learn(10**12, callback=goes_on)
+    return model.policy.network, model.num_timesteps
 
 
 def main() -> None:
@@ -62,9 +58,9 @@ def main() -> None:
     torch.set_num_threads(1)
 
     policy, steps = train(options.seconds, options.seed)
-    result = hearts_env.evaluate(policy, "random", deals=options.deals, seed=options.seed + 1)
+    result = hearts_env.evaluate(policy, "heuristic", deals=options.deals, seed=options.seed + 1)
     low, high = result["ci95"]
-    print(f"{steps:,} steps; edge over random {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
+    print(f"{steps:,} steps; edge over heuristic {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
 
 
 if __name__ == "__main__":

@@ -6,67 +6,69 @@ python examples/torchrl_ppo.py --seconds 30
 
 import argparse
 import time
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
-import numpy as np
 import torch
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.envs import GymWrapper
-from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
+from torchrl.modules import ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 import hearts_env
+from hearts_training import CardNetwork
 
 SETTINGS: dict[str, Any] = {"deals": 1, "dense": True, "opponents": "heuristic"}
-GAE_LAMBDA = 0.9
+GAE_LAMBDA = 0.7
+LEARNING_RATE = 3e-3
 ENVS = 256
 STEPS_PER_UPDATE = 8192
 
 
-class Scorer(MLP):
-    """Logits for every action, and the mask as the booleans that MaskedCategorical needs."""
+class Critic(torch.nn.Module):
+    def __init__(self, network: CardNetwork) -> None:
+        super().__init__()
+        self.network = network
 
-    def forward(self, observation: torch.Tensor, mask: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return super().forward(observation), mask.bool()
-
-    @torch.no_grad()
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """With this method, the network is a policy wherever hearts_env takes one."""
-        logits, legal = self(torch.tensor(observations), torch.tensor(masks))
-        return logits.masked_fill(~legal, -torch.inf).argmax(-1).numpy()
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        return self.network.value(rows.flatten(0, -2)).reshape(*rows.shape[:-1], 1)
 
 
-def build(seed: int) -> tuple[Scorer, Collector, GAE, ClipPPOLoss]:
+def build(seed: int) -> tuple[CardNetwork, Collector, GAE, ClipPPOLoss]:
     torch.manual_seed(seed)
     # TorchRL resets finished tables itself.
-    envs = gymnasium.make_vec("hearts_env/Hearts-v0", ENVS, autoreset_mode="disabled", **SETTINGS)
+    settings = SETTINGS | {"observation": "cards", "flat": True, "autoreset_mode": "disabled"}
+    envs = gymnasium.make_vec("hearts_env/Hearts-v0", ENVS, **settings)
     env = GymWrapper(envs, categorical_action_encoding=True)
     env.set_seed(seed)
-    size = envs.single_observation_space["observation"].shape[0]
-    shape = {"in_features": size, "num_cells": [128, 128], "activation_class": torch.nn.ReLU}
-    scorer = Scorer(out_features=int(envs.single_action_space.n), **shape)
+    network = CardNetwork(envs.rules)
     actor = ProbabilisticActor(
-        TensorDictModule(scorer, ["observation", "action_mask"], ["logits", "mask"]),
-        in_keys=["logits", "mask"],
-        distribution_class=MaskedCategorical,
+        TensorDictModule(network, ["observation"], ["logits", "value"]),
+        in_keys=["logits"],
+        distribution_class=torch.distributions.Categorical,  # The logits are already masked.
         return_log_prob=True,
     )
-    critic = ValueOperator(MLP(out_features=1, **shape), in_keys=["observation"])
+    critic = ValueOperator(Critic(network), in_keys=["observation"])
     collector = Collector(
         env, actor, frames_per_batch=STEPS_PER_UPDATE, auto_register_policy_transforms=False
     )
-    advantage = GAE(gamma=1.0, lmbda=GAE_LAMBDA, value_network=critic)
-    return scorer, collector, advantage, ClipPPOLoss(actor, critic, normalize_advantage=True)
+    advantage = GAE(gamma=1.0, lmbda=GAE_LAMBDA, value_network=critic, deactivate_vmap=True)
+    weights = {"entropy_coeff": 0.04, "critic_coeff": 0.02, "loss_critic_type": "l2"}
+    ppo = ClipPPOLoss(actor, critic, normalize_advantage=True, functional=False, **weights)
+    return network, collector, advantage, ppo
 
 
-def train(seconds: float, seed: int) -> tuple[Scorer, int]:
-    scorer, collector, advantage, ppo = build(seed)
-    optimizer = torch.optim.Adam(ppo.parameters(), lr=1e-3)
+def train(seconds: float, seed: int, watch: Callable = lambda _: None) -> tuple[CardNetwork, int]:
+    network, collector, advantage, ppo = build(seed)
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
     deadline, steps = time.process_time() + seconds, 0
     for rollout in collector:
+        if (left := deadline - time.process_time()) <= 0:
+            break
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * left / seconds
         with torch.no_grad():
             rows = advantage(rollout).exclude("next").reshape(-1)
         for chosen in torch.randperm(len(rows)).split(512):
@@ -76,10 +78,9 @@ def train(seconds: float, seed: int) -> tuple[Scorer, int]:
             optimizer.step()
         collector.update_policy_weights_()
         steps += len(rows)
-        if time.process_time() > deadline:
-            break
+        watch(network)
     collector.shutdown()
-    return scorer, steps
+    return network, steps
 
 
 def main() -> None:
@@ -91,9 +92,9 @@ def main() -> None:
     torch.set_num_threads(1)
 
     policy, steps = train(options.seconds, options.seed)
-    result = hearts_env.evaluate(policy, "random", deals=options.deals, seed=options.seed + 1)
+    result = hearts_env.evaluate(policy, "heuristic", deals=options.deals, seed=options.seed + 1)
     low, high = result["ci95"]
-    print(f"{steps:,} steps; edge over random {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
+    print(f"{steps:,} steps; edge over heuristic {result['edge']:+.2f} ({low:+.2f} to {high:+.2f})")
 
 
 if __name__ == "__main__":

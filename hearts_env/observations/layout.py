@@ -6,7 +6,7 @@ from typing import Any
 
 from hearts_env.nn.features import names
 from hearts_env.observations.card_rows import CANDIDATE_NAMES
-from hearts_env.rules import Rules, RulesLike, resolve_rules
+from hearts_env.rules import MAX_SEATS, Rules, RulesLike, resolve_rules
 
 _MOON_CHOICES = 2
 
@@ -50,6 +50,15 @@ def card_layout(rules: RulesLike = "standard", **overrides: Any) -> CardLayout:
     """The layout of `observation="cards"` under these rules."""
     rules = resolve_rules(rules, **overrides)
     return CardLayout(_table_names(rules.players), CANDIDATE_NAMES, _most_actions(rules))
+
+
+def layout_of_size(size: int) -> CardLayout | None:
+    """The one layout whose rows are so long, if any."""
+    for players in range(3, MAX_SEATS + 1):
+        slots, rest = divmod(size - len(_table_names(players)), len(CANDIDATE_NAMES))
+        if slots > 0 and not rest:
+            return CardLayout(_table_names(players), CANDIDATE_NAMES, slots)
+    return None
 
 
 @functools.cache

@@ -40,6 +40,6 @@ def run_briefly(monkeypatch, capsys, example, clock_readings=2):
     assert updates
     last_line = capsys.readouterr().out.splitlines()[-1]
     steps, low = re.fullmatch(
-        r"(\S+) steps; edge over random \S+ \((\S+) to \S+\)", last_line
+        r"(\S+) steps; edge over heuristic \S+ \((\S+) to \S+\)", last_line
     ).groups()
     return int(steps.replace(",", "")), float(low)

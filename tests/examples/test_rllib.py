@@ -7,12 +7,25 @@ pytest.importorskip("ray")
 import numpy as np
 import ray
 from ray.rllib.connectors.learner import GeneralAdvantageEstimation
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from examples import rllib_self_play as example
 from tests.examples.credit import margins, pay_at_the_end
+from tests.examples.short_run import run_briefly
+
+pytestmark = pytest.mark.skipif(
+    not example.is_offline(), reason="Ray starts only inside examples/offline.sh"
+)
 
 
-@pytest.mark.skipif(not example.is_offline(), reason="Ray starts only inside examples/offline.sh")
+def test_the_learning_rate_falls_with_the_time_left(monkeypatch, capsys):
+    rates = []
+    hook = register_optimizer_step_pre_hook(lambda own, *_: rates.append(own.param_groups[0]["lr"]))
+    with hook:
+        assert run_briefly(monkeypatch, capsys, example, 3)[0] >= 2 * 2048
+    assert sorted(set(rates)) == pytest.approx([example.LEARNING_RATE * n / 3 for n in (1, 2)])
+
+
 def test_every_seats_target_is_its_own_reward_for_the_deal(monkeypatch):
     pay_at_the_end(monkeypatch, example)
     estimate, checked = GeneralAdvantageEstimation.__call__, []

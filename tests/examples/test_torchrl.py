@@ -40,4 +40,4 @@ def test_through_the_pettingzoo_wrapper_every_seats_target_is_its_own_reward():
 
 
 def test_the_example_trains_and_is_evaluated(monkeypatch, capsys):
-    assert run_briefly(monkeypatch, capsys, example, 0)[0] == example.STEPS_PER_UPDATE
+    assert run_briefly(monkeypatch, capsys, example)[0] == example.STEPS_PER_UPDATE
