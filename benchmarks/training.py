@@ -1,16 +1,21 @@
 """Our trainer beside sb3-contrib's MaskablePPO, each using two cores."""
 
+import collections
+import multiprocessing
+import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from benchmarks.timing import Figure, Stopwatch
 
 SECONDS_PER_STOPWATCH_SECOND = 40
 WARM_UP_UPDATES = 5
+RANKS = 8
 
 
 def _ours(seconds: float, workers: int) -> float:
@@ -26,6 +31,54 @@ def _ours(seconds: float, workers: int) -> float:
         rows = read_metrics(Path(folder))
     first, last = rows[min(WARM_UP_UPDATES, len(rows) // 2 - 1)], rows[-1]
     return (last["decisions"] - first["decisions"]) / (last["seconds"] - first["seconds"])
+
+
+def _rank_share(rank: int, ends: list[socket.socket], updates: int) -> float:
+    """Of one rank's processor time: the optimiser's steps, with their sums over the ranks."""
+    import torch
+
+    from hearts_training.config import load_config
+    from hearts_training.networks.model import Networks
+    from hearts_training.system import distributed, soap
+    from hearts_training.system.device import one_thread
+    from hearts_training.update import Learner
+
+    seconds = collections.Counter[str]()
+
+    def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            seconds[name] -= time.process_time()
+            result = function(*arguments, **keywords)
+            seconds[name] += time.process_time()
+            return result
+
+        return call
+
+    soap.Soap.minimise = timed("step", soap.Soap.minimise)
+    torch.autograd.grad = timed("gradient", torch.autograd.grad)
+    config = load_config("quick", {"device": "cpu"})
+    group = distributed.LocalGroup(
+        rank, RANKS, [(e.makefile("rb"), e.makefile("wb")) for e in ends]
+    )
+    with one_thread():
+        torch.manual_seed(0)
+        learner = Learner(config, Networks(config.network, config.game_rules), group)
+        learner.update(1, 0)
+        for optimizer in learner.optimizers.values():  # Past the frequent bases of the first steps.
+            optimizer._steps = soap.STEPS_PER_BASIS
+        seconds.clear()
+        started = time.process_time()
+        for number in range(updates):
+            learner.update(2 + number, 0)
+    return (seconds["step"] - seconds["gradient"]) / (time.process_time() - started)
+
+
+def optimiser_shares(updates: int) -> list[float]:
+    """For each of RANKS real processes, which need not have a core each."""
+    near, far = zip(*(socket.socketpair() for _ in range(1, RANKS)), strict=True)
+    jobs = [(rank, ends, updates) for rank, ends in enumerate([near, *([end] for end in far)])]
+    with multiprocessing.get_context("spawn").Pool(RANKS) as pool:
+        return pool.starmap(_rank_share, jobs, chunksize=1)
 
 
 def _maskable_ppo(watch: Stopwatch, tuned: bool) -> float:
@@ -54,3 +107,5 @@ def figures(watch: Stopwatch) -> Iterator[Figure]:
     both = _ours(seconds, 2)
     yield Figure("`quick`, two cores", both, unit, tuned)
     yield Figure("`quick`, two cores", both, unit, stock)
+    share = round(100 * max(optimiser_shares(max(1, round(seconds)))), 1)
+    yield Figure("The optimiser, in the busiest of eight ranks", share, "% of the time")

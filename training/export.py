@@ -81,11 +81,13 @@ def _stored_rules(metadata: dict[str, str], overrides: dict[str, Any]) -> tuple[
 class _Graph(nn.Module):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
-        self.policy = load_networks(checkpoint).policy
+        self.policy, self.form = load_networks(checkpoint).policy, checkpoint.observation
+        self.reads_scores, self.players = checkpoint.objective == "win", checkpoint.rules.players
         any_rules = checkpoint.architecture.any_rules
         self.action_count = len(ACTION_NAMES) if any_rules else checkpoint.rules.action_count
-        self.reads_scores = checkpoint.objective == "win"
 
+
+class _FeatureGraph(_Graph):
     def forward(
         self, table: Tensor, cards: Tensor, owner: Tensor, action: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -97,16 +99,8 @@ class _Graph(nn.Module):
         return logits.argmax(dim=1), logits
 
 
-class _RawGraph(nn.Module):
+class _RawGraph(_Graph):
     """It takes an environment's arrays as they are."""
-
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        super().__init__()
-        self.policy, self.reads_scores = (
-            load_networks(checkpoint).policy,
-            checkpoint.objective == "win",
-        )
-        self.form, self.players = checkpoint.observation, checkpoint.rules.players
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
         if self.form == TOKENS:
@@ -123,7 +117,7 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> None:
     observations, masks = Tables(16, rules, seed=0).reset()[:2]
     reader = Reader(checkpoint.observation, any_rules)
     example = _inputs(observations, masks, rules, True, reader, rules.action_count)
-    graph = (_Graph if reader.observation == FEATURES else _RawGraph)(checkpoint)
+    graph = (_FeatureGraph if reader.observation == FEATURES else _RawGraph)(checkpoint)
     try:
         program = torch.onnx.export(
             graph.eval(),

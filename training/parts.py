@@ -63,7 +63,9 @@ class Decisions:
         """The module's, with gradients. Its "logits" are [k, A], and -inf but at the candidates."""
         inputs = self.inputs(rows)
         logits, outputs = run_policy(module, inputs)
-        dense = logits.new_full((len(inputs.starts), self._rollout.rules.action_count), -torch.inf)
+        dense = logits.new_full(
+            (len(inputs.starts), self._rollout.episodes.rules.action_count), -torch.inf
+        )
         return outputs | {"logits": dense.index_put((inputs.owner, inputs.action), logits)}
 
     def holders(self, rows: Any = slice(None)) -> Tensor:
@@ -73,7 +75,7 @@ class Decisions:
     def _numbers(self, rows: Any) -> Tensor:
         if isinstance(rows, Tensor) and rows.dtype == torch.int64:  # A minibatch, of millions.
             return torch.where(rows < 0, rows + len(self), rows).to(self.deal).reshape(-1)
-        return torch.arange(len(self), device=self.deal.device)[rows].reshape(-1)
+        return self._rollout.rows[rows].reshape(-1)
 
 
 def sizes(
@@ -104,10 +106,11 @@ def self_play(
     rules, reader = resolve_rules(rules, **overrides).replace(deals=1), _reader(observation)
     hardware = _checked(module, rules, reader)
     seating = Seating(np.full((deals, rules.players), LEARNER), [module])
-    episodes = Episodes(seating, rules, reader, hardware.device, np.zeros((0, 0), np.int64))
+    episodes = Episodes(seating, rules, reader, hardware, np.zeros((0, 0), np.int64))
     modes = {part: part.training for part in module.modules()}
     try:
-        rollout = collect(module.eval(), episodes, hardware, sharpness, epsilon=epsilon)
+        module.eval()
+        rollout = collect(episodes, sharpness, epsilon=epsilon)
     finally:
         for part, training in modes.items():
             part.training = training
@@ -129,7 +132,7 @@ def advantages(decisions: Decisions, values: Tensor, gae_lambda: float = 0.95) -
         raise HeartsError(
             f"values must be a tensor {list(shapes[0])} or {list(shapes[1])}, not {given}."
         )
-    if rewards.shape != (len(rewards), decisions._rollout.rules.players):
+    if rewards.shape != (len(rewards), decisions._rollout.episodes.rules.players):
         raise HeartsError(f"rewards must be [deals, players], not {list(rewards.shape)}.")
     values, rewards = (
         each.detach().to(decisions.probability).contiguous() for each in (values, rewards)

@@ -27,7 +27,7 @@ class EpisodeSource:
         self, config: Config, networks: Networks, hardware: Hardware, group: ProcessGroup
     ) -> None:
         self._config, self._mix, self._group = config, config.rule_mix, group
-        self._reader, self._device = networks.reader, hardware.device
+        self._reader, self._hardware = networks.reader, hardware
         self._shaping = RewardShaping(config.hooks)
         self.league = League(config.opponents, config.seed, networks, hardware)
         self.rules = self._as_played(config.game_rules)
@@ -46,7 +46,7 @@ class EpisodeSource:
                 results = typical_results(rules) if rules.deals != 1 else results
             seating = self.league.draw(len(range(first, tables, sets)), rules, random)
             yield Episodes(
-                seating, rules, self._reader, self._device, results, matches, self._shaping
+                seating, rules, self._reader, self._hardware, results, matches, self._shaping
             )
 
     def remember(self, update: int, played: Episodes) -> None:

@@ -20,7 +20,7 @@ from .config import Config
 from .networks.model import Networks
 from .runs.display import Display
 from .runs.folder import RunFolder, check_unused, resume_command
-from .runs.monitor import Monitor
+from .runs.monitor import GATHER, Monitor
 from .runs.own_code import OwnCode, defined_in_main
 from .runs.start import Start, new_start, resumed_start
 from .runs.trust import code_named_in, names_the_same_code
@@ -151,8 +151,8 @@ def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterato
         learner = Learner(config, networks, group)
         with contextlib.closing(learner.source.league):
             if start.trainer_state:
-                learner.source.restore(start.trainer_state)
-                learner.optimizers.restore(start.trainer_state)
+                for part in (learner.source, *learner.optimizers.values()):
+                    part.restore(start.trainer_state)
             yield learner
 
 
@@ -185,7 +185,10 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
                 row |= progress.model_dump(include={"deals", "decisions", "seconds"})
                 row["decisions_per_second"] = decisions / (time.monotonic() - update_began)
                 monitor.after_update(row, progress, last=bool(stopped_by) or spent == 1)
-            if group.share(monitor is not None and monitor.callbacks.stopping):
+            # The leader may first ask for the optimisers' state, to save it.
+            while (stop := group.share(monitor and monitor.callbacks.stopping)) == GATHER:
+                learner.gather_state()
+            if stop:
                 break
     return stopped_by
 

@@ -6,12 +6,10 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from hearts_training.system.distributed import ProcessGroup, join_group
+from hearts_training.system.distributed import join_group
 from tests.training.tiny import new_learner, tiny
 
 if __name__ == "__main__":
-    # With the leader's weights never copied over, only equal gradients keep the ranks equal.
-    ProcessGroup.follow_leader = lambda self, tensors: None
     with join_group(0) as group:
         torch.manual_seed(0)
         learner = new_learner(tiny())

@@ -145,8 +145,8 @@ def test_a_module_on_tokens_learns_by_comparison_under_any_rules_even_from_few_d
 
 def test_a_modules_value_takes_the_critics_place(tmp_path):
     settings = {"network.module": own_modules.Valued, "training.deals_per_update": 128}
-    episodes, rollout = played(new_learner(tiny(settings)))
-    targets = compute_targets(episodes, rollout, None, 1, None)
+    _, rollout = played(new_learner(tiny(settings)))
+    targets = compute_targets(rollout, None, 1)
     assert (targets.advantages[:, 0] + rollout.own_values).allclose(
         targets.to_come[:, 0], atol=1e-5
     )

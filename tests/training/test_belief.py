@@ -35,10 +35,10 @@ def test_the_belief_network_learns_to_place_the_cards_of_unseen_deals(monkeypatc
     settings = {"network.belief": [64], "training.deals_per_update": 32, "training.minibatches": 1}
     learner = new_learner(tiny(settings))
     rollout = played(learner, seed=99)[1]
-    every = Examples(torch.arange(len(rollout)), None)
+    every = Examples(rollout, rollout.rows, None)
 
     def loss():
-        return losses.belief_loss(learner.networks.belief, rollout, every, learner.hardware).item()
+        return losses.belief_loss(learner.networks.belief, every).item()
 
     assert loss() == pytest.approx(math.log(3), abs=0.01)
     for number in range(1, 61):

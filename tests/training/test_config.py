@@ -200,7 +200,8 @@ def test_a_shipped_config_trains_as_written(name):
     start = new_start(load_config(name, {"training.deals_per_update": 2, "device": "cpu"}))
     learner = new_learner(start.config)
     learner.networks.load_state_dict(start.weights)
-    learner.optimizers.minimise = lambda name, losses, rate: [loss.backward() for loss in losses]
+    for optimizer in learner.optimizers.values():  # Its first step would take a second.
+        optimizer.minimise = lambda losses, *settings: [loss.backward() for loss in losses]
     assert learner.update(1, 0.5)["entropy"] > 0
 
 

@@ -49,8 +49,8 @@ def compared(learner, change_moves):
     actions = features.action[features.starts + places]
     rollout.alternative = Draw(actions, places, torch.ones(len(places)))
     critic = learner.networks.critic
-    targets = compute_targets(episodes, rollout, critic, 1, learner.hardware)
-    return episodes, rollout, learner.algorithm.examples(episodes, rollout, targets)
+    targets = compute_targets(rollout, critic, 1)
+    return episodes, rollout, learner.algorithm.examples(rollout, targets)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,16 +1,20 @@
+import concurrent.futures
 import os
 import signal
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import safetensors.torch
+import torch
 
 from hearts_env import HeartsError
 from hearts_env.evaluation import evaluate
+from hearts_env.nn.catalogue import open_checkpoint
 from hearts_training.system import distributed
+from hearts_training.system.checkpoint import read_tensors
+from hearts_training.trainer import resume, train
 from tests.training.tiny import config_file, described, start, tiny, wait_for_checkpoint
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback and /proc")
@@ -90,26 +94,42 @@ def test_workers_meet_in_a_temporary_folder_of_any_name(tmp_path):
     assert described(tmp_path / "run").hardware.startswith("2 x")
 
 
-def test_a_worker_that_never_comes_ends_the_meeting_and_does_not_spoil_the_next(monkeypatch):
-    start_process, workers = subprocess.Popen, []
-
-    def absent(command, **keywords):
-        program = "import time; print('ready', flush=True); time.sleep(600)"
-        workers.append(start_process([sys.executable, "-c", program], **keywords))
-        return workers[-1]
-
-    monkeypatch.setattr(subprocess, "Popen", absent)
-    monkeypatch.setattr(distributed, "MEETING_SECONDS", 1)
-    with pytest.raises(HeartsError, match="could not meet"), distributed.join_group(2):
-        pass
-    assert workers[0].poll() is not None
-
-    monkeypatch.undo()
+def test_a_worker_that_fails_to_start_ends_the_meeting_and_does_not_spoil_the_next(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", "true")
+        with pytest.raises(HeartsError, match="has stopped"), distributed.join_group(2):
+            pass
     with distributed.join_group(2) as group:
         assert group.size == 2
 
 
-def test_a_worker_waits_for_its_leaders_end_without_reading_standard_input(tmp_path):
+def test_local_ranks_add_up_vectors_of_any_length_and_type(monkeypatch):
+    monkeypatch.setattr(distributed, "SLOT_BYTES", 64)
+    pairs = [socket.socketpair() for _ in range(2)]
+
+    def sums(rank, ends):
+        pipes = [(end.makefile("rb"), end.makefile("wb")) for end in ends]
+        group = distributed.LocalGroup(rank, 3, pipes)
+        vectors = torch.arange(41.0), torch.ones(2, dtype=torch.float64) / 3
+        return [group.add_up(vector * 2**rank).tolist() for vector in vectors], group.gather(rank)
+
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        found = pool.map(
+            sums, range(3), [[near for near, _ in pairs], *([far] for _, far in pairs)]
+        )
+        wanted = [list(range(0, 7 * 41, 7)), pytest.approx([7 / 3] * 2, abs=1e-12)]
+        assert list(found) == [(wanted, [0, 1, 2])] * 3
+
+
+def test_a_run_resumes_with_another_number_of_workers(tmp_path):
+    train(tiny(workers=2, deals=32), tmp_path)
+    state = read_tensors(open_checkpoint(str(tmp_path)), "trainer.safetensors")
+    assert (state["policy.table.0.weight.squares"].sum(dim=0) > 0).all()  # Every rank's columns.
+    assert resume(tmp_path, {"workers": 1, "deals": 64}) == 0
+    assert described(tmp_path).progress.updates == 4
+
+
+def test_a_workers_standard_input_is_not_its_pipe_from_the_leader(tmp_path):
     config = config_file(tmp_path, tiny({"monitor.every_seconds": 0.1}, workers=2, minutes=10))
     leader = start("run", config, "--out", tmp_path / "run")
     wait_for_checkpoint(tmp_path / "run", leader)

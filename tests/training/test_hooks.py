@@ -140,9 +140,9 @@ def test_a_trick_is_shown_as_it_was_played_and_pays_only_the_decisions_before_it
 
     assert torch.equal(paid, taken(rollout.states))
     assert torch.equal(episodes.paid(rollout.states), paid)
-    targets = compute_targets(episodes, rollout, learner.networks.critic, 1, learner.hardware)
+    targets = compute_targets(rollout, learner.networks.critic, 1)
     episodes.shaping = RewardShaping(HooksConfig())
-    usual = compute_targets(episodes, rollout, learner.networks.critic, 1, learner.hardware)
+    usual = compute_targets(rollout, learner.networks.critic, 1)
     later = taken(episodes.states)[rollout.table] - paid
     movers = later.gather(1, rollout.states.field("turn")[:, None])[:, 0]
     assert (targets.to_come - usual.to_come)[:, 0].allclose(movers, atol=1e-3)

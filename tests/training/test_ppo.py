@@ -14,7 +14,6 @@ from hearts_training.rollout.episodes import LEARNER
 from hearts_training.rollout.policy import ModulePolicy, frozen_policy
 from hearts_training.rollout.sampling import log_probabilities, probabilities, sample
 from hearts_training.rollout.targets import compute_targets, lambda_returns
-from hearts_training.system.soap import Soap
 from hearts_training.trainer import train
 from tests.support import random_rules
 from tests.training.tiny import new_learner, played, tiny
@@ -35,7 +34,7 @@ def test_each_decision_is_credited_with_its_own_sides_margin_across_forced_moves
     torch.nn.init.zeros_(ppo.networks.critic.values.weight)
     torch.nn.init.zeros_(ppo.networks.critic.values.bias)
     episodes, rollout = played(ppo)
-    targets = compute_targets(episodes, rollout, ppo.networks.critic, 1, ppo.hardware)
+    targets = compute_targets(rollout, ppo.networks.critic, 1)
 
     assert len(rollout) < 16 * (len(ppo.source.rules.deck) + 3 * players)
     states, ends = rollout.states.numpy(), episodes.states[rollout.table].numpy()
@@ -122,26 +121,11 @@ def test_rows_drawn_by_their_priority_keep_the_mean_in_each_minibatch(share):
     torch.manual_seed(0)
     priority = torch.linspace(0.1, 1, 100_000)
     rows = torch.arange(len(priority))
-    parts = [part[:2] for part in Examples(rows, rows * 0 + 1, (), priority).minibatches(share, 2)]
+    examples = Examples(None, rows, torch.ones_like(priority), (), priority)
+    parts = [(part.rows, part.weight) for part in examples.minibatches(share, 2)]
     assert sum(len(rows) for rows, _ in parts) == pytest.approx(share * len(priority), rel=0.03)
     for rows, weights in parts:
         assert float(weights @ priority[rows]) == pytest.approx(0.55, abs=0.015)
-
-
-def test_soap_solves_a_badly_conditioned_regression():
-    torch.manual_seed(0)
-    inputs = torch.randn(512, 16) @ (torch.eye(16) * 0.1 + torch.ones(16, 16))
-    targets, weight = inputs @ torch.randn(16, 12), torch.zeros(16, 12, requires_grad=True)
-    optimizer = Soap([weight], lr=0.1)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, 400)
-    for step in range(400):
-        optimizer.zero_grad()
-        (inputs @ weight - targets).square().mean().backward()
-        optimizer.step()
-        schedule.step()
-        if step == 100:
-            optimizer.load_state_dict(optimizer.state_dict())
-    assert (inputs @ weight - targets).square().mean() < 1e-3
 
 
 @pytest.mark.parametrize("seed", range(6))

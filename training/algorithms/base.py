@@ -22,7 +22,7 @@ class Algorithm(Protocol):
     def collect(self, episodes: Episodes) -> Rollout:
         """Play the deals out."""
 
-    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
+    def examples(self, rollout: Rollout, targets: Targets | None) -> Examples:
         """What the policy can learn from them. There are no `targets` if the critic is frozen."""
 
     def loss(self, batch: Minibatch) -> Loss:

@@ -14,13 +14,11 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from hearts_env.engine.bits import lowest
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.state import NONE, PASSING, PLAYING
 from hearts_env.nn.features.v1_shared import moon_alive
 from hearts_env.nn.layers import POINTS_PER_LOGIT, POINTS_PER_UNIT
 
-from ..networks.features import movers_views, seats_of
 from ..networks.inputs import Inputs
 from ..networks.model import Networks, policy_logits
 from ..rollout.episodes import Episodes
@@ -57,7 +55,7 @@ class CounterfactualConfig(AlgorithmConfig):
         return self.alternatives > 0
 
     def build(self, networks: Networks, hardware: Hardware) -> Algorithm:
-        return Counterfactual(self, networks, hardware)
+        return Counterfactual(self, networks)
 
     def check(self, chosen: bool, training: TrainingConfig, opponents: OpponentsConfig) -> None:
         super().check(chosen, training, opponents)
@@ -87,17 +85,17 @@ class Branches:
 class Counterfactual:
     settings: CounterfactualConfig
     networks: Networks
-    hardware: Hardware
 
     def collect(self, episodes: Episodes) -> Rollout:
         alternative = functools.partial(draw_alternative, reach=self.settings.reach)
-        return collect(self.networks.policy, episodes, self.hardware, SHARPNESS, alternative)
+        return collect(episodes, SHARPNESS, alternative)
 
     @torch.no_grad()
-    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
+    def examples(self, rollout: Rollout, targets: Targets | None) -> Examples:
         """Alternatives, with the points that each brought the mover over the move made."""
         assert targets
-        depth, (action, place, doubt) = self.settings.depth, rollout.alternative
+        episodes, depth = rollout.episodes, self.settings.depth
+        action, place, doubt = rollout.alternative
         wanted = (self.settings.alternatives or USUAL_ALTERNATIVES) * len(episodes.states)
         rows, rarity = draw_rows(doubt * stakes(rollout.states, rollout.packed), wanted)
         weight, deciders = doubt[rows] * rarity, rollout.states.field("turn")[rows]
@@ -114,7 +112,8 @@ class Counterfactual:
         rows, no_moves = rows[kept], torch.full_like(kept, NONE)
         later = self._play(episodes, branches[kept], no_moves, depth) - made_later[kept]
         # They have no priority: they cost too much to waste, and are shuffled already.
-        return Examples(rows, weight[kept] * rarity, (place[rows], (at_once[kept] + later) / 2))
+        advantage = (at_once[kept] + later) / 2
+        return Examples(rollout, rows, weight[kept] * rarity, (place[rows], advantage))
 
     def loss(self, batch: Minibatch) -> Loss:
         """The gap between an alternative's logit and that of the move made learns its advantage."""
@@ -125,38 +124,32 @@ class Counterfactual:
 
     def _play(self, episodes: Episodes, branches: Branches, moves: Tensor, depth: int) -> Tensor:
         """Make the moves (unless NONE) and `depth` more choices. Returns the deciders' points."""
-        values = moves.new_empty(len(moves), seats_of(episodes.packed), dtype=torch.float32)
-        for part in self.hardware.batches(len(moves)):
-            self._play_batch(episodes, branches[part], moves[part], depth, values[part])
-        return branches.deciders_points(values)
+        parts = episodes.hardware.batches(len(moves))
+        values = [self._values(episodes, branches[part], moves[part], depth) for part in parts]
+        return branches.deciders_points(torch.cat(values)) if values else moves.float()
 
-    def _play_batch(
-        self, episodes: Episodes, branches: Branches, moves: Tensor, depth: int, values: Tensor
-    ) -> None:
-        states, packed, in_match = (
-            branches.states,
-            episodes.packed,
-            episodes.in_match[branches.table],
-        )
+    def _values(self, episodes: Episodes, branches: Branches, moves: Tensor, depth: int) -> Tensor:
+        states, table, hardware = branches.states, branches.table, episodes.hardware
 
         def choose(waiting: Tensor) -> Tensor:
             actions = known_picks(branches, episodes)[waiting]
             unknown = actions == NONE
             if len(rows := waiting[unknown]):
-                views = movers_views(states[rows], packed)
-                features = episodes.reader.read(views, packed, in_match[rows])
-                with self.hardware.policy_autocast():
+                features = episodes.features(states[rows], table[rows])
+                with hardware.policy_autocast():
                     logits = policy_logits(self.networks.policy, features)
                 actions[unknown] = best_actions(features, logits)
             return actions
 
         depths = torch.full_like(moves, depth)
-        going = play_on(states, packed, moves, depths, choose, episodes.reader.every_card)
+        going = play_on(states, episodes.packed, moves, depths, choose, episodes.reader.every_card)
         ended, waiting = (~going).nonzero().squeeze(1), going.nonzero().squeeze(1)
-        values[ended] = episodes.rewards_at(states[ended], branches.table[ended])
-        critic, judged = self.networks.critic, states[waiting]
-        judgement = state_values(critic, judged, packed, in_match[waiting], self.hardware)
+        values = moves.new_empty(len(moves), episodes.rules.players, dtype=torch.float32)
+        values[ended] = episodes.rewards_at(states[ended], table[ended])
+        judged, shown = states[waiting], episodes.in_match[table[waiting]]
+        judgement = state_values(self.networks.critic, judged, episodes.packed, shown, hardware)
         values[waiting] = judgement + episodes.paid(judged)
+        return values
 
 
 def draw_alternative(features: Inputs, logits: Tensor, made: Draw, reach: float) -> Draw:
@@ -175,11 +168,12 @@ def known_picks(branches: Branches, episodes: Episodes) -> Tensor:
 
     No seat sees another's picks, so only the decider's can differ.
     """
-    picks, ends = torch.full_like(branches.table, NONE), episodes.states
-    launch(
-        _find_picks, branches.states, ends, episodes.packed, branches.table, branches.decider, picks
-    )
-    return picks
+    states, rules, turn = branches.states, episodes.packed[0], branches.states.field("turn")
+    picks = episodes.states.array("passed")[branches.table, turn] & states.field("legal")
+    known = (states.field("public", "phase") == PASSING) & (turn != branches.decider)
+    # After a misdeal, or a dealer's other choice of how many to pass, it is not the same pass.
+    known &= bool(rules["pass_count"] and not rules["misdeal"])
+    return torch.where(known, torch.frexp((picks & -picks).float()).exponent.long() - 1, NONE)
 
 
 def values_ahead(rollout: Rollout, targets: Targets, depth: int) -> Tensor:
@@ -210,23 +204,3 @@ def _mark_high_stakes(
         big_card_live = big_cards & (~public.played | public.trick) != 0
         if public.phase >= PLAYING and (big_card_live or moon_alive(public, rules)):
             out[row] = 1
-
-
-@kernel
-def _find_picks(
-    first: int,
-    stop: int,
-    states: np.ndarray,
-    ends: np.ndarray,
-    packed: np.ndarray,
-    table: np.ndarray,
-    decider: np.ndarray,
-    picks: np.ndarray,
-) -> None:
-    # After a misdeal, or a dealer's other choice of how many to pass, it is not the same pass.
-    if packed[0].misdeal or not packed[0].pass_count:
-        return
-    for row in range(first, stop):
-        state = states[row]
-        if state.public.phase == PASSING and state.turn != decider[row]:
-            picks[row] = lowest(ends[table[row]].passed[state.turn] & state.legal)

@@ -59,7 +59,7 @@ class DistillationConfig(AlgorithmConfig):
         return list(filter(None, [*weighty, self.match_teacher]))
 
     def build(self, networks: Networks, hardware: Hardware) -> Algorithm:
-        return Distillation(self, Teachers(self, hardware.device), networks, hardware)
+        return Distillation(self, Teachers(self, hardware.device))
 
     def check(self, chosen: bool, training: TrainingConfig, opponents: OpponentsConfig) -> None:
         if chosen != any(self.teachers.values()):
@@ -111,18 +111,15 @@ class Teachers:
 class Distillation:
     settings: DistillationConfig
     teachers: Teachers
-    networks: Networks
-    hardware: Hardware
 
     def collect(self, episodes: Episodes) -> Rollout:
-        return collect(self.networks.policy, episodes, self.hardware, SHARPNESS)
+        return collect(episodes, SHARPNESS)
 
-    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
-        rows = torch.arange(len(rollout), device=self.hardware.device)
+    def examples(self, rollout: Rollout, targets: Targets | None) -> Examples:
         losing = losing_cards(movers_views(rollout.states, rollout.packed), rollout.packed)
         losing *= rollout.in_match
         weight = torch.where(losing != 0, THROWN_MATCH_WEIGHT, 1).float()
-        return Examples(rows, weight, (losing,), weight)
+        return Examples(rollout, rollout.rows, weight, (losing,), weight)
 
     def loss(self, batch: Minibatch) -> Loss:
         features, (losing,), heat = batch.features, batch.labels, self.settings.temperature
@@ -138,13 +135,13 @@ class Distillation:
         single, adviser = torch.zeros_like(in_match), self.settings.match_teacher
 
         def logits_of(name: str, shown: Tensor) -> Tensor:
-            found, policy = self.teachers.choose(name, rollout.rules)
+            found, policy = self.teachers.choose(name, rollout.episodes.rules)
             shown = shown & (found.objective == "win")
             features = featurize(views, rollout.packed, shown, found.architecture.any_rules)
-            with self.hardware.autocast():
+            with rollout.episodes.hardware.autocast():
                 return policy_logits(policy, features)
 
-        weights = self.teachers.weights(rollout.rules).items()
+        weights = self.teachers.weights(rollout.episodes.rules).items()
         parts = [w * logits_of(name, single if adviser else in_match) for name, w in weights]
         if adviser:
             parts.append(logits_of(adviser, in_match) - logits_of(adviser, single))

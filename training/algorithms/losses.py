@@ -6,10 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from ..networks.features import movers_views
-from ..networks.modules import Belief, Critic
 from ..rollout.selfplay import Rollout
 from ..rollout.targets import IGNORED, Targets, belief_labels
-from ..system.device import Hardware
 from .minibatches import Examples
 
 LEAST_ERROR = 0.05
@@ -19,34 +17,34 @@ BELIEF_SHARE = 0.06
 MINIBATCHES_PER_BELIEF_STEP = 10
 
 
-def critic_examples(targets: Targets) -> Examples:
-    """States of one deal are much alike, so the critic loses little by seeing only some, and least
-    if those are the ones that it gets wrong.
-    """
+def critic_minibatches(
+    rollout: Rollout, targets: Targets, share: float, steps: int
+) -> list[Examples]:
+    """A deal's states are much alike, so it is enough to see some: most often those got wrong."""
     errors = targets.advantages.norm(dim=1) + LEAST_ERROR
-    rows = torch.arange(len(errors), device=errors.device)
-    return Examples(rows, torch.ones_like(errors), (targets.to_come,), errors)
+    examples = Examples(rollout, rollout.rows, torch.ones_like(errors), (targets.to_come,), errors)
+    return examples.minibatches(share, steps)
 
 
-def critic_loss(critic: Critic, rollout: Rollout, examples: Examples, hardware: Hardware) -> Tensor:
-    rows, weight, (to_come,), _ = examples
-    with hardware.autocast():
+def critic_loss(critic: nn.Module, examples: Examples) -> Tensor:
+    rollout, rows, weight, (to_come,), _ = examples
+    with rollout.episodes.hardware.autocast():
         values = critic(rollout.states[rows], rollout.packed, rollout.in_match[rows])
     return weight @ (values - to_come).square().mean(dim=1)
 
 
 def belief_minibatches(rollout: Rollout, steps: int) -> list[Examples]:
     """Fewer than the `steps` that the other networks take."""
-    rows = torch.randperm(len(rollout), device=rollout.table.device)
+    rows = torch.randperm(len(rollout), device=rollout.rows.device)
     rows = rows[: round(len(rollout) * BELIEF_SHARE)]
     count = math.ceil(steps / MINIBATCHES_PER_BELIEF_STEP)
-    return Examples(rows, torch.ones_like(rows)).minibatches(1, count)
+    return Examples(rollout, rows, torch.ones_like(rows)).minibatches(1, count)
 
 
-def belief_loss(belief: Belief, rollout: Rollout, examples: Examples, hardware: Hardware) -> Tensor:
+def belief_loss(belief: nn.Module, examples: Examples) -> Tensor:
     """Cross-entropy per hidden card."""
-    states, packed = rollout.states[examples.rows], rollout.packed
-    with hardware.autocast():
+    states, packed = examples.rollout.states[examples.rows], examples.rollout.packed
+    with examples.rollout.episodes.hardware.autocast():
         logits = belief(movers_views(states, packed), packed)
     holders = belief_labels(states, packed)
     total = nn.functional.cross_entropy(logits, holders, ignore_index=IGNORED, reduction="sum")

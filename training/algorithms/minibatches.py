@@ -1,6 +1,5 @@
 """Importance sampling: drawing the decisions that have most to teach, in minibatches."""
 
-import dataclasses
 import functools
 import math
 from typing import NamedTuple
@@ -10,8 +9,7 @@ from torch import Tensor, nn
 
 from hearts_env import HeartsError
 
-from ..networks.inputs import Inputs
-from ..networks.model import Outputs
+from ..networks.model import run_policy
 from ..rollout.sampling import log_probabilities
 from ..rollout.selfplay import Rollout
 from ..rollout.targets import belief_labels
@@ -20,8 +18,8 @@ from ..rollout.targets import belief_labels
 class Examples(NamedTuple):
     """What a network learns from some of a rollout's decisions. Each tensor has a row for each."""
 
+    rollout: Rollout
     rows: Tensor
-    """Of the rollout."""
     weight: Tensor
     labels: tuple[Tensor, ...] = ()
     """Whatever the loss needs."""
@@ -30,31 +28,26 @@ class Examples(NamedTuple):
 
     def minibatches(self, share: float, count: int) -> list["Examples"]:
         """From about that share of the examples. The weights of each sum to 1."""
-        drawn, weight = torch.arange(len(self.rows)).to(self.rows), self.weight
-        if self.priority is not None:
-            drawn, rarity = draw_rows(self.priority, math.inf if share == 1 else share * len(drawn))
+        rollout, rows, weight, labels, priority = self
+        drawn = torch.arange(len(rows), device=rows.device)
+        if priority is not None:
+            drawn, rarity = draw_rows(priority, math.inf if share == 1 else share * len(rows))
             weight = rarity * weight[drawn]
         return [
-            Examples(self.rows[at], part / part.sum(), tuple(label[at] for label in self.labels))
+            Examples(rollout, rows[at], part / part.sum(), tuple(label[at] for label in labels))
             for at, part in zip(drawn.tensor_split(count), weight.tensor_split(count), strict=True)
         ]
 
 
-@dataclasses.dataclass
 class Minibatch:
-    """What an algorithm's loss and `hooks.loss` are given: n decisions, with m candidates."""
+    """The policy on n examples, with m candidates: what an algorithm and `hooks.loss` are given."""
 
-    rollout: Rollout
-    rows: Tensor
-    weight: Tensor
-    """float32 [n], with a sum of 1: the importance weights."""
-    labels: tuple[Tensor, ...]
-    features: Inputs
-    policy: nn.Module
-    logits: Tensor
-    """float32 [m], with their gradient."""
-    outputs: Outputs
-    progress: float
+    def __init__(self, policy: nn.Module, examples: Examples, progress: float) -> None:
+        self.policy, self.progress = policy, progress
+        self.rollout, self.rows, self.weight, self.labels, _ = examples
+        self.features = self.rollout.features(self.rows)
+        with self.rollout.episodes.hardware.policy_autocast():
+            self.logits, self.outputs = run_policy(policy, self.features)
 
     @functools.cached_property
     def log_probs(self) -> Tensor:

@@ -30,19 +30,17 @@ class PPOConfig(AlgorithmConfig):
         return True
 
     def build(self, networks: Networks, hardware: Hardware) -> Algorithm:
-        return PPO(self, networks, hardware)
+        return PPO(self)
 
 
 @dataclasses.dataclass
 class PPO:
     settings: PPOConfig
-    networks: Networks
-    hardware: Hardware
 
     def collect(self, episodes: Episodes) -> Rollout:
-        return collect(self.networks.policy, episodes, self.hardware)
+        return collect(episodes)
 
-    def examples(self, episodes: Episodes, rollout: Rollout, targets: Targets | None) -> Examples:
+    def examples(self, rollout: Rollout, targets: Targets | None) -> Examples:
         """Every move made, with normalised advantages, and perhaps targets for its own value."""
         assert targets
         advantages = targets.advantages[:, 0]
@@ -50,8 +48,7 @@ class PPO:
         labels = (advantages,) if targets.own_to_come is None else (advantages, targets.own_to_come)
         # A sure choice or a small advantage has almost no gradient, so most are skipped.
         priority = (advantages.abs() + 0.1) * (1.02 - rollout.made.probability).sqrt()
-        rows = torch.arange(len(rollout), device=self.hardware.device)
-        return Examples(rows, torch.ones_like(advantages), labels, priority)
+        return Examples(rollout, rollout.rows, torch.ones_like(advantages), labels, priority)
 
     def loss(self, batch: Minibatch) -> Loss:
         settings, weight, (advantage, *to_come) = self.settings, batch.weight, batch.labels

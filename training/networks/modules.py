@@ -1,5 +1,7 @@
 """The networks of `hearts_env.nn.layers` in torch, with the names that are stored."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,30 @@ from hearts_env.nn.layers import HEAD, ITEM, POOL, REGLU, RELU, TABLE, Architect
 
 from ..system.structs import StructTensor
 from .features import belief_features, critic_features, seats_of, suit_features
+
+
+class _IntegerReLU(torch.autograd.Function):
+    """For bfloat16, whose bits keep their sign as an int16. On a CPU that is far faster."""
+
+    @staticmethod
+    def forward(context: Any, hidden: Tensor) -> Tensor:
+        hidden.view(torch.int16).clamp_min_(0)
+        context.mark_dirty(hidden)
+        context.save_for_backward(hidden)
+        return hidden
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        passed = context.saved_tensors[0].view(torch.int16).clamp_max(1)
+        return passed.mul_(gradient.view(torch.int16)).view(gradient.dtype)
+
+
+def _relu_(hidden: Tensor) -> Tensor:
+    return (
+        _IntegerReLU.apply(hidden)
+        if hidden.dtype == torch.bfloat16 and hidden.is_cpu
+        else hidden.relu_()
+    )
 
 
 class Staged(nn.Module):
@@ -38,7 +64,7 @@ class Staged(nn.Module):
             else:
                 hidden = linear(hidden)
             if layer.activation == RELU:
-                hidden = hidden.relu_()
+                hidden = _relu_(hidden)
             elif layer.activation == REGLU:
                 gate, value = hidden.chunk(2, dim=-1)
                 hidden = gate.relu() * value
@@ -59,7 +85,7 @@ class CardPolicy(Staged):
     def forward(self, table: Tensor, cards: Tensor, owner: Tensor) -> Tensor:
         """A logit [m] for each candidate. The arguments are those of `Features`."""
         shift, gain = self.run(TABLE, table).index_select(0, owner).chunk(2, dim=1)
-        return self.run(HEAD, torch.addcmul(shift, self.run(ITEM, cards), gain).relu_()).squeeze(1)
+        return self.run(HEAD, _relu_(torch.addcmul(shift, self.run(ITEM, cards), gain))).squeeze(1)
 
 
 class Critic(Staged):

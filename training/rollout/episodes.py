@@ -15,9 +15,10 @@ from hearts_env.engine.state import NONE, OVER, STATE, pack
 from hearts_env.nn.features.v1_shared import point_unit
 from hearts_env.nn.layers import POINTS_PER_UNIT
 
-from ..networks.features import seats_of
-from ..networks.inputs import Reader
+from ..networks.features import movers_views, seats_of
+from ..networks.inputs import Inputs, Reader
 from ..settings.sections import HooksConfig, MatchesConfig
+from ..system.device import Hardware
 from ..system.structs import StructTensor, launch
 from .equity import MatchEquity, match_equity, start_mid_match
 from .shaping import RewardShaping
@@ -33,7 +34,7 @@ class Episodes:
     seating: Seating
     rules: Rules
     reader: Reader
-    device: torch.device
+    hardware: Hardware
     results: np.ndarray
     """The points [k, players] of earlier deals, from which matches are simulated."""
     matches: MatchesConfig = dataclasses.field(default_factory=MatchesConfig)
@@ -41,10 +42,10 @@ class Episodes:
 
     def __post_init__(self) -> None:
         tables, packed, results = len(self.seating.players), pack(self.rules), self.results
-        self.packed, self.states = packed, fresh_tables(tables, packed, self.device)
+        self.packed, self.states = packed, fresh_tables(tables, packed, self.hardware.device)
         """STATE [tables], at the start of the deal. `collect` leaves them scored."""
         share = self.matches.share if len(results) else 0
-        self.in_match = torch.rand(tables, device=self.device) < share
+        self.in_match = torch.rand(tables, device=self.hardware.device) < share
         """bool [tables]: whether the deal is part of a match, with the scores shown."""
         if len(results):
             # Under rebates, hidden totals would change what a single deal pays.
@@ -52,6 +53,11 @@ class Episodes:
             start_mid_match(later := self.states[moved], packed, results, self.matches.endgame)
             self.states.words[moved] = later.words
         self.equity = self._equity(self.states, self.in_match)
+
+    def features(self, states: StructTensor, table: Tensor) -> Inputs:
+        """What the movers are shown, at STATEs of the deals `table`."""
+        views = movers_views(states, self.packed)
+        return self.reader.read(views, self.packed, self.in_match[table])
 
     def rewards(self) -> Tensor:
         """What the finished deals pay each seat: float32 [tables, players], in units."""

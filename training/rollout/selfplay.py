@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from hearts_env import HeartsError, Rules
+from hearts_env import HeartsError
 from hearts_env.engine.batch import new_scratch
 from hearts_env.engine.bits import bit, count, lowest, nth_lowest
 from hearts_env.engine.chance import derive
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.ranks import distinct_moves
-from hearts_env.engine.state import NONE, OVER, PLAYING, STATE, pack
+from hearts_env.engine.state import NONE, OVER, PLAYING, STATE
 from hearts_env.engine.step import apply_action
 from hearts_env.engine.view import fill_view
 from hearts_env.nn.forward import write_logits
@@ -22,10 +22,9 @@ from hearts_env.nn.network import policy_network
 from hearts_env.rules import MAX_PASS
 
 from ..networks.features import movers_views, seats_of
-from ..networks.inputs import Inputs, Reader
+from ..networks.inputs import Inputs
 from ..networks.model import run_policy
 from ..networks.modules import CardPolicy
-from ..system.device import Hardware
 from ..system.structs import CPU, StructTensor, launch
 from .episodes import LEARNER, Episodes
 from .sampling import Draw, draw_one, sample
@@ -41,35 +40,30 @@ class Rollout:
     Features are left out: making them again from the states is cheaper than storing them.
     """
 
+    episodes: Episodes
     states: StructTensor
-    rules: Rules
-    reader: Reader
     table: Tensor
     """int64 [n]: the episode of each."""
-    in_match: Tensor
     made: Draw
     alternative: Draw
-    """Another move that each could have been, if `collect` was asked for them; else empty."""
-    own_values: Tensor | None
+    """Another move that each could have been, if `collect` was asked for them; else the same."""
+    own_values: Tensor | None = None
     """float32 [n]: the module's "value", if it has one."""
 
-    @property
-    def packed(self) -> np.ndarray:
-        return pack(self.rules)
+    def __post_init__(self) -> None:
+        self.packed, self.in_match = self.episodes.packed, self.episodes.in_match[self.table]
+        self.rows = torch.arange(len(self.table), device=self.table.device)
 
     def __len__(self) -> int:
         return len(self.states)
 
     def features(self, rows: Tensor) -> Inputs:
-        views = movers_views(self.states[rows], self.packed)
-        return self.reader.read(views, self.packed, self.in_match[rows])
+        return self.episodes.features(self.states[rows], self.table[rows])
 
 
 @torch.no_grad()
 def collect(
-    policy: nn.Module,
     episodes: Episodes,
-    hardware: Hardware,
     sharpness: float = 1,
     draw_alternative: Callable[[Inputs, Tensor, Draw], Draw] | None = None,
     epsilon: float = 0,
@@ -78,50 +72,41 @@ def collect(
 
     A share `epsilon` of them is drawn evenly instead.
     """
-    packed, reader, policies = episodes.packed, episodes.reader, episodes.seating.policies
+    packed, hardware, policies = episodes.packed, episodes.hardware, episodes.seating.policies
     plain = len(policies) == 1 and not (draw_alternative or epsilon) and hardware.device == CPU
-    if (
-        plain
-        and type(policy) is CardPolicy
-        and sum(map(torch.numel, policy.parameters())) <= MOST_COMPILED_WEIGHTS
-    ):
-        return _collect_compiled(policy, episodes, sharpness)
+    small = sum(map(torch.numel, policies[LEARNER].parameters())) <= MOST_COMPILED_WEIGHTS
+    if plain and small and type(policies[LEARNER]) is CardPolicy:
+        return _collect_compiled(policies[LEARNER], episodes, sharpness)
     players = torch.as_tensor(episodes.seating.players, dtype=torch.int64, device=hardware.device)
     actions = torch.full((len(players),), NONE, device=hardware.device)
-    movers, noise, nothing = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
-    no_draw = Draw(nothing, nothing, nothing.float())
-    seen, tables, made, alternatives = [episodes.states[:0]], [nothing], [no_draw], [no_draw]
-    values: list[Tensor] = []
+    movers, noise, none = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
+    turns, values = [(episodes.states.words[:0], none, *(none, none, none.float()) * 2)], []
     with hardware.policy_autocast():
-        while advance(episodes.states, packed, players, actions, movers, reader.every_card):
+        while advance(
+            episodes.states, packed, players, actions, movers, episodes.reader.every_card
+        ):
             noise.random_()
-            for player, opponent in enumerate(policies):
+            for player, policy in enumerate(policies):
                 if not len(rows := (movers == player).nonzero().squeeze(1)):
                     continue
                 states = episodes.states[rows]
-                views = movers_views(states, packed)
                 if player != LEARNER:
-                    chosen = opponent.choose(views.numpy(), noise[rows].cpu().numpy())
-                    actions[rows] = torch.tensor(chosen).to(actions)
+                    views, luck = movers_views(states, packed).numpy(), noise[rows].cpu().numpy()
+                    actions[rows] = torch.tensor(policy.choose(views, luck)).to(actions)
                     continue
-                features = reader.read(views, packed, episodes.in_match[rows])
-                logits, outputs = run_policy(policy, features)
+                logits, outputs = run_policy(policy, features := episodes.features(states, rows))
                 draw = sample(features, logits * sharpness, noise[rows], epsilon)
+                other = draw_alternative(features, logits, draw) if draw_alternative else draw
+                actions[rows] = draw.action
+                turns.append((states.words, rows, *draw, *other))
                 if "value" in outputs:
                     values.append(outputs["value"].float())
-                actions[rows] = draw.action
-                seen.append(states)
-                tables.append(rows)
-                made.append(draw)
-                if draw_alternative:
-                    alternatives.append(draw_alternative(features, logits, draw))
-    table = torch.cat(tables)
-    made_all, others = (
-        Draw(*map(torch.cat, zip(*each, strict=True))) for each in (made, alternatives)
+    words, table, *columns = map(torch.cat, zip(*turns, strict=True))
+    draws, own_values = (
+        (Draw(*columns[:3]), Draw(*columns[3:])),
+        torch.cat(values) if values else None,
     )
-    states, in_match = StructTensor.joined(seen), episodes.in_match[table]
-    own_values = torch.cat(values) if values else None
-    return Rollout(states, episodes.rules, reader, table, in_match, made_all, others, own_values)
+    return Rollout(episodes, StructTensor(words, STATE), table, *draws, own_values)
 
 
 def _collect_compiled(policy: CardPolicy, episodes: Episodes, sharpness: float) -> Rollout:
@@ -142,9 +127,7 @@ def _collect_compiled(policy: CardPolicy, episodes: Episodes, sharpness: float) 
         )
         parts.append((seen.words[:rows], *facts[:, :rows], chances[:rows]))
     words, table, *made = parts[0] if len(parts) == 1 else map(torch.cat, zip(*parts, strict=True))
-    states, draws = StructTensor(words, STATE), Draw(*made)
-    shown, none = episodes.in_match[table], draws.at(table[:0])
-    return Rollout(states, rules, episodes.reader, table, shown, draws, none, None)
+    return Rollout(episodes, StructTensor(words, STATE), table, Draw(*made), Draw(*made))
 
 
 def play_on(
@@ -236,7 +219,7 @@ def _play_deals(
 ) -> tuple[int, int]:
     """Note each decision's table, action and place. Returns the tables finished and the rows."""
     network, rules, view, rows = networks[0], packed[0], scratch[0], 0
-    logits, odds = local_array(64, np.float32), local_array(64, np.float32)
+    logits = local_array(64, np.float32)
     for table in range(first, len(states)):
         state, network.scores_shown = states[table], in_match[table]
         while state.public.phase < OVER:
@@ -246,7 +229,7 @@ def _play_deals(
                     return table, rows
                 fill_view(state, rules, state.turn, view)
                 write_logits(network, view, rules, moves, logits)
-                place, chances[rows] = draw_one(logits, moves, sharpness, derive(key, rows), odds)
+                place, chances[rows] = draw_one(logits, moves, sharpness, derive(key, rows))
                 moves = bit(nth_lowest(moves, place))
                 seen[rows] = state
                 facts[0, rows], facts[1, rows], facts[2, rows] = table, lowest(moves), place

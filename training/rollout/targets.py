@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_env.engine.bits import lowest
 from hearts_env.engine.jit import kernel
-from hearts_env.engine.play import seat_after
 from hearts_env.engine.state import PLAYING
 from hearts_env.nn.features.v1_shared import seat_in_slot
 
@@ -16,7 +14,7 @@ from ..networks.features import seats_of
 from ..networks.modules import Critic
 from ..system.device import Hardware
 from ..system.structs import StructTensor, launch
-from .episodes import Episodes, margins
+from .episodes import margins
 from .selfplay import Rollout
 
 IGNORED = -100
@@ -38,16 +36,14 @@ class Targets(NamedTuple):
     """[n]: what the module's own "value" should predict, if it has one."""
 
 
-def compute_targets(
-    episodes: Episodes, rollout: Rollout, critic: Critic, gae_lambda: float, hardware: Hardware
-) -> Targets:
-    states, packed = rollout.states, rollout.packed
+def compute_targets(rollout: Rollout, critic: Critic, gae_lambda: float) -> Targets:
+    episodes, states, packed = rollout.episodes, rollout.states, rollout.packed
     rewards, paid = episodes.rewards(), episodes.paid_before(states, rollout.table)
     slots, so_far = seats_by_slot(states, packed), margins(states, packed) + paid
     if rollout.own_values is not None:
         so_far = so_far.gather(1, slots)
         return _own_targets(rollout.table, slots, so_far, rollout.own_values, rewards, gae_lambda)
-    values = state_values(critic, states, packed, rollout.in_match, hardware) + paid
+    values = state_values(critic, states, packed, rollout.in_match, episodes.hardware) + paid
     returns = lambda_returns(rollout.table, values, rewards, gae_lambda)
     outcome = rewards[rollout.table]
     return Targets(
@@ -121,25 +117,12 @@ def own_returns(
 
 def belief_labels(states: StructTensor, packed: np.ndarray) -> Tensor:
     """Who holds each card, int64 [n, 52]: 0 is the mover's left. IGNORED if it is not hidden."""
-    holders = states.words.new_full((len(states), 52), IGNORED)
-    launch(_write_holders, states, packed, holders)
-    return holders
-
-
-@kernel
-def _write_holders(
-    first: int, stop: int, states: np.ndarray, packed: np.ndarray, holders: np.ndarray
-) -> None:
-    players = packed[0].players
-    for row in range(first, stop):
-        state = states[row]
-        if state.public.phase == PLAYING:
-            for place in range(1, players):
-                cards = state.hands[seat_after(state.turn, place, players)]
-                cards &= ~state.passed[state.turn]
-                while cards:
-                    holders[row, lowest(cards)] = place - 1
-                    cards &= cards - 1
+    turn, players = states.field("turn")[:, None], seats_of(packed)
+    others = (turn + torch.arange(1, players, device=states.device)) % players
+    hidden = states.array("hands").gather(1, others) & ~states.array("passed").gather(1, turn)
+    hidden *= states.field("public", "phase")[:, None] == PLAYING
+    held, holder = (hidden[:, :, None] >> torch.arange(52, device=states.device) & 1).max(dim=1)
+    return torch.where(held == 1, holder, IGNORED)
 
 
 @kernel

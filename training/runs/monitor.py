@@ -37,6 +37,7 @@ FIRST_CHECKPOINT_SECONDS = 10
 """The wait doubles from this to `every_seconds`, as a new network changes fastest."""
 SCORES_PER_BUDGET = 10
 """A budget in deals is also scored at this many even steps, so that runs' curves line up."""
+GATHER = "gather"
 
 
 class Monitor:
@@ -145,8 +146,8 @@ class Monitor:
 
     def _files(self) -> dict[str, Tensors]:
         learner = self._learner
-        state = learner.source.tensors() | learner.optimizers.tensors()
-        return {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: state}
+        learner.group.share(GATHER)
+        return {WEIGHTS_FILE: learner.networks.state_dict(), TRAINER_FILE: learner.gather_state()}
 
     def _save(self, progress: Progress, edges: dict[str, Any], files: dict[str, Tensors]) -> None:
         config, learner = self._start.config, self._learner

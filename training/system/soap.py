@@ -1,15 +1,24 @@
 """SOAP (Vyas and others, 2024): Adam, in the eigenvectors of each weight matrix's gradients.
 
-Hand-made features are strongly correlated, which slows plain Adam badly. Here a step costs little
-beside a minibatch, and the same time trains a far better player.
+Hand-made features are strongly correlated, which slows plain Adam badly.
+
+The ranks share out each step. Each keeps the running means for some columns of some weights, and
+works out what those add to the new weights. The rotations are linear, so the parts add up.
 """
 
-from collections.abc import Callable
-from typing import Any
+import itertools
+import math
+from collections.abc import Sequence
 
+import numpy as np
 import torch
-from torch import Tensor
-from torch.optim.optimizer import ParamsT
+from torch import Tensor, nn
+
+from hearts_env import HeartsError
+from hearts_env.nn.network import under_prefix
+
+from .checkpoint import Tensors
+from .distributed import ProcessGroup
 
 MOMENTUM_DECAY = 0.9
 SQUARES_DECAY = 0.99
@@ -21,95 +30,173 @@ ROTATED_SIDES = range(9, 1025)
 """Smaller matrices gain nothing from the rotation, and for larger ones it costs too much."""
 
 
-class Soap(torch.optim.Optimizer):
-    """Every parameter needs a gradient at each step. `dtype` is that of the rotations."""
+class Soap:
+    """For one network. `dtype` is that of the rotations."""
 
     def __init__(
-        self,
-        params: ParamsT,
-        lr: float = 1e-3,
-        weight_decay: float = 0,
-        dtype: torch.dtype = torch.float32,
+        self, name: str, network: nn.Module, group: ProcessGroup, dtype: torch.dtype
     ) -> None:
-        super().__init__(params, {"lr": lr, "weight_decay": weight_decay, "dtype": dtype})
+        self._name, self._group, self._steps = name, group, 0
+        trained = {key: w for key, w in network.named_parameters(name) if w.requires_grad}
+        self._weights = list(trained.values())
+        # The weights lie along a line, each as long as its cost, and each rank takes a stretch.
+        ends = [0, *itertools.accumulate(map(_cost, self._weights))]
+        stretch = [ends[-1] * rank / group.size for rank in (group.rank, group.rank + 1)]
+        self._shards = {
+            key: _Shard(weight, dtype, *np.interp(stretch, span, (0, 1)))
+            for (key, weight), span in zip(trained.items(), itertools.pairwise(ends), strict=True)
+        }
 
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
-        super().add_param_group(param_group)
-        for weight in param_group["params"]:
-            self.state[weight] = _new_state(weight, param_group["dtype"])
-
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        loss = closure() if closure else None
-        for group in self.param_groups:
-            self._step(group["params"], group["lr"], group["weight_decay"], group["dtype"])
-        return loss
-
-    @torch.no_grad()
-    def _step(
-        self, weights: list[Any], learning_rate: float, weight_decay: float, dtype: torch.dtype
+    def minimise(
+        self, losses: Sequence[Tensor], learning_rate: float, weight_decay: float, max_norm: float
     ) -> None:
-        # Calls on lists of tensors, since on a GPU each call costs more than its arithmetic.
-        states = [self.state[weight] for weight in weights]
-        slopes, momenta = [weight.grad for weight in weights], _each("momentum", states)
-        torch._foreach_add_(_each("steps", states), 1)
-        torch._foreach_lerp_(momenta, slopes, 1 - MOMENTUM_DECAY)
-        steps = int(states[0]["steps"])
-        rotated = {index: state for index, state in enumerate(states) if "rows" in state}
-        for index, state in rotated.items():
-            slope, momentum = slopes[index].to(dtype), momenta[index].to(dtype)
-            _track_basis(state, slope, steps)
-            rows, columns = _basis(state, dtype)
-            slopes[index] = (rows.T @ slope @ columns).float()
-            momenta[index] = (rows.T @ momentum @ columns).float()
+        """A step on the sum of `losses`, averaged over the ranks. A rank may have none."""
+        loss, group = sum(losses, torch.zeros((), requires_grad=True)), self._group
+        flat, gradients = _joined(torch.autograd.grad(loss, self._weights, materialize_grads=True))
+        norm = float(group.add_up(flat).norm()) / group.size
+        if not math.isfinite(norm + loss.item()):
+            raise HeartsError(
+                f"The {self._name}'s loss or gradient is not finite. Try a lower "
+                "training.learning_rate."
+            )
+        flat *= min(1, max_norm / max(norm, 1e-12)) / group.size
+        self._steps = steps = self._steps + 1
+        pairs = list(zip(self._shards.values(), gradients, strict=True))
+        with torch.no_grad():
+            if steps < STEPS_PER_BASIS // 2 or steps % 2 == 0:
+                for shard, gradient in pairs:
+                    shard.track_covariances(gradient)
+            period = STEPS_PER_BASIS * (1 if steps < SETTLED_STEPS else 4)
+            if steps in (1, 4, 10, 20) or steps % period == 0:
+                self._renew_bases()
+            for shard, gradient in pairs:
+                shard.step(gradient, steps, learning_rate, weight_decay)
+            group.add_up(flat)  # So all get the same weights, however their processors round.
+            torch._foreach_copy_(self._weights, gradients)
 
-        squares = _each("squares", states)
-        torch._foreach_lerp_(squares, torch._foreach_mul(slopes, slopes), 1 - SQUARES_DECAY)
-        spreads = torch._foreach_add(torch._foreach_sqrt(squares), 1e-9)
-        changes = list(torch._foreach_div(momenta, spreads))
+    def _renew_bases(self) -> None:
+        if not (rotated := [shard for shard in self._shards.values() if shard.rotated]):
+            return
+        self.gather()
+        covariances = [shard.state[side] for shard in rotated for side in ("rows", "columns")]
+        flat, bases = _joined(list(map(torch.zeros_like, covariances)))
+        work, first = [0] * self._group.size, self._steps // STEPS_PER_BASIS
+        for at in np.argsort([-len(each) for each in covariances], kind="stable"):
+            work[place := work.index(min(work))] += len(bases[at]) ** 3
+            if (first + place) % len(work) == self._group.rank:  # The largest goes round the ranks.
+                bases[at].copy_(_eigenvectors(covariances[at]))
+        self._group.add_up(flat)
+        for shard, rows, columns in zip(rotated, bases[::2], bases[1::2], strict=True):
+            shard.change_bases(rows, columns)
+
+    def gather(self) -> Tensors:
+        """Fetch the other ranks' columns, as they fetch ours. Returns the state, not a copy."""
+        means = [
+            (s, t) for s in self._shards.values() for k, t in s.state.items() if "basis" not in k
+        ]
+        flat, parts = _joined([torch.zeros_like(mean) for _, mean in means])
+        for (shard, mean), part in zip(means, parts, strict=True):
+            shard.own(part).copy_(shard.own(mean))
+        self._group.add_up(flat)
+        torch._foreach_copy_([mean for _, mean in means], parts)
+        steps = {"steps": torch.tensor(self._steps)}
+        return {
+            f"{n}.{k}": t for n, s in self._shards.items() for k, t in (s.state | steps).items()
+        }
+
+    def restore(self, saved: Tensors) -> None:
+        for name, shard in self._shards.items():
+            stored = under_prefix(name, saved)
+            if (momentum := stored.get("momentum")) is not None:  # Before 0.3, it was not rotated.
+                if shard.rotated:
+                    rows, columns = stored["row_basis"].float(), stored["column_basis"].float()
+                    momentum = rows.T @ momentum @ columns
+                stored["rotated_momentum"] = momentum
+            self._steps = int(stored["steps"])
+            for key, tensor in shard.state.items():
+                tensor.copy_(stored[key])
+
+
+class _Shard:
+    """A weight's state, of which this rank updates the columns between two fractions."""
+
+    def __init__(self, weight: Tensor, dtype: torch.dtype, start: float, stop: float) -> None:
+        self.weight, self._dtype, self._span = weight, dtype, (float(start), float(stop))
+        self.rotated, self._idle = _is_rotated(weight), start == stop
+        self.state = {key: torch.zeros_like(weight) for key in ("rotated_momentum", "squares")}
+        if self.rotated:
+            for side, size in zip(("row", "column"), weight.shape, strict=True):
+                self.state[f"{side}s"] = weight.new_zeros(size, size)
+                self.state[f"{side}_basis"] = weight.new_zeros(size, size, dtype=dtype)
+
+    def own(self, tensor: Tensor) -> Tensor:
+        """This rank's columns, in place."""
+        tensor = tensor if tensor.ndim else tensor[None]
+        start, stop = (round(tensor.shape[-1] * fraction) for fraction in self._span)
+        return tensor[..., start:stop]
+
+    def track_covariances(self, gradient: Tensor) -> None:
+        if self.rotated and not self._idle:
+            matrix = gradient.to(self._dtype)
+            rows, columns = matrix @ self.own(matrix.T), matrix.T @ self.own(matrix).contiguous()
+            self.own(self.state["rows"]).lerp_(rows.float(), 1 - COVARIANCE_DECAY)
+            self.own(self.state["columns"]).lerp_(columns.float(), 1 - COVARIANCE_DECAY)
+
+    def change_bases(self, rows: Tensor, columns: Tensor) -> None:
+        """The momentum must have been gathered."""
+        state, momentum = self.state, self.state["rotated_momentum"]
+        plain = state["row_basis"] @ momentum.to(self._dtype) @ state["column_basis"].T
+        rows, columns = state["row_basis"].copy_(rows), state["column_basis"].copy_(columns)
+        momentum.copy_(rows.T @ plain @ columns)
+
+    def step(self, gradient: Tensor, steps: int, learning_rate: float, weight_decay: float) -> None:
+        """Replace `gradient` with what this rank adds to the new weight."""
+        if self._idle:
+            gradient.zero_()
+            return
+        state, slope = self.state, self.own(gradient)
+        if self.rotated:  # A product in bfloat16 is many times slower on a matrix with gaps.
+            rows, columns = state["row_basis"], self.own(state["column_basis"]).contiguous()
+            slope = (rows.T @ (gradient.to(self._dtype) @ columns)).float()
+        momentum = self.own(state["rotated_momentum"]).lerp_(slope, 1 - MOMENTUM_DECAY)
+        squares = self.own(state["squares"]).lerp_(slope * slope, 1 - SQUARES_DECAY)
         unbiased = (1 - SQUARES_DECAY**steps) ** 0.5 / (1 - MOMENTUM_DECAY**steps)
-        for index, state in rotated.items():
-            rows, columns = _basis(state, dtype)
-            # Just after a new basis the squares belong to the old one, so bound the step.
-            bounded = changes[index].clamp_(-1 / unbiased, 1 / unbiased).to(dtype)
-            changes[index] = (rows @ bounded @ columns.T).float()
-        if matrices := [weight for weight in weights if weight.ndim > 1]:
-            torch._foreach_mul_(matrices, 1 - learning_rate * weight_decay)
-        torch._foreach_add_(weights, changes, alpha=-learning_rate * unbiased)
+        change = momentum / squares.sqrt().add_(1e-9)
+        if (
+            self.rotated
+        ):  # Just after a new basis the squares belong to the old one: bound the step.
+            change.clamp_(-1 / unbiased, 1 / unbiased).mul_(-learning_rate * unbiased)
+            gradient.copy_(rows @ change.to(self._dtype) @ columns.T)
+        else:
+            self.own(gradient.zero_()).add_(change, alpha=-learning_rate * unbiased)
+        kept = 1 - learning_rate * weight_decay * (gradient.ndim > 1)
+        self.own(gradient).add_(self.own(self.weight), alpha=kept)
 
 
-def _new_state(weight: Tensor, dtype: torch.dtype) -> dict[str, Tensor]:
-    state = {
-        "steps": torch.zeros((), dtype=torch.int64),
-        "momentum": torch.zeros_like(weight),
-        "squares": torch.zeros_like(weight),
-    }
-    if weight.ndim == 2 and all(side in ROTATED_SIDES for side in weight.shape):
-        for side, size in zip(("row", "column"), weight.shape, strict=True):
-            state[f"{side}s"] = weight.new_zeros(size, size)
-            state[f"{side}_basis"] = weight.new_zeros(size, size, dtype=dtype)
-    return state
+def _is_rotated(weight: Tensor) -> bool:
+    return weight.ndim == 2 and all(side in ROTATED_SIDES for side in weight.shape)
 
 
-def _each(key: str, states: list[dict[str, Tensor]]) -> list[Tensor]:
-    return [state[key] for state in states]
+def _cost(weight: Tensor) -> int:
+    """About that of a step, in a matrix product's multiplications. Calls have a cost too."""
+    return (
+        10**6
+        + 150 * weight.numel()
+        + _is_rotated(weight) * (9 * 10**6 + weight.numel() * sum(weight.shape))
+    )
 
 
-def _basis(state: dict[str, Tensor], dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """`load_state_dict` gives every tensor its parameter's type."""
-    return state["row_basis"].to(dtype), state["column_basis"].to(dtype)
+def _joined(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+    """A copy of them all in a row, and views of that in their own shapes."""
+    flat = torch.cat([tensor.flatten() for tensor in tensors])
+    parts = flat.split([tensor.numel() for tensor in tensors])
+    return flat, [part.view_as(tensor) for part, tensor in zip(parts, tensors, strict=True)]
 
 
-def _track_basis(state: dict[str, Tensor], gradient: Tensor, steps: int) -> None:
-    period = STEPS_PER_BASIS * (1 if steps < SETTLED_STEPS else 4)
-    for side, matrix in (("row", gradient), ("column", gradient.T)):
-        covariance = state[f"{side}s"]
-        if steps < STEPS_PER_BASIS // 2 or steps % 2 == 0:
-            covariance.lerp_((matrix @ matrix.T).float(), 1 - COVARIANCE_DECAY)
-        if steps in (1, 4, 10, 20) or steps % period == 0:
-            scaled = covariance / (covariance.trace() + 1e-30)
-            scaled.diagonal().add_(1e-7)
-            try:
-                basis = torch.linalg.eigh(scaled).eigenvectors
-            except torch.linalg.LinAlgError:  # Rarely, float32 does not converge.
-                basis = torch.linalg.eigh(scaled.double()).eigenvectors
-            state[f"{side}_basis"].copy_(basis)
+def _eigenvectors(covariance: Tensor) -> Tensor:
+    scaled = covariance / (covariance.trace() + 1e-30)
+    scaled.diagonal().add_(1e-7)
+    try:
+        return torch.linalg.eigh(scaled).eigenvectors
+    except torch.linalg.LinAlgError:  # Rarely, float32 does not converge.
+        return torch.linalg.eigh(scaled.double()).eigenvectors.float()

@@ -6,7 +6,7 @@ one call covers all the rows. On a GPU the same source is compiled by numba-cuda
 
 import functools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,10 +32,6 @@ class StructTensor:
     @classmethod
     def empty(cls, rows: int, dtype: np.dtype, device: torch.device) -> "StructTensor":
         return cls(torch.empty(rows, dtype.itemsize // 8, dtype=torch.int64, device=device), dtype)
-
-    @classmethod
-    def joined(cls, parts: Sequence["StructTensor"]) -> "StructTensor":
-        return cls(torch.cat([part.words for part in parts]), parts[0].dtype)
 
     def __len__(self) -> int:
         return self.words.shape[0]
