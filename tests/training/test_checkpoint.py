@@ -143,7 +143,7 @@ def critics_values(run):
     return values
 
 
-@pytest.mark.parametrize("name", ["run_format_1", "run_features_2"])
+@pytest.mark.parametrize("name", ["run_format_1", "run_features_2", "run_format_2"])
 def test_a_stored_run_still_plays_and_judges_as_it_did_and_resumes(name, tmp_path):
     run = shutil.copytree(FIXTURES / name, tmp_path / "run")
     values = json.loads((FIXTURES / f"{name}_values.json").read_text())

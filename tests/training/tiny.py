@@ -51,9 +51,9 @@ def config_file(folder, config):
     return str(path)
 
 
-def new_learner(config, networks=None):
+def new_learner(config, networks=None, group=None):
     networks = networks or Networks(config.network, config.game_rules)
-    return Learner(config, networks, ProcessGroup())
+    return Learner(config, networks, group or ProcessGroup())
 
 
 def played(learner, seed=0):

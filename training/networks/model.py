@@ -60,7 +60,7 @@ def run_policy(policy: nn.Module, inputs: Inputs) -> tuple[Tensor, Outputs]:
         logits = outputs["logits"]
         if isinstance(inputs, Observed):
             logits = logits[inputs.owner, inputs.action]
-        if logits.shape != inputs.owner.shape:  # Kernels trust it.
+        if logits.shape != inputs.owner.shape:
             raise ValueError(f"logits of shape {list(outputs['logits'].shape)} do not fit")
     return logits.float().contiguous(), outputs
 

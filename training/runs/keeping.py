@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hearts_env import HeartsError
+from hearts_env.errors import one_of
 from hearts_env.nn.catalogue import (
     CHAMPION,
     find_checkpoint,
@@ -50,7 +51,11 @@ class Kept(NamedTuple):
                 # The description comes last, since it is what makes a folder a checkpoint.
                 files = {WEIGHTS_FILE: found.content(), DESCRIPTION_FILE: description}
                 copies[name] = {place / file: content for file, content in files.items()}
-        return cls(_first_champion(run), copies)
+        champion = [
+            one_of("The run's champion", each, shipped_checkpoints())
+            for each in _first_champion(run)
+        ]
+        return cls(champion, copies)
 
     def save(self, run: Path) -> None:
         for files in self.copies.values():
@@ -83,7 +88,7 @@ def _unshipped(name: str) -> Checkpoint | None:
 
 def _first_champion(run: Path | None) -> Sequence[str]:
     for folder in snapshots(run) if run else []:
-        with contextlib.suppress(HeartsError):
+        with contextlib.suppress(HeartsError):  # A damaged snapshot stops no run.
             description = read_description(Checkpoint(folder))
             release = str(description.versions.get("hearts-env"))
             if champion := description.champion or manifest()["earlier_champions"].get(release):
