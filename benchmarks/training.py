@@ -33,8 +33,8 @@ def _ours(seconds: float, workers: int) -> float:
     return (last["decisions"] - first["decisions"]) / (last["seconds"] - first["seconds"])
 
 
-def _rank_share(rank: int, ends: list[socket.socket], updates: int) -> float:
-    """Of one rank's processor time: the optimiser's steps, with their sums over the ranks."""
+def _rank_share(rank: int, ends: list[socket.socket], updates: int) -> tuple[float, float]:
+    """Of one rank's processor time: the optimiser's steps, and their sums over the ranks."""
     import torch
 
     from hearts_training.config import load_config
@@ -60,20 +60,22 @@ def _rank_share(rank: int, ends: list[socket.socket], updates: int) -> float:
     group = distributed.LocalGroup(
         rank, RANKS, [(e.makefile("rb"), e.makefile("wb")) for e in ends]
     )
+    group.add_up = timed("sums", group.add_up)
     with one_thread():
         torch.manual_seed(0)
         learner = Learner(config, Networks(config.network, config.game_rules), group)
         learner.update(1, 0)
-        for optimizer in learner.optimizers.values():  # Past the frequent bases of the first steps.
-            optimizer._steps = soap.STEPS_PER_BASIS
+        for shard in learner.optimizer._shards.values():  # Past the first steps' frequent bases.
+            shard.steps = soap.STEPS_PER_BASIS
         seconds.clear()
         started = time.process_time()
         for number in range(updates):
             learner.update(2 + number, 0)
-    return (seconds["step"] - seconds["gradient"]) / (time.process_time() - started)
+    whole, step = time.process_time() - started, seconds["step"] - seconds["gradient"]
+    return (step - seconds["sums"]) / whole, seconds["sums"] / whole
 
 
-def optimiser_shares(updates: int) -> list[float]:
+def optimiser_shares(updates: int) -> list[tuple[float, float]]:
     """For each of RANKS real processes, which need not have a core each."""
     near, far = zip(*(socket.socketpair() for _ in range(1, RANKS)), strict=True)
     jobs = [(rank, ends, updates) for rank, ends in enumerate([near, *([end] for end in far)])]
@@ -107,5 +109,10 @@ def figures(watch: Stopwatch) -> Iterator[Figure]:
     both = _ours(seconds, 2)
     yield Figure("`quick`, two cores", both, unit, tuned)
     yield Figure("`quick`, two cores", both, unit, stock)
-    share = round(100 * max(optimiser_shares(max(1, round(seconds)))), 1)
-    yield Figure("The optimiser, in the busiest of eight ranks", share, "% of the time")
+    by_rank = optimiser_shares(max(1, round(seconds)))
+    for name, shares in zip(
+        ("The optimiser", "Sums over the ranks"), zip(*by_rank, strict=True), strict=True
+    ):
+        yield Figure(
+            f"{name}, in the busiest of eight", round(100 * max(shares), 1), "% of the time"
+        )

@@ -151,8 +151,8 @@ def _new_learner(start: Start, trust_code: bool, group: ProcessGroup) -> Iterato
         learner = Learner(config, networks, group)
         with contextlib.closing(learner.source.league):
             if start.trainer_state:
-                for part in (learner.source, *learner.optimizers.values()):
-                    part.restore(start.trainer_state)
+                learner.source.restore(start.trainer_state)
+                learner.optimizer.restore(start.trainer_state)
             yield learner
 
 

@@ -29,10 +29,7 @@ class Learner:
         self.source = EpisodeSource(config, networks, hardware, group)
         self.algorithm = config.chosen_algorithm.build(networks, hardware)
         self.auxiliary_loss = config.hooks.loss and Hook(config.hooks.loss, "loss", "batch")
-        self.optimizers = {
-            name: Soap(name, network, group, hardware.dtype)
-            for name, network in networks.named_children()
-        }
+        self.optimizer = Soap(networks, [("policy", "critic"), ("belief",)], group, hardware.dtype)
 
     def update(self, number: int, progress: float) -> dict[str, float]:
         """Update `number` (from 1), `progress` of the way through the budget. Returns its metrics.
@@ -46,8 +43,13 @@ class Learner:
         rate = settings.learning_rate * min(1, number / WARM_UP_UPDATES, left)
         steps, policy_waits = settings.minibatches, progress < settings.critic_first
 
-        # For each network that learns, and each set of rules: a minibatch for each step.
-        lessons: dict[str, list[list[Examples]]] = collections.defaultdict(list)
+        # By step and network: a minibatch for each set of rules, so none has a step to itself.
+        plan: dict[int, dict[str, list[Examples]]] = collections.defaultdict(dict)
+
+        def schedule(name: str, minibatches: list[Examples], first_step: int = 0) -> None:
+            for step, minibatch in enumerate(minibatches, first_step):
+                plan[step].setdefault(name, []).append(minibatch)
+
         networks.eval()
         for episodes in self.source.draw(random):
             rollout, targets = self.algorithm.collect(episodes), None
@@ -58,24 +60,24 @@ class Learner:
                 targets = compute_targets(rollout, networks.critic, settings.gae_lambda)
                 metrics.add({"explained_variance": targets.explained_variance})
                 share = 1 if policy_waits else settings.critic_share
-                lessons["critic"].append(critic_minibatches(rollout, targets, share, steps))
-                lessons["belief"].append(belief_minibatches(rollout, steps))
+                schedule("critic", critic_minibatches(rollout, targets, share, steps))
+                schedule("belief", belief_minibatches(rollout, steps), first_step=steps)
             if not policy_waits:
                 examples = self.algorithm.examples(rollout, targets)
-                lessons["policy"].append(examples.minibatches(settings.policy_share, steps))
+                schedule("policy", examples.minibatches(settings.policy_share, steps))
             metrics.lap("value")
 
         networks.train()
-        for name, by_rules in lessons.items():
-            for parts in zip(*by_rules, strict=True):  # So no set of rules has a step to itself.
-                losses = [
+        for step in plan.values():
+            losses = {
+                name: [
                     self._loss(name, part, progress, metrics) / len(parts)
                     for part in parts
                     if len(part.rows)
                 ]
-                self.optimizers[name].minimise(
-                    losses, rate, settings.weight_decay, settings.max_gradient_norm
-                )
+                for name, parts in step.items()
+            }
+            self.optimizer.minimise(losses, rate, settings.weight_decay, settings.max_gradient_norm)
         self.source.remember(number, episodes)
         metrics.lap("learn")
         return metrics.means() | {"learning_rate": rate, "decisions": decisions}
@@ -96,7 +98,4 @@ class Learner:
 
     def gather_state(self) -> Tensors:
         """All that resuming needs besides the weights. Every rank must call this together."""
-        state = self.source.tensors()
-        for optimizer in self.optimizers.values():
-            state |= optimizer.gather()
-        return state
+        return self.source.tensors() | self.optimizer.gather()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import tomli_w
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -200,8 +201,10 @@ def test_a_shipped_config_trains_as_written(name):
     start = new_start(load_config(name, {"training.deals_per_update": 2, "device": "cpu"}))
     learner = new_learner(start.config)
     learner.networks.load_state_dict(start.weights)
-    for optimizer in learner.optimizers.values():  # Its first step would take a second.
-        optimizer.minimise = lambda losses, *settings: [loss.backward() for loss in losses]
+    # Without the optimiser, whose first step would take a second.
+    learner.optimizer.minimise = lambda losses, *settings: sum(
+        map(sum, losses.values()), torch.zeros((), requires_grad=True)
+    ).backward()
     assert learner.update(1, 0.5)["entropy"] > 0
 
 

@@ -42,13 +42,18 @@ def trained(ranks, steps, start=None):
 
     def train(rank):
         network, inputs, targets = problem()
-        optimizer = Soap("net", network, ThreadGroup(rank, parts, barrier), torch.float32)
+        optimizer = Soap(
+            nn.ModuleDict({"net": network}),
+            [["net"]],
+            ThreadGroup(rank, parts, barrier),
+            torch.float32,
+        )
         if start:
             network.load_state_dict(start[0])
             optimizer.restore(start[1])
         for _ in range(steps):
             loss = error(network, inputs[rank::ranks], targets[rank::ranks])
-            optimizer.minimise([loss], 0.01, 0.05, 1)
+            optimizer.minimise({"net": [loss]}, 0.01, 0.05, 1)
         return network.state_dict(), optimizer.gather()
 
     with concurrent.futures.ThreadPoolExecutor(ranks) as pool:
@@ -57,9 +62,9 @@ def trained(ranks, steps, start=None):
 
 def test_soap_solves_a_badly_conditioned_regression():
     network, *data = problem()
-    optimizer = Soap("net", network, ProcessGroup(), torch.float32)
+    optimizer = Soap(nn.ModuleDict({"net": network}), [["net"]], ProcessGroup(), torch.float32)
     for step in range(400):
-        optimizer.minimise([error(network, *data)], 0.1 * (1 - step / 400), 0, 1e9)
+        optimizer.minimise({"net": [error(network, *data)]}, 0.1 * (1 - step / 400), 0, 1e9)
     assert error(network, *data) < 1e-3
 
 

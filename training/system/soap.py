@@ -6,9 +6,10 @@ The ranks share out each step. Each keeps the running means for some columns of 
 works out what those add to the new weights. The rotations are linear, so the parts add up.
 """
 
+import collections
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -31,56 +32,65 @@ ROTATED_SIDES = range(9, 1025)
 
 
 class Soap:
-    """For one network. `dtype` is that of the rotations."""
+    """`teams` lists the networks that take their steps together. `dtype` is the rotations'."""
 
     def __init__(
-        self, name: str, network: nn.Module, group: ProcessGroup, dtype: torch.dtype
+        self,
+        networks: nn.Module,
+        teams: Sequence[Sequence[str]],
+        group: ProcessGroup,
+        dtype: torch.dtype,
     ) -> None:
-        self._name, self._group, self._steps = name, group, 0
-        trained = {key: w for key, w in network.named_parameters(name) if w.requires_grad}
-        self._weights = list(trained.values())
-        # The weights lie along a line, each as long as its cost, and each rank takes a stretch.
-        ends = [0, *itertools.accumulate(map(_cost, self._weights))]
-        stretch = [ends[-1] * rank / group.size for rank in (group.rank, group.rank + 1)]
-        self._shards = {
-            key: _Shard(weight, dtype, *np.interp(stretch, span, (0, 1)))
-            for (key, weight), span in zip(trained.items(), itertools.pairwise(ends), strict=True)
-        }
+        self._group = group
+        self._shards: dict[str, _Shard] = {}
+        self._by_network: dict[str, list[_Shard]] = collections.defaultdict(list)
+        for team in teams:
+            trained = [
+                (name, key, weight)
+                for name in team
+                for key, weight in networks.get_submodule(name).named_parameters(name)
+                if weight.requires_grad
+            ]
+            # The weights lie along a line, each as long as its cost, and each rank takes a stretch.
+            ends = [0, *itertools.accumulate(_cost(weight) for _, _, weight in trained)]
+            stretch = [ends[-1] * rank / group.size for rank in (group.rank, group.rank + 1)]
+            for (name, key, weight), span in zip(trained, itertools.pairwise(ends), strict=True):
+                self._shards[key] = _Shard(weight, dtype, *np.interp(stretch, span, (0, 1)))
+                self._by_network[name].append(self._shards[key])
 
     def minimise(
-        self, losses: Sequence[Tensor], learning_rate: float, weight_decay: float, max_norm: float
+        self,
+        losses: Mapping[str, Sequence[Tensor]],
+        learning_rate: float,
+        weight_decay: float,
+        max_norm: float,
     ) -> None:
-        """A step on the sum of `losses`, averaged over the ranks. A rank may have none."""
-        loss, group = sum(losses, torch.zeros((), requires_grad=True)), self._group
-        flat, gradients = _joined(torch.autograd.grad(loss, self._weights, materialize_grads=True))
-        norm = float(group.add_up(flat).norm()) / group.size
-        if not math.isfinite(norm + loss.item()):
-            raise HeartsError(
-                f"The {self._name}'s loss or gradient is not finite. Try a lower "
-                "training.learning_rate."
-            )
-        flat *= min(1, max_norm / max(norm, 1e-12)) / group.size
-        self._steps = steps = self._steps + 1
-        pairs = list(zip(self._shards.values(), gradients, strict=True))
+        """A step for each named network on the sum of its losses, averaged over the ranks."""
+        group, shards = self._group, [s for name in losses for s in self._by_network[name]]
+        weights = [shard.weight for shard in shards]
+        loss = sum(itertools.chain(*losses.values()), torch.zeros((), requires_grad=True))
+        flat, gradients = _joined(torch.autograd.grad(loss, weights, materialize_grads=True))
+        sizes = [sum(shard.weight.numel() for shard in self._by_network[name]) for name in losses]
+        for part in group.add_up(flat).split(sizes):
+            if not math.isfinite((norm := float(part.norm()) / group.size) + loss.item()):
+                raise HeartsError(
+                    "A loss or gradient is not finite. Try a lower training.learning_rate."
+                )
+            part *= min(1, max_norm / max(norm, 1e-12)) / group.size
         with torch.no_grad():
-            if steps < STEPS_PER_BASIS // 2 or steps % 2 == 0:
-                for shard, gradient in pairs:
-                    shard.track_covariances(gradient)
-            period = STEPS_PER_BASIS * (1 if steps < SETTLED_STEPS else 4)
-            if steps in (1, 4, 10, 20) or steps % period == 0:
-                self._renew_bases()
+            pairs = list(zip(shards, gradients, strict=True))
+            if due := [shard for shard, gradient in pairs if shard.observe(gradient)]:
+                self._renew_bases(due)
             for shard, gradient in pairs:
-                shard.step(gradient, steps, learning_rate, weight_decay)
+                shard.step(gradient, learning_rate, weight_decay)
             group.add_up(flat)  # So all get the same weights, however their processors round.
-            torch._foreach_copy_(self._weights, gradients)
+            torch._foreach_copy_(weights, gradients)
 
-    def _renew_bases(self) -> None:
-        if not (rotated := [shard for shard in self._shards.values() if shard.rotated]):
-            return
-        self.gather()
+    def _renew_bases(self, rotated: list["_Shard"]) -> None:
+        self._fetch(rotated)
         covariances = [shard.state[side] for shard in rotated for side in ("rows", "columns")]
         flat, bases = _joined(list(map(torch.zeros_like, covariances)))
-        work, first = [0] * self._group.size, self._steps // STEPS_PER_BASIS
+        work, first = [0] * self._group.size, rotated[0].steps // STEPS_PER_BASIS
         for at in np.argsort([-len(each) for each in covariances], kind="stable"):
             work[place := work.index(min(work))] += len(bases[at]) ** 3
             if (first + place) % len(work) == self._group.rank:  # The largest goes round the ranks.
@@ -89,19 +99,22 @@ class Soap:
         for shard, rows, columns in zip(rotated, bases[::2], bases[1::2], strict=True):
             shard.change_bases(rows, columns)
 
-    def gather(self) -> Tensors:
-        """Fetch the other ranks' columns, as they fetch ours. Returns the state, not a copy."""
-        means = [
-            (s, t) for s in self._shards.values() for k, t in s.state.items() if "basis" not in k
-        ]
+    def _fetch(self, shards: Iterable["_Shard"]) -> None:
+        """The other ranks' columns, as they fetch ours."""
+        means = [(s, t) for s in shards for k, t in s.state.items() if "basis" not in k]
         flat, parts = _joined([torch.zeros_like(mean) for _, mean in means])
         for (shard, mean), part in zip(means, parts, strict=True):
             shard.own(part).copy_(shard.own(mean))
         self._group.add_up(flat)
         torch._foreach_copy_([mean for _, mean in means], parts)
-        steps = {"steps": torch.tensor(self._steps)}
+
+    def gather(self) -> Tensors:
+        """The whole state, not a copy. Every rank must call this together."""
+        self._fetch(self._shards.values())
         return {
-            f"{n}.{k}": t for n, s in self._shards.items() for k, t in (s.state | steps).items()
+            f"{name}.{key}": tensor
+            for name, shard in self._shards.items()
+            for key, tensor in (shard.state | {"steps": torch.tensor(shard.steps)}).items()
         }
 
     def restore(self, saved: Tensors) -> None:
@@ -112,7 +125,7 @@ class Soap:
                     rows, columns = stored["row_basis"].float(), stored["column_basis"].float()
                     momentum = rows.T @ momentum @ columns
                 stored["rotated_momentum"] = momentum
-            self._steps = int(stored["steps"])
+            shard.steps = int(stored["steps"])
             for key, tensor in shard.state.items():
                 tensor.copy_(stored[key])
 
@@ -122,7 +135,7 @@ class _Shard:
 
     def __init__(self, weight: Tensor, dtype: torch.dtype, start: float, stop: float) -> None:
         self.weight, self._dtype, self._span = weight, dtype, (float(start), float(stop))
-        self.rotated, self._idle = _is_rotated(weight), start == stop
+        self.rotated, self._idle, self.steps = _is_rotated(weight), start == stop, 0
         self.state = {key: torch.zeros_like(weight) for key in ("rotated_momentum", "squares")}
         if self.rotated:
             for side, size in zip(("row", "column"), weight.shape, strict=True):
@@ -135,21 +148,28 @@ class _Shard:
         start, stop = (round(tensor.shape[-1] * fraction) for fraction in self._span)
         return tensor[..., start:stop]
 
-    def track_covariances(self, gradient: Tensor) -> None:
-        if self.rotated and not self._idle:
+    def observe(self, gradient: Tensor) -> bool:
+        """Begin a step. Returns whether the bases are due to be renewed."""
+        self.steps = steps = self.steps + 1
+        if self.rotated and not self._idle and (steps < STEPS_PER_BASIS // 2 or steps % 2 == 0):
             matrix = gradient.to(self._dtype)
             rows, columns = matrix @ self.own(matrix.T), matrix.T @ self.own(matrix).contiguous()
             self.own(self.state["rows"]).lerp_(rows.float(), 1 - COVARIANCE_DECAY)
             self.own(self.state["columns"]).lerp_(columns.float(), 1 - COVARIANCE_DECAY)
+        period = STEPS_PER_BASIS * (1 if steps < SETTLED_STEPS else 4)
+        return self.rotated and (steps in (1, 4, 10, 20) or steps % period == 0)
 
     def change_bases(self, rows: Tensor, columns: Tensor) -> None:
         """The momentum must have been gathered."""
-        state, momentum = self.state, self.state["rotated_momentum"]
-        plain = state["row_basis"] @ momentum.to(self._dtype) @ state["column_basis"].T
-        rows, columns = state["row_basis"].copy_(rows), state["column_basis"].copy_(columns)
-        momentum.copy_(rows.T @ plain @ columns)
+        state, momentum, dtype = self.state, self.state["rotated_momentum"], self._dtype
+        if not self._idle:
+            right = state["column_basis"].T @ self.own(columns).to(dtype).contiguous()
+            plain = state["row_basis"] @ (momentum.to(dtype) @ right)
+            self.own(momentum).copy_(rows.to(dtype).T @ plain)
+        state["row_basis"].copy_(rows)
+        state["column_basis"].copy_(columns)
 
-    def step(self, gradient: Tensor, steps: int, learning_rate: float, weight_decay: float) -> None:
+    def step(self, gradient: Tensor, learning_rate: float, weight_decay: float) -> None:
         """Replace `gradient` with what this rank adds to the new weight."""
         if self._idle:
             gradient.zero_()
@@ -160,7 +180,7 @@ class _Shard:
             slope = (rows.T @ (gradient.to(self._dtype) @ columns)).float()
         momentum = self.own(state["rotated_momentum"]).lerp_(slope, 1 - MOMENTUM_DECAY)
         squares = self.own(state["squares"]).lerp_(slope * slope, 1 - SQUARES_DECAY)
-        unbiased = (1 - SQUARES_DECAY**steps) ** 0.5 / (1 - MOMENTUM_DECAY**steps)
+        unbiased = (1 - SQUARES_DECAY**self.steps) ** 0.5 / (1 - MOMENTUM_DECAY**self.steps)
         change = momentum / squares.sqrt().add_(1e-9)
         if (
             self.rotated
