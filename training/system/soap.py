@@ -71,17 +71,19 @@ class Soap:
         loss = sum(itertools.chain(*losses.values()), torch.zeros((), requires_grad=True))
         flat, gradients = _joined(torch.autograd.grad(loss, weights, materialize_grads=True))
         sizes = [sum(shard.weight.numel() for shard in self._by_network[name]) for name in losses]
-        for part in group.add_up(flat).split(sizes):
+        scales = []
+        for name, part in zip(losses, group.add_up(flat).split(sizes), strict=True):
             if not math.isfinite((norm := float(part.norm()) / group.size) + loss.item()):
                 raise HeartsError(
                     "A loss or gradient is not finite. Try a lower training.learning_rate."
                 )
-            part *= min(1, max_norm / max(norm, 1e-12)) / group.size
+            scale = min(1, max_norm / max(norm, 1e-12)) / group.size
+            scales += [scale] * len(self._by_network[name])
         with torch.no_grad():
-            pairs = list(zip(shards, gradients, strict=True))
-            if due := [shard for shard, gradient in pairs if shard.observe(gradient)]:
+            given = zip(shards, gradients, scales, strict=True)
+            if due := [shard for shard, gradient, scale in given if shard.observe(gradient, scale)]:
                 self._renew_bases(due)
-            for shard, gradient in pairs:
+            for shard, gradient in zip(shards, gradients, strict=True):
                 shard.step(gradient, learning_rate, weight_decay)
             group.add_up(flat)  # So all get the same weights, however their processors round.
             torch._foreach_copy_(weights, gradients)
@@ -144,12 +146,15 @@ class _Shard:
 
     def own(self, tensor: Tensor) -> Tensor:
         """This rank's columns, in place."""
-        tensor = tensor if tensor.ndim else tensor[None]
-        start, stop = (round(tensor.shape[-1] * fraction) for fraction in self._span)
-        return tensor[..., start:stop]
+        if self._span == (0, 1):
+            return tensor
+        tensor, (start, stop) = tensor if tensor.ndim else tensor[None], self._span
+        return tensor[..., round(tensor.shape[-1] * start) : round(tensor.shape[-1] * stop)]
 
-    def observe(self, gradient: Tensor) -> bool:
-        """Begin a step. Returns whether the bases are due to be renewed."""
+    def observe(self, gradient: Tensor, scale: float) -> bool:
+        """Begin a step, scaling the gradient. Returns whether the bases are due to be renewed."""
+        if not self._idle:
+            gradient *= scale
         self.steps = steps = self.steps + 1
         if self.rotated and not self._idle and (steps < STEPS_PER_BASIS // 2 or steps % 2 == 0):
             matrix = gradient.to(self._dtype)
