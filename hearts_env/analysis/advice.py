@@ -27,20 +27,25 @@ def analysis_data(analysis: Analysis) -> dict[str, Any]:
         "moves": [option_data(option) for option in analysis.moves],
         "holders": analysis.holders.tolist(),
         "samples": analysis.samples,
+        "too_close": [option.label for option in analysis.too_close],
+        "made": analysis.made and option_data(analysis.made),
+        "parts": analysis.breakdown and analysis.breakdown.parts,
     }
 
 
-def analysis_text(analysis: Analysis, view: np.ndarray, rules: Rules) -> str:
-    reach, best = t_quantile(analysis.samples - 1), analysis.moves[0]
+def analysis_text(analysis: Analysis, view: np.ndarray, rules: Rules, verdict: str = "") -> str:
+    """`verdict` is on the move that was made."""
+    best = analysis.moves[0]
     columns = {
         "Policy": lambda o: f"{o.probability:.0%}",
         "Cost": lambda o: "best" if o is best else f"{o.cost:.1f} ± {o.cost_ci95:.1f}",
-        "Margin": lambda o: f"{o.margin:+z.1f} ± {reach * o.margin_error:.1f}",
+        "Margin": lambda o: f"{o.margin:+z.1f} ± {t_quantile(o.samples - 1) * o.margin_error:.1f}",
         "Wins match": lambda o: _percent(o.win_chance),
         "Takes trick": lambda o: _percent(o.takes_trick),
         "Takes QS": lambda o: _percent(o.takes_queen),
         "Makes moon": lambda o: _percent(o.makes_moon),
         "Concedes moon": lambda o: _percent(o.concedes_moon),
+        "Deals": lambda o: f"{o.samples:,}",
     }
     columns = {title: cell for title, cell in columns.items() if cell(best)}
     rows = [[move.label, *(cell(move) for cell in columns.values())] for move in analysis.moves]
@@ -50,10 +55,19 @@ def analysis_text(analysis: Analysis, view: np.ndarray, rules: Rules) -> str:
             "",
             text_table([["", *columns], *rows]),
             "",
-            f"Cost and margin are points, ± a 95% interval over {analysis.samples} sampled deals.",
+            "Cost and margin are points, ± a 95% interval over the sampled deals.",
+            _conclusion(analysis),
+            *[verdict] * bool(verdict),
             *(_holder_lines(analysis.holders, rules) if view[0].public.phase == PLAYING else ()),
         ]
     )
+
+
+def _conclusion(analysis: Analysis) -> str:
+    best, rivals = analysis.moves[0].label, ", ".join(move.label for move in analysis.too_close)
+    if rivals:
+        return f"{best} is the first choice, but it is too close to call against {rivals}."
+    return f"{best} is {'clearly best' if len(analysis.moves) > 1 else 'the only move'}."
 
 
 def _percent(share: float | None) -> str:

@@ -4,10 +4,11 @@ import collections
 
 import numpy as np
 
-from hearts_env.cards import from_set, to_set
+from hearts_env.cards import ACTION_NAMES, from_set, to_set
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import legal_actions
 from hearts_env.engine.state import PASSING
+from hearts_env.errors import HeartsError
 from hearts_env.policies.base import Policy, distinct_actions
 
 LIKELIEST_PASSES = 5
@@ -29,16 +30,30 @@ class Moves:
         self.is_pass = view["public"]["phase"].item() == PASSING
         self.preferences = policy.preferences(view)[0]
         self._known = {1 << run[-1]: float(self.preferences[run].sum()) for run in self.runs}
-        picks = view["public"]["pass_count"].item() - view["passed"].item().bit_count()
-        for _ in range(picks - 1 if self.is_pass else 0):
+        self._picks = view["public"]["pass_count"].item() - view["passed"].item().bit_count()
+        for _ in range(self._picks - 1 if self.is_pass else 0):
             self._known = self._picked_on(self._likeliest(BEAM))
         self.probabilities = self._likeliest(LIKELIEST_PASSES)
 
     def include(self, actions: list[int]) -> int:
         """Judge this move too. Returns the one that stands for it."""
+        self._check(actions)
         move = self._highest_equal(to_set(actions))
         self.probabilities[move] = self._known.get(move, 0.0)
         return move
+
+    def _check(self, actions: list[int]) -> None:
+        if len(actions) != (due := self._picks if self.is_pass else 1):
+            raise HeartsError(f"move: give {due}, not {len(actions)}: {_names(actions)}.")
+        view, left = self._view.copy(), to_set(actions)
+        # A card that may not be passed becomes legal once no other is left.
+        while left and (legal := left & view["legal"].item()):
+            left ^= legal
+            if self.is_pass:
+                _pick(view, self._policy.packed, np.array([legal], np.int64))
+        if left:
+            allowed = _names(from_set(self._view["legal"][0]))
+            raise HeartsError(f"move: {_names(from_set(left))} is not legal. Legal: {allowed}.")
 
     def _highest_equal(self, move: int) -> int:
         for run in self.runs:
@@ -64,6 +79,10 @@ class Moves:
                 longer = self._highest_equal(picked | 1 << card)
                 found[longer] += max(probability, 1e-30) * float(preferences[card])
         return dict(found)
+
+
+def _names(actions: list[int]) -> str:
+    return " ".join(ACTION_NAMES[action] for action in actions)
 
 
 @kernel

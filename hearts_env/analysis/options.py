@@ -7,27 +7,24 @@ from typing import Any
 import numpy as np
 
 from hearts_env.analysis import outcomes as column
+from hearts_env.analysis.costs import Breakdown, break_down
+from hearts_env.analysis.estimates import Estimates, points_per_margin
 from hearts_env.analysis.holders import holders
 from hearts_env.analysis.moves import Moves
+from hearts_env.analysis.outcomes import Trials
 from hearts_env.analysis.position import position_view
-from hearts_env.cards import ACTION_NAMES, from_set
+from hearts_env.analysis.typed import Cards
+from hearts_env.cards import ACTION_NAMES, from_set, parse_action, parse_cards, to_set
 from hearts_env.engine.chance import POLICY_NOISE, derive, key_from_seed
-from hearts_env.engine.state import PASSING, PLAYING, pack
-from hearts_env.errors import whole_number
-from hearts_env.evaluation.intervals import t_quantile
-from hearts_env.nn.layers import POINTS_PER_LOGIT
+from hearts_env.errors import located, whole_number
 from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy
 from hearts_env.rules import Rules, RulesLike
-from hearts_env.search.equity import worth_in_points
-from hearts_env.search.search import mean_and_error
-from hearts_env.search.selection import PRIOR_SPREAD
-from hearts_env.util.threads import thread_count
 
 MIN_SAMPLES, MAX_SAMPLES = 16, 65_536
 CARDS_PLAYED, USUAL_SAMPLES = 26_000, (24, 512)
 """By default, all the rollouts together play about so many cards, on between so many deals."""
-LEAST_PROBABILITY = 1e-6
+LEAST_MISTAKE = 0.05
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +49,7 @@ class Option:
     takes_queen: float
     makes_moon: float
     concedes_moon: float
+    samples: int
 
     @property
     def name(self) -> str:
@@ -72,7 +70,7 @@ class Option:
     @property
     def is_mistake(self) -> bool:
         """Whether the cost is above zero by more than its noise."""
-        return self.cost > max(self.cost_ci95, 0.05)
+        return self.cost > max(self.cost_ci95, LEAST_MISTAKE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,8 +82,16 @@ class Analysis:
     holders: np.ndarray
     """float [players, 52], the viewer being seat 0."""
     samples: int
+    """The most deals that any move was tried on."""
     made: Option | None = None
     """Which of `moves` was made, if that was given."""
+    breakdown: Breakdown | None = None
+    """Where its cost comes from, if it is a mistake."""
+
+    @property
+    def too_close(self) -> list[Option]:
+        """The other moves that may be as good as the first."""
+        return [move for move in self.moves[1:] if not move.is_mistake]
 
 
 def analyse(
@@ -94,18 +100,27 @@ def analyse(
     rules: RulesLike | None = None,
     seed: int | None = 0,
     *,
+    move: Cards | int | None = None,
     samples: int | None = None,
     threads: int | None = None,
     **overrides: Any,
 ) -> Analysis:
     """For an observation, or a view of the line protocol. See docs/analysis.md."""
     view, rules = position_view(position, rules, overrides, policy)
-    loaded = load_policy(policy, rules, seed)
+    made, loaded = parse_move(move), load_policy(policy, rules, seed)
     try:
-        return analyse_view(loaded, view, seed, samples=samples, threads=threads)
+        return analyse_view(loaded, view, seed, samples=samples, threads=threads, made=made)
     finally:
         if not isinstance(policy, Policy):
             loaded.close()
+
+
+def parse_move(move: Any) -> list[int]:
+    """The actions of a card, a choice or a whole pass."""
+    with located("move"):
+        if isinstance(move, int | np.integer) or str(move).strip().lower() in ACTION_NAMES[52:]:
+            return [parse_action(move)]
+        return [] if move is None else parse_cards(move)
 
 
 def analyse_view(
@@ -118,63 +133,40 @@ def analyse_view(
     made: Sequence[int] = (),
 ) -> Analysis:
     """For one VIEW [1] of a seat to move. `made` is a legal move to judge among the others."""
-    rules, key, moves = policy.rules, key_from_seed(seed, POLICY_NOISE), Moves(policy, view)
+    key, moves = key_from_seed(seed, POLICY_NOISE), Moves(policy, view)
+    trials = Trials(policy, view, derive(key, 0), threads)
     judged = sorted(moves.probabilities, key=lambda move: -moves.probabilities[move])
-    passing = view["public"]["phase"].item() == PASSING
-    if samples is None:  # A few cards more stand for the cost of valuing the end.
-        cards = len(rules.deck) - view["public"]["play_count"].item() + 8
-        cards += rules.players * view["public"]["pass_count"].item() * passing
-        samples = int(np.clip(CARDS_PLAYED / cards / len(judged), *USUAL_SAMPLES))
-    samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
-    move_made = moves.include(list(made)) if made else None
+    if samples is None:
+        deals = int(np.clip(CARDS_PLAYED / trials.length / len(judged), *USUAL_SAMPLES))
+    else:
+        deals = samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)
+    stand_in = moves.include(list(made)) if made else None
     judged += moves.probabilities.keys() - judged
 
-    search = policy.start_search(view, derive(key, 0))
-    search.policy = player = search.policy.seated_at(rules)
-    search.value = column.outcomes_after(search.value, player, view)
-    search.threads = thread_count(threads) if player.thread_safe else 1
-    in_play = view["public"]["phase"].item() == PLAYING
-    options = _options(moves, judged, search.try_moves(judged, samples), rules, in_play)
-    ranked = sorted(options.values(), key=lambda option: option.cost)
+    estimates = Estimates(trials, judged, np.array([moves.probabilities[m] for m in judged]), deals)
+    if moves.is_pass and samples is None:
+        estimates.settle_the_pass()
+    options = _options(moves, judged, estimates.figures())
+    best, breakdown = min(options, key=lambda move: options[move].cost), None
+    if stand_in:
+        own = dataclasses.replace(options[stand_in], action=min(made), actions=tuple(sorted(made)))
+        # The best of many moves looks better than it is, so a fault is judged again on fresh deals.
+        if own.cost > max(own.cost_ci95 / 2, LEAST_MISTAKE):
+            breakdown = break_down(trials, to_set(made), to_set(options[best].actions), samples)
+            own, options[best] = _revised(own, options[best], breakdown, policy.rules)
+        options[stand_in] = own
+    ranked = [options[move] for move in sorted(options, key=lambda m: (options[m].cost, m != best))]
     return Analysis(
         _by_action(moves, ranked),
         ranked,
         holders(policy, view, derive(key, 1)),
-        samples,
-        options.get(move_made or 0),
+        max(option.samples for option in ranked),
+        options[stand_in] if stand_in else None,
+        breakdown if stand_in and options[stand_in].is_mistake else None,
     )
 
 
-def _options(
-    moves: Moves, judged: list[int], results: np.ndarray, rules: Rules, in_play: bool
-) -> dict[int, Option]:
-    """From `results` [moves, deals, columns], with the policy's favourite move first."""
-    margins, wins, means = results[..., column.JUDGED], _win_chances(results), results.mean(axis=1)
-    worth, unit = margins, 26 / rules.penalty_total
-    if rules.deals != 1:
-        worth = worth_in_points(wins, margins * unit, means[:, column.DEALS_LEFT].mean()) / unit
-    probabilities = np.array([moves.probabilities[move] for move in judged])
-    believed = _believed_share(*mean_and_error((worth - worth[0]) * unit), probabilities)
-
-    def tempered(by_deal: np.ndarray) -> np.ndarray:
-        return by_deal[0].mean() + believed * (by_deal - by_deal[0]).mean(axis=1)
-
-    best = tempered(worth).argmax()
-    # A point taken is also a point that another side escapes, and a margin counts both.
-    worth = worth * (1 - 1 / int(pack(rules)["sides"][0]))
-    columns = {
-        "probability": probabilities,
-        "margin": tempered(margins),
-        "margin_error": mean_and_error(margins)[1],
-        "win_chance": tempered(wins).clip(0, 1) if rules.deals != 1 else None,
-        "cost": tempered(worth)[best] - tempered(worth),
-        "cost_error": mean_and_error(worth[best] - worth)[1],
-        "cost_ci95": mean_and_error(worth[best] - worth)[1] * t_quantile(results.shape[1] - 1),
-        "takes_trick": means[:, column.TRICK] if in_play else None,
-        "takes_queen": means[:, column.QUEEN],
-        "makes_moon": means[:, column.MOON_MADE],
-        "concedes_moon": means[:, column.MOON_CONCEDED],
-    }
+def _options(moves: Moves, judged: list[int], columns: dict[str, Any]) -> dict[int, Option]:
     options = {}
     for row, move in enumerate(judged):
         actions = equals = from_set(move)
@@ -183,29 +175,33 @@ def _options(
         else:
             equals = next(run for run in moves.runs if actions[0] in run)
             actions = [max(reversed(equals), key=lambda action: moves.preferences[action])]
-        figures: Any = {k: v if v is None else float(v[row]) for k, v in columns.items()}
+        figures: Any = {k: v if v is None else v[row].item() for k, v in columns.items()}
         options[move] = Option(actions[0], tuple(actions), tuple(equals), **figures)
     return options
 
 
-def _win_chances(results: np.ndarray) -> np.ndarray:
-    """[moves, deals], less the luck of how each deal went on after it was judged."""
-    luck = results[..., column.MARGIN] - results[..., column.JUDGED]
-    wins, spread = results[..., column.WIN], luck - luck.mean(axis=1, keepdims=True)
-    return wins - luck * (wins * spread).sum() / max((spread**2).sum(), 1e-9)
-
-
-def _believed_share(gains: np.ndarray, errors: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """How much of each move's gain over the favourite to believe, from 0 to 1.
-
-    Of many moves, one will seem to gain by luck. So a gain shrinks towards the policy's own opinion
-    while it is uncertain: by one standard error at the least, and two at the most.
-    """
-    odds = np.maximum(probabilities, LEAST_PROBABILITY) / max(probabilities[0], LEAST_PROBABILITY)
-    trust = PRIOR_SPREAD**2 / (PRIOR_SPREAD**2 + errors**2)
-    shrunk = trust * gains + (1 - trust) * POINTS_PER_LOGIT * np.log(odds)
-    believed = np.clip(shrunk, gains - 2 * errors, gains - errors)
-    return np.where(gains > 0, believed / np.maximum(gains, 1e-12), 1).clip(0, 1)
+def _revised(own: Option, best: Option, found: Breakdown, rules: Rules) -> list[Option]:
+    """Both moves, with the figures of the second look at them."""
+    cost, scale = max(found.cost, 0), points_per_margin(rules)
+    own = dataclasses.replace(
+        own,
+        margin=best.margin - (cost - found.parts["match"]) / scale,
+        margin_error=float(np.hypot(best.margin_error, found.cost_error / scale)),
+        cost=cost,
+        cost_error=found.cost_error,
+        cost_ci95=found.cost_ci95,
+        samples=found.samples,
+    )
+    shares = {
+        "win_chance": column.WIN,
+        "takes_trick": column.TRICK,
+        "takes_queen": column.QUEEN,
+        "makes_moon": column.MOON_MADE,
+        "concedes_moon": column.MOON_CONCEDED,
+    }
+    known = {name: found.means[at] for name, at in shares.items() if getattr(own, name) is not None}
+    figures: Any = [{k: min(max(pair[side], 0), 1) for k, pair in known.items()} for side in (0, 1)]
+    return [dataclasses.replace(own, **figures[0]), dataclasses.replace(best, **figures[1])]
 
 
 def _by_action(moves: Moves, ranked: list[Option]) -> list[Option]:

@@ -126,7 +126,10 @@ def _check_pass(cards: dict[str, list[int]], count: int, phase: str) -> None:
     if both := set(cards["passed"]) & set(cards["received"]):
         raise HeartsError(f"{CARD_NAMES[min(both)]} cannot be both passed and received.")
     if phase == "pass" and passed >= count:
-        raise HeartsError(f"The pass of {count} cards is made: give the cards received too.")
+        raise HeartsError(
+            f"The pass of {count} cards is made: give the cards received too. To have a pass "
+            "judged, give it as the move."
+        )
     if phase == "play" and (passed, received) != (count, count):
         raise HeartsError(
             f"In this deal {count} cards are passed and {count} received, but {passed} and "

@@ -34,6 +34,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--pass-to", metavar="SEAT", help="left, right, across, none, or an offset")
     parser.add_argument("--pass-count", type=int, metavar="N", help="as the dealer named it")
     parser.add_argument("--deals-played", type=int, metavar="N", help="in a match of fixed length")
+    parser.add_argument("--move", nargs="+", metavar="CARDS", help="a pass or card to be judged")
     parser.add_argument("--policy", default="champion", metavar="P", help=POLICY_HELP)
     add_rules_options(parser)
     parser.add_argument("--samples", type=int, metavar="N", help="deals to try each option on")
@@ -45,24 +46,29 @@ def add_parser(subparsers: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     from hearts_env import __version__
     from hearts_env.analysis.advice import analysis_data, analysis_text
-    from hearts_env.analysis.options import analyse_view
+    from hearts_env.analysis.options import analyse_view, parse_move
     from hearts_env.analysis.position import position_view
+    from hearts_env.playing.verdict import judgement
     from hearts_env.policies.external.protocol import view_lines
     from hearts_env.policies.loading import load_policy
     from hearts_env.render.names import without_local_paths
 
-    overrides = parse_settings(options.set)
+    overrides, made = (
+        parse_settings(options.set),
+        parse_move(options.move and " ".join(options.move)),
+    )
     view, rules = position_view(_position(options), options.rules, overrides, None)
     with running_policies(), load_policy(options.policy, rules, options.seed) as policy:
-        analysis = analyse_view(policy, view, options.seed, samples=options.samples)
+        analysis = analyse_view(policy, view, options.seed, samples=options.samples, made=made)
     if not options.json:
-        print(analysis_text(analysis, view, rules))
+        print(analysis_text(analysis, view, rules, judgement(analysis, rules)))
         return
     settings = {
         "release": __version__,
         "policy": without_local_paths(options.policy),
         "checkpoint_sha256": (policy.checkpoint_identity or {}).get("sha256"),
         "seed": options.seed,
+        "fixed_samples": options.samples,
         "rules": rules.to_dict(),
         "position": json.loads(view_lines(view, rules)[0]),
     }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from hearts_env import analysis
+from hearts_env.analysis.costs import Breakdown
 from hearts_env.analysis.options import MAX_SAMPLES, MIN_SAMPLES, Option
 from hearts_env.engine.batch import MOVER, new_scratch, view_tables
 from hearts_env.engine.state import PASSING
@@ -26,6 +27,8 @@ class Decision:
     taken: Option
     options: list[Option]
     """The best first."""
+    breakdown: Breakdown | None = None
+    """Where the cost comes from, if `taken` is a mistake."""
 
 
 class Reviewer:
@@ -69,8 +72,10 @@ class Reviewer:
             move = [later for _, later in moments[place : place + due] if later is not None]
             choice = int(distinct_actions(view, self.policy.packed)[0]).bit_count() > 1
             if choice and len(move) == due and not (passing and view[0].passed):
+                found, deal = self._analysis(view, tuple(move)), int(public.deals_played) + 1
+                assert found.made is not None
                 decisions[place] = Decision(
-                    int(public.deals_played) + 1, stage(states), seat, *self._options(view, move)
+                    deal, stage(states), seat, found.made, found.moves, found.breakdown
                 )
         return decisions
 
@@ -80,12 +85,6 @@ class Reviewer:
                 self.policy, view, samples=self.samples, made=made
             )
         return self._known[key]
-
-    def _options(self, view: np.ndarray, move: list[int]) -> tuple[Option, list[Option]]:
-        found = self._analysis(view, tuple(move))
-        made = found.made or found.moves[0]
-        taken = dataclasses.replace(made, action=min(move), actions=tuple(sorted(move)))
-        return taken, [taken if option is made else option for option in found.moves]
 
 
 def costliest(decisions: Iterable[Decision]) -> list[Decision]:

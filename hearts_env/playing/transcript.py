@@ -12,7 +12,7 @@ from hearts_env.playing.account import DealAccount, Phrase, deal_accounts, endin
 from hearts_env.playing.review import Decision, Reviewer, costliest
 from hearts_env.playing.timeline import score_sheet
 from hearts_env.playing.variants import describe_rules
-from hearts_env.playing.verdict import comparison, reason
+from hearts_env.playing.verdict import choice_words, comparison, price, reason
 from hearts_env.records import Record
 from hearts_env.render.characters import (
     ACTION_SPANS,
@@ -77,7 +77,7 @@ def sheet_lines(deals: Sequence[DealLog], scene: Scene) -> Iterator[Text]:
 
 def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]) -> Iterator[Text]:
     """The mistakes, costliest first, and then every decision."""
-    mistakes = costliest(decisions)
+    mistakes, rules = costliest(decisions), reviewer.policy.rules
     yield Text.assemble(
         ("Review by ", "bold"),
         (reviewer.name if reviewer.name.isprintable() else repr(reviewer.name), "bold"),
@@ -91,9 +91,12 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
     if mistakes:
         yield Text("\nCostliest mistakes", "bold")
     for mistake in mistakes:
-        told = _phrase_spans(comparison(mistake, names[mistake.seat]))
-        yield Text.assemble(f"  {_cost(mistake.taken)}  {_place(mistake)}: ", *told)
-        yield Text.assemble(" " * 17, *_phrase_spans(reason(mistake, reviewer.policy.rules)))
+        taken, best, found = mistake.taken, mistake.options[0], mistake.breakdown
+        told = _phrase_spans(comparison(taken, best, names[mistake.seat]))
+        yield Text.assemble(f"  {_cost(taken)}  {_place(mistake)}: ", *told)
+        assert found is not None
+        for phrase in (reason(taken, best, found, rules), price(taken, found, rules)):
+            yield Text.assemble(" " * 17, *_phrase_spans(phrase))
     for decision in decisions:
         yield Text.assemble("\n", _title(decision, names), style="bold")
         labels = [Text.assemble(*_move_spans(option.label)) for option in decision.options]
@@ -107,7 +110,7 @@ def review_lines(decisions: list[Decision], reviewer: Reviewer, names: list[str]
 
 
 def _move_spans(move: str) -> list[str | tuple[str, str]]:
-    return [ACTION_SPANS.get(part, part) for part in re.split("([ /])", move)]
+    return [ACTION_SPANS.get(part, part) for part in re.split("([ /])", choice_words(move))]
 
 
 def _title(decision: Decision, names: list[str]) -> Text:

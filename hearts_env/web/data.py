@@ -89,11 +89,17 @@ def _steps(
 
 
 def _decision_data(decision: Decision, scene: Scene, rules: Rules) -> Json:
-    mistake = decision.taken.is_mistake
-    return vars(decision) | {
-        "taken": option_data(decision.taken),
-        "options": [option_data(option) for option in decision.options],
-        "grade": verdict.grade(decision),
-        "comparison": verdict.comparison(decision, scene.seats[decision.seat].name),
-        "why": [*verdict.reason(decision, rules), " ", verdict.price(decision)] if mistake else [],
+    taken, best = decision.taken, decision.options[0]
+    options = [option_data(option) for option in decision.options]
+    return {
+        "deal": decision.deal,
+        "stage": decision.stage,
+        "seat": decision.seat,
+        "taken": option_data(taken),
+        "options": [
+            option | {"words": verdict.choice_words(option["label"])} for option in options
+        ],
+        "grade": verdict.grade(taken),
+        "comparison": verdict.comparison(taken, best, scene.seats[decision.seat].name),
+        "why": verdict.explanation(taken, best, decision.breakdown, rules),
     }
