@@ -1,6 +1,10 @@
-"""Whether advice is steady and its reasons true: `python -m benchmarks.advice passes|reasons`."""
+"""Whether advice is steady, its intervals hold and its reasons are true.
+
+`python -m benchmarks.advice passes|intervals|reasons COUNT SEED`
+"""
 
 import argparse
+import collections
 import itertools
 import time
 from collections.abc import Iterator
@@ -18,7 +22,7 @@ from hearts_env.evaluation.intervals import t_quantile
 PRESETS = ("standard", "omnibus", "black_maria", "spot", "partnership")
 LEVELS = ("level:1", "level:3", "level:5")
 CHECKING_DEALS, CHECKING_NOISE = 2048, 2**40
-"""Claims are checked on other deals, played to the end with no help from the critic."""
+"""Claims are checked on other deals. Costs and gains come from playing those to the end."""
 
 
 def passes(count: int, seed: int) -> None:
@@ -45,6 +49,30 @@ def passes(count: int, seed: int) -> None:
     if overruled > 1:
         reach = t_quantile(overruled - 1) * np.std(gains, ddof=1) / overruled**0.5
         print(f"{overruled} differ from the policy's, and gain {np.mean(gains):.2f} ± {reach:.2f}")
+
+
+def intervals(count: int, seed: int) -> None:
+    """One position from each match between champions. Every eighth is a pass."""
+    champion, game = hearts_env.load_policy("champion"), hearts_env.Game(seed=seed)
+    random, held = np.random.default_rng(seed), collections.defaultdict(list)
+    for number in range(count):
+        game.reset()
+        phase, views = "play" if number % 8 else "pass", []
+        while not game.over:
+            view = game.views(game.turn)
+            begun = phase == "pass" and view["passed"].item()
+            if game.phase == phase and len(game.legal_actions) > 1 and not begun:
+                views.append(view)
+            game.step(champion(game.observe(game.turn)))
+        view = views[random.integers(len(views))]
+        moves = analyse_view(champion, view, number).moves
+        trials = Trials(champion, view, CHECKING_NOISE + number, None)
+        exact = trials.judge([to_set(move.actions) for move in moves], 2 * CHECKING_DEALS)
+        for move, margin in zip(moves, exact.mean(axis=1), strict=True):
+            reach = t_quantile(move.samples - 1) * move.margin_error
+            held[phase].append(abs(move.margin - margin) <= reach + 1e-6)
+    for phase, cases in held.items():
+        print(f"In the {phase}, the margins' intervals held {sum(cases)} of {len(cases)}")
 
 
 def mistakes(preset: str, seed: int) -> Iterator[tuple[Trials, Analysis]]:
@@ -85,8 +113,9 @@ def reasons(count: int, seed: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["passes", "reasons"])
+    checks = {check.__name__: check for check in (passes, intervals, reasons)}
+    parser.add_argument("what", choices=checks)
     parser.add_argument("count", type=int)
     parser.add_argument("seed", type=int)
     options = parser.parse_args()
-    {"passes": passes, "reasons": reasons}[options.what](options.count, options.seed)
+    checks[options.what](options.count, options.seed)

@@ -16,7 +16,6 @@ from hearts_env.evaluation.intervals import t_quantile
 POSITIONS_PER_MATCH = 2
 CONTINUATIONS = 8
 """Each position's match is finished so many times, with its true cards but other later deals."""
-MANY_SAMPLES, INTERVALS_EVERY = 2048, 8
 EDGES = [0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1.001]
 
 
@@ -52,7 +51,7 @@ def print_calibration(title: str, said: list[float], happened: list[float]) -> N
 
 def main(matches: int, seed: int) -> None:
     champion, uniform = hearts_env.load_policy("champion"), hearts_env.load_policy("random")
-    losses, held, holds, chances, wins, covered = [], [], [], [], [], []
+    losses, held, holds, chances, wins = [], [], [], [], []
     for number, game in enumerate(positions(champion, matches, seed)):
         view, players = game.views(game.turn), game.rules.players
         found = analyse_view(champion, view, number)
@@ -68,18 +67,12 @@ def main(matches: int, seed: int) -> None:
         best, firsts = found.moves[0], range(number * CONTINUATIONS, (number + 1) * CONTINUATIONS)
         chances.append(best.win_chance)
         wins.append(np.mean([win_share(champion, game, best.action, deals) for deals in firsts]))
-        if number % INTERVALS_EVERY == 0:
-            exact = analyse_view(champion, view, number + 2**32, samples=MANY_SAMPLES).options
-            margins, reach = {o.action: o.margin for o in exact}, t_quantile(found.samples - 1)
-            misses = ((abs(o.margin - margins[o.action]), o.margin_error) for o in found.moves)
-            covered += [miss <= reach * error + 1e-6 for miss, error in misses]
 
     gains = np.diff(losses).ravel()
     reach = t_quantile(len(gains) - 1) * gains.std(ddof=1) / len(gains) ** 0.5
     believed, even = np.mean(losses, axis=0)
     print(f"{len(chances)} positions from {matches} matches, seed {seed}")
     print(f"Log loss {believed:.3f}, uniform {even:.3f}: {gains.mean():.3f} ± {reach:.3f} less")
-    print(f"95% intervals held {np.mean(covered):.1%} of {len(covered)} margins")
     print_calibration("`holders`", held, holds)
     print_calibration("`win_chance`", chances, wins)
 

@@ -172,7 +172,7 @@ def unseen_error(trials: Trials, deals: np.ndarray | int, errors: np.ndarray | f
     if view["public"]["phase"].item() == PASSING and trials.has_critic:
         return np.zeros_like(errors)  # So early, its values are means over all endings.
     no_cards_left = view["public"]["play_count"].item() == len(rules.deck)
-    all_seen = no_cards_left or all_layouts(view, rules, 0, int(np.min(deals)) // 4) is not None
+    all_seen = no_cards_left or all_layouts(view, rules, 0, int(np.min(deals)) // 2) is not None
     certain = all_seen & (np.asarray(errors) < 1e-9)
     return np.where(certain, 0, RARE_SWING * rules.penalty_total / 26 / deals)
 

@@ -153,7 +153,9 @@ def analyse_view(
         # The best of many moves looks better than it is, so a fault is judged again on fresh deals.
         if own.cost > max(own.cost_ci95 / 2, LEAST_MISTAKE):
             breakdown = break_down(trials, to_set(made), to_set(options[best].actions), samples)
-            own, options[best] = _revised(own, options[best], breakdown, policy.rules)
+            revised = _revised(own, options[best], breakdown, policy.rules)
+            if own.is_mistake or revised[0].is_mistake:
+                own, options[best] = revised
         options[stand_in] = own
     ranked = [options[move] for move in sorted(options, key=lambda m: (options[m].cost, m != best))]
     return Analysis(
@@ -193,7 +195,6 @@ def _revised(own: Option, best: Option, found: Breakdown, rules: Rules) -> list[
         samples=found.samples,
     )
     shares = {
-        "win_chance": column.WIN,
         "takes_trick": column.TRICK,
         "takes_queen": column.QUEEN,
         "makes_moon": column.MOON_MADE,
@@ -201,6 +202,9 @@ def _revised(own: Option, best: Option, found: Breakdown, rules: Rules) -> list[
     }
     known = {name: found.means[at] for name, at in shares.items() if getattr(own, name) is not None}
     figures: Any = [{k: min(max(pair[side], 0), 1) for k, pair in known.items()} for side in (0, 1)]
+    if best.win_chance is not None:
+        gap = float(np.subtract(*found.means[column.WIN]))
+        figures[0]["win_chance"] = min(max(best.win_chance + gap, 0), 1)
     return [dataclasses.replace(own, **figures[0]), dataclasses.replace(best, **figures[1])]
 
 

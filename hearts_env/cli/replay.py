@@ -48,6 +48,7 @@ def run(options: argparse.Namespace) -> None:
     from rich.text import Text
 
     from hearts_env.playing.account import deal_accounts
+    from hearts_env.playing.company import table_names
     from hearts_env.playing.review import Reviewer
     from hearts_env.playing.terminal import print_lines, print_review, with_progress
     from hearts_env.playing.transcript import record_lines
@@ -63,7 +64,8 @@ def run(options: argparse.Namespace) -> None:
         for number, record in _chosen_records(options):
             rules = record.rules
             seat = whole_number("--seat", options.seat, 0, rules.players - 1)
-            viewpoint = Viewpoint(rules, seat, record.names, options.show_all)
+            names = table_names(record.names) if record.sittings and record.names else record.names
+            viewpoint = Viewpoint(rules, seat, names, options.show_all)
             if options.review and rules not in reviewers:
                 policy = open_policies.enter_context(load_policy(options.review, rules, seed=0))
                 reviewers[rules] = Reviewer(policy, options.review, options.samples)

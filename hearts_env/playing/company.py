@@ -1,12 +1,14 @@
 """Who a person plays against, and who coaches them."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 from hearts_env.errors import HeartsError, check_seed
 from hearts_env.nn.catalogue import CHAMPION
 from hearts_env.playing.review import Reviewer
+from hearts_env.playing.variants import describe_rules
 from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy, policy_name
 from hearts_env.policies.searching.network_search import NetworkSearch
@@ -29,6 +31,13 @@ LEVELS = {
     "master": "champion+search",
 }
 """The policy behind each word for the opponents' strength, weakest first."""
+_WORDS = {name: word.capitalize() for word, name in LEVELS.items()} | {"level:10": "Expert"}
+
+
+def table_names(names: Sequence[str]) -> list[str]:
+    """The person's name, and the opponents' in a player's words, as in `Beginner`."""
+    holders = (name.split(" / ") for name in names[1:])
+    return [names[0], *(" / ".join(_WORDS.get(n.lower(), n) for n in seat) for seat in holders)]
 
 
 class Company:
@@ -83,13 +92,30 @@ class Company:
         return {} if whole else {"opponents": list(opponents), "coach": coach}
 
     def following(self, rules: Rules, opponent: str | None) -> "Company":
-        """The company of a next match: the same, but for `opponent` if that is given."""
+        """The company of a next match: the same, but for `opponent` if that is given.
+
+        Opponents take the seats in their order, however many there are. The champion takes over
+        from a coach that does not know the new rules.
+        """
         opponents, coach = self._given
-        if opponent is not None:
-            opponents = [opponent]
-        elif len(set(opponents)) == 1:
-            opponents = opponents[:1]
-        return Company(rules, self.sitting.names[0], opponents, coach, self.sitting.seed)
+        opponents = opponents if opponent is None else [opponent]
+        seated = list(itertools.islice(itertools.cycle(opponents), rules.players - 1))
+        if rules != self.rules:
+            coach = coach if _can_play(coach, rules) else None
+            for unable in (each for each in dict.fromkeys(seated) if not _can_play(each, rules)):
+                raise HeartsError(
+                    f"{_recorded(unable)} cannot play {describe_rules(rules).name}. "
+                    "Choose other opponents for the new match."
+                )
+        return Company(rules, self.sitting.names[0], seated, coach, self.sitting.seed)
+
+
+def _can_play(policy: Any, rules: Rules) -> bool:
+    try:
+        load_policy(policy, rules, 0).close()
+    except HeartsError:
+        return False
+    return True
 
 
 def _recorded(policy: Any) -> str:

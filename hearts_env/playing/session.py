@@ -14,7 +14,7 @@ from hearts_env.engine.chance import POLICY_NOISE, derive, key_from_seed
 from hearts_env.engine.explain import objection
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown
 from hearts_env.game import Game
-from hearts_env.playing.company import Company
+from hearts_env.playing.company import Company, table_names
 from hearts_env.playing.resuming import sittings_after
 from hearts_env.playing.review import Reviewer
 from hearts_env.playing.timeline import is_settled, take_step
@@ -63,7 +63,8 @@ class Session:
 
     @property
     def viewpoint(self) -> Viewpoint:
-        return Viewpoint(self.game.rules, PERSON, self.company.sitting.names, self._show_all)
+        names = table_names(self.company.sitting.names)
+        return Viewpoint(self.game.rules, PERSON, names, self._show_all)
 
     @property
     def coach(self) -> Reviewer:
@@ -122,14 +123,15 @@ class Session:
         last_card = [t["public"]["play_count"].item() for t in tables].index(len(game.rules.deck))
         return self._moved(game, tables[last_card:])
 
-    def take_back(self) -> None:
-        """Return to before the person's last move. The record says so, as cards have been seen."""
+    def take_back(self) -> list[int]:
+        """Undo the person's last move, and return it. The record says so, as cards were seen."""
         if not self._moves:
             raise HeartsError("You have no move to take back.")
-        step = self._moves[-1]
+        step, actions = self._moves[-1], self._record.actions
         take_backs = (*(min(earlier, step) for earlier in self._record.take_backs), step)
         self._update(self._record.replay(step), take_backs)
         self._moves.pop()
+        return actions[step : step + self.actions_due]
 
     def hint(self) -> list[str]:
         """The move that the coach would make: `actions_due` actions."""

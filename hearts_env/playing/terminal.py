@@ -56,6 +56,8 @@ def play_in_terminal(session: Session) -> None:
     """Until the match ends, the person quits or the input runs out."""
     rules = describe_rules(session.game.rules)
     greeting = f"{rules.name}: {rules.goal}. {session.company.description}"
+    if rules.differences:
+        greeting += f"\nUnlike ordinary Hearts: {' '.join(rules.differences)}"
     print_lines([Text(greeting), Text(HELP, "dim")])
     with contextlib.suppress(EOFError):
         while not session.game.over:
@@ -91,7 +93,7 @@ def _take_turn(session: Session) -> bool:
                 case "rules":
                     print_lines(map(Text, describe_rules(session.game.rules).topics.values()))
                 case "score" | "scores":
-                    print_lines(sheet_lines(session.game.history, scene))
+                    print_lines(sheet_lines(session.record(), scene))
                 case "table":
                     print_lines([Text.assemble(*scene_text(scene))])
                 case "help" | "" if line or len(scene.legal) > 1:
@@ -125,4 +127,4 @@ def _report(session: Session, scenes: list[Scene]) -> None:
         if scene.finished and scene.last_trick:
             last_trick = Text.assemble("\nLast trick: ", *trick_text(scene, scene.last_trick))
             print_lines([last_trick, Text(deal_result(scene), "bold"), Text()])
-            print_lines(sheet_lines(session.game.history, scene))
+            print_lines(sheet_lines(session.record(), scene))

@@ -1,7 +1,7 @@
 """A match as the run of tables that an onlooker would have seen."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from hearts_env.engine.batch import copy_records
 from hearts_env.engine.scoring import moon_shooter
 from hearts_env.engine.state import NONE, PHASES, PLAYING, pack, snapshot
 from hearts_env.engine.step import DEAL_SCORED, DEALT, apply_action
-from hearts_env.game import DealLog, Game
+from hearts_env.game import Game
 from hearts_env.records import Record
 from hearts_env.rules import Rules
 
@@ -66,13 +66,12 @@ def is_settled(states: np.ndarray, rules: Rules) -> bool:
     return not rules.no_tricks_bonus or all(piles)
 
 
-def score_sheet(deals: Iterable[DealLog]) -> list[dict[str, list[int]]]:
-    """The `points` of each scored deal, and the `totals` after it."""
-    return [
-        {
-            "points": log.points,
-            "totals": [sum(pair) for pair in zip(log.scores, log.points, strict=True)],
-        }
-        for log in deals
-        if log.points is not None
-    ]
+def score_sheet(record: Record) -> Iterator[dict[str, Any]]:
+    """The `points` of each scored deal, and the side that shot the `moon`, or None."""
+    game = record.replay(0)
+    for log in record.deals:
+        game.step_through(bytes(log.actions))
+        if log.points is not None:
+            shooter = int(game.states["last_shooter"][0])
+            moon = None if shooter == NONE else shooter % record.rules.sides
+            yield {"points": log.points, "moon": moon}

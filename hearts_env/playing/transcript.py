@@ -7,7 +7,6 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from hearts_env.analysis import Option
-from hearts_env.game import DealLog
 from hearts_env.playing.account import DealAccount, Phrase, deal_accounts, ending, exchange
 from hearts_env.playing.review import Decision, Reviewer, costliest
 from hearts_env.playing.timeline import score_sheet
@@ -34,7 +33,7 @@ def record_lines(record: Record, viewpoint: Viewpoint) -> Iterator[Text]:
         yield Text()
         yield from _deal_lines(deal)
     yield Text()
-    yield from sheet_lines(record.deals, deal.end)
+    yield from sheet_lines(record, deal.end)
     yield Text(ending(record, deal), "bold")
 
 
@@ -59,7 +58,7 @@ def _phrase_spans(phrase: Phrase) -> Iterator[Span]:
         yield from [(part, "")] if isinstance(part, str) else actions_text(part)
 
 
-def sheet_lines(deals: Sequence[DealLog], scene: Scene) -> Iterator[Text]:
+def sheet_lines(record: Record, scene: Scene) -> Iterator[Text]:
     """A column for each seat or, under teams, for each pair."""
 
     def row(label: object, cells: Sequence[object], style: str = "") -> Text:
@@ -68,10 +67,11 @@ def sheet_lines(deals: Sequence[DealLog], scene: Scene) -> Iterator[Text]:
         return Text(f"{label!s:5}{''.join(texts)}", style)
 
     yield row("Deal", scene.sides, "dim")
-    if any(deals[0].scores):
-        yield row("Start", deals[0].scores)
-    for number, scored in enumerate(score_sheet(deals), 1):
-        yield row(number, scored["points"])
+    if any(start := record.deals[0].scores):
+        yield row("Start", start)
+    for number, scored in enumerate(score_sheet(record), 1):
+        moon = "" if scored["moon"] is None else f"  {scene.sides[scored['moon']]} shot the moon"
+        yield row(number, scored["points"]).append(moon, "dim")
     yield row("Total", [seat.score for seat in scene.seats], "bold")
 
 

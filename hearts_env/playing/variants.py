@@ -19,6 +19,8 @@ class Variant:
     goal: str
     house_rules: list[str]
     """Where the rules differ from those that go by the name."""
+    differences: list[str]
+    """Where they differ from ordinary Hearts."""
     topics: dict[str, str]
     """All of the rules, by heading."""
 
@@ -38,14 +40,18 @@ def describe_rules(rules: Rules) -> Variant:
         name + ", house rules" * bool(house_rules),
         f"{length}, lowest score wins",
         house_rules,
-        dict(zip(_TOPICS, rules_in_words(rules), strict=True)),
+        [sentence for sentence in mine if sentence not in _sentences(Rules())],
+        _topics(rules),
     )
 
 
-def _sentences(rules: Rules) -> list[str]:
+def _topics(rules: Rules) -> dict[str, str]:
     """With the freedoms, which the rules give only by their silence."""
-    return [
-        *re.split(r"(?<=\.) ", " ".join(rules_in_words(rules))),
-        *["Penalty cards may be played on the first trick."] * rules.first_trick_points,
-        *["Hearts may be led at any time."] * (not rules.must_break_hearts),
-    ]
+    topics = dict(zip(_TOPICS, rules_in_words(rules), strict=True))
+    topics["Play"] += " Penalty cards may be played on the first trick." * rules.first_trick_points
+    topics["Play"] += " Hearts may be led at any time." * (not rules.must_break_hearts)
+    return topics
+
+
+def _sentences(rules: Rules) -> list[str]:
+    return re.split(r"(?<=\.) ", " ".join(_topics(rules).values()))

@@ -4,10 +4,11 @@ from hearts_env.analysis import Analysis, Option
 from hearts_env.analysis import outcomes as column
 from hearts_env.analysis.costs import Breakdown, Culprit
 from hearts_env.analysis.options import LEAST_MISTAKE
-from hearts_env.cards import CARD_NAMES, HEARTS, QUEEN_OF_SPADES
+from hearts_env.cards import CARD_NAMES, HEARTS, QUEEN_OF_SPADES, SUIT_NAMES
 from hearts_env.playing.account import Phrase
 from hearts_env.render.scene import counted
 from hearts_env.rules import Rules
+from hearts_env.text.rules_in_words import RANK_NAMES
 
 CLEAR_TRICK_GAP = 0.3
 
@@ -24,10 +25,10 @@ def choice_words(label: str) -> str:
 
 
 def grade(taken: Option) -> str:
-    """`mistake`, `close` where the coach leans another way but cannot be sure, or `best`."""
+    """`mistake`, `close` where another move may be better, or `best`."""
     if taken.is_mistake:
         return "mistake"
-    return "close" if taken.cost >= LEAST_MISTAKE else "best"
+    return "close" if taken.cost + taken.cost_ci95 >= LEAST_MISTAKE else "best"
 
 
 def comparison(taken: Option, best: Option, name: str) -> Phrase:
@@ -127,14 +128,15 @@ def _contrast(
         case "queen":
             aside = ", moons aside," * (max(taken.makes_moon, best.makes_moon) >= 0.01)
             shares = (each.takes_queen - each.makes_moon for each in (taken, best))
-            return often(["ends in taking ", ["QS"], aside], *shares)
+            return often([f"ends in taking the queen of spades{aside}"], *shares)
         case "penalties":
             moon = rules.penalty_total - max(rules.points[QUEEN_OF_SPADES], 0)
             both = zip(means[column.PENALTIES], means[column.MOON_MADE], strict=True)
             return points(*(max(total - moon * moons, 0) for total, moons in both))
         case "bonuses" if len(bonuses) == 1:
             shares = (total / rules.bonus_total for total in means[column.BONUSES])
-            return often(["ends in winning ", [CARD_NAMES[bonuses[0]]]], *shares)
+            suit, rank = divmod(bonuses[0], 13)
+            return often([f"ends in winning the {RANK_NAMES[rank]} of {SUIT_NAMES[suit]}"], *shares)
         case "bonuses":
             return points(*means[column.BONUSES])
         case "moon_made":

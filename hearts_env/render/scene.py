@@ -168,7 +168,7 @@ class Viewpoint:
             heading="",
             status="",
         )
-        scene.heading, scene.status = _heading(scene, state), _status(scene)
+        scene.heading, scene.status = _heading(scene, state, rules), _status(scene)
         return scene
 
     def tricks(self, states: np.ndarray) -> list[Trick]:
@@ -320,12 +320,12 @@ def _direction(offset: int, players: int) -> str | None:
     return f"to the {side}" if places == 1 else f"two seats to the {side}"
 
 
-def _heading(scene: Scene, state: State) -> str:
+def _heading(scene: Scene, state: State, rules: Rules) -> str:
     parts = [f"Deal {scene.deal}"]
     if state.redeals and not state.public.play_count:
         parts.append("dealt again after a misdeal")
     parts.append(f"pass {scene.pass_direction}" if scene.pass_direction else "no pass")
-    if state.public.hearts_broken and scene.phase == "play":
+    if rules.must_break_hearts and state.public.hearts_broken and scene.phase == "play":
         parts.append("hearts broken")
     return " · ".join(parts)
 

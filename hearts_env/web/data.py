@@ -33,7 +33,7 @@ def match_data(record: Record) -> Json:
     return {
         "rules": vars(variant) | {"topics": list(variant.topics.items())},
         "start": record.deals[0].scores,
-        "sheet": score_sheet(record.deals),
+        "sheet": list(score_sheet(record)),
     }
 
 

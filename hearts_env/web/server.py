@@ -11,7 +11,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
-from hearts_env.cards import parse_action, parse_card
+from hearts_env.cards import ACTION_NAMES, parse_action, parse_card
 from hearts_env.errors import HeartsError, one_of, whole_number
 from hearts_env.playing.account import deal_accounts
 from hearts_env.playing.company import LEVELS
@@ -62,8 +62,8 @@ class TableApi:
     def take_back(self) -> Json:
         with self._lock:
             self._require_current()
-            self._session.take_back()
-            return self._changed([self._session.scene()])
+            undone = [ACTION_NAMES[action] for action in self._session.take_back()]
+            return self._changed([self._session.scene()]) | {"undone": undone}
 
     def choices(self) -> Json:
         """What `next_match` takes. A variant or level of "" is the present one."""

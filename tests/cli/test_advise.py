@@ -83,3 +83,9 @@ def test_a_result_has_what_repeats_it_and_no_local_path(advise, tmp_path):
     assert again == result | {"policy": "champion"}
     assert json.loads(advise(view, "--set", "deals=1", "--json")[1])["rules"]["deals"] == 1
     assert "disagree in points" in advise(view, "--rules", "omnibus")[1]
+
+
+def test_a_pass_of_ones_own_is_judged_and_a_close_call_is_told(advise):
+    status, text = advise("--hand", HAND, "--move", "2c", "3d", "3s", "--samples", 64)
+    assert status == 0 and "is the first choice, but it is too close to call against" in text
+    assert "You passed 2C 3D 3S. Better was" in text and "Passing 2C 3D 3S costs" in text

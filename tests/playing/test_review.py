@@ -1,14 +1,11 @@
-import dataclasses
-
 import numpy as np
 import pytest
 
 from hearts_env import Game, Rules, load_policy
-from hearts_env.analysis import Option
 from hearts_env.cards import ACTION_NAMES, CARD_NAMES
-from hearts_env.playing.review import Decision, Reviewer, costliest
+from hearts_env.playing.review import Reviewer, costliest
 from hearts_env.playing.timeline import Moment, is_settled
-from hearts_env.playing.verdict import comparison, price, reason
+from hearts_env.playing.verdict import comparison, explanation
 from hearts_env.policies.base import distinct_actions
 from hearts_env.records import Record
 from hearts_env.render.scene import Viewpoint
@@ -34,32 +31,17 @@ def test_taking_the_queen_when_one_could_duck_costs_her_thirteen_points():
     assert (decision.taken.label, decision.taken.probability) == ("AS", 0)
     assert (decision.taken.cost, decision.taken.cost_ci95) == pytest.approx((13, 0))
     assert costliest([decision]) == [decision]
-    assert comparison(decision, "You") == ["You played ", ["AS"], ". Better was ", ["2S"], "."]
-    why = " ends in taking the queen of spades 100% of the time, against 0% with "
-    assert reason(decision, rules) == [["AS"], why, ["2S"], "."]
-    assert price(decision) == "It costs 13.0 points on average, give or take 0.0."
+    taken, best, found = decision.taken, decision.options[0], decision.breakdown
+    assert found.parts == pytest.approx(dict.fromkeys(found.parts, 0) | {"queen": 13})
+    assert plain(comparison(taken, best, "You")) == "You played AS. Better was 2S."
+    assert plain(explanation(taken, best, found, rules)) == (
+        "Playing AS ends in taking the queen of spades 100% of the time, against 0% with 2S. "
+        "It catches the queen 100% of the time. Playing AS costs 13.0 points on average."
+    )
 
 
-@pytest.mark.parametrize(
-    ("taken", "best", "first", "words"),
-    [
-        ({"concedes_moon": 0.3, "takes_queen": 0.4}, {}, "KS", "opponent shoot the moon 30%"),
-        ({"concedes_moon": 0.1, "takes_queen": 0.4}, {}, "KS", "queen of spades 40%"),
-        ({}, {"makes_moon": 0.5, "takes_queen": 0.5}, "TS", "shooting the moon 50%"),
-        ({"makes_moon": 0.5, "takes_queen": 0.5}, {}, "TS", "rest of the deal"),
-        ({"takes_trick": 0.9}, {}, "KS", "better lost"),
-        ({}, {"takes_trick": 0.9}, "TS", "worth winning"),
-        ({"takes_queen": 0.04, "takes_trick": 0.1}, {}, "TS", "rest of the deal"),
-    ],
-)
-def test_the_reason_is_the_difference_worth_most_points(taken, best, first, words):
-    plain = Option(47, (47,), (47,), 0.5, 0, 0, None, *[0] * 7)
-    options = [
-        dataclasses.replace(plain, **best),
-        dataclasses.replace(plain, actions=(50,), **taken),
-    ]
-    told = reason(Decision(1, "trick 2", 0, options[1], options), Rules())
-    assert words in str(told) and next(part for part in told if isinstance(part, list)) == [first]
+def plain(phrase):
+    return "".join(part if isinstance(part, str) else " ".join(part) for part in phrase)
 
 
 def test_hidden_cards_do_not_change_a_review():

@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from hearts_env import Game, HeartsError, IllegalActionError, Rules, parse_cards
+from hearts_env import Game, HeartsError, IllegalActionError, Rules, load_policy, parse_cards
 from hearts_env.playing.resuming import code_named_by
 from hearts_env.playing.session import Session
 from hearts_env.playing.timeline import is_settled
@@ -154,8 +154,9 @@ def test_skipping_plays_out_the_deal_and_no_further(moon, tmp_path):
 
 
 def test_a_new_match_that_cannot_start_leaves_the_old_one(tmp_path):
-    session = Session(moon_game(), ["random", "random", "heuristic"], path=tmp_path / "game.json")
-    with pytest.raises(HeartsError, match="one policy or 2"):
+    game = moon_game()
+    session = Session(game, [load_policy("random", game.rules)], path=tmp_path / "game.json")
+    with pytest.raises(HeartsError, match=r"cannot play Black Maria\. Choose other opponents"):
         session.next_match(Rules.preset("black_maria"))
     session.move(parse_cards("2C"))
     assert [path.name for path in tmp_path.iterdir()] == ["game.json"]
@@ -174,3 +175,9 @@ def test_two_windows_on_one_record_cannot_undo_each_others_moves(tmp_path):
 @pytest.mark.parametrize("name", ["search:40", "search:3", "openspiel:ismcts", "runs/a+search:9"])
 def test_our_own_policies_need_no_leave(name):
     assert code_named_by(name) is None
+
+
+def test_the_champion_takes_over_from_a_coach_that_cannot_play_a_new_match(tmp_path):
+    session = Session(Game(seed=0), coach=load_policy("heuristic"), path=tmp_path / "game.json")
+    session.next_match(Rules.preset("black_maria"), "random")
+    assert session.company.description == "Opponents: random. Coach: champion."

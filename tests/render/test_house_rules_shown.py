@@ -37,7 +37,12 @@ def test_a_score_sheet_has_a_column_for_each_pair():
     lines = told(small_position(*SHARED_MOON, "partnership", deals=1, **FREE))
     moon = "Ann & Cy shot the moon: 17 points added to every other total"
     assert f"{moon}. Points: Ann & Cy 0, Bo & Di 17" in lines
-    assert lines[-4:] == ["Deal Ann & Cy Bo & Di", "1 0 17", "Total 0 17", "Ann & Cy won the match"]
+    assert lines[-4:] == [
+        "Deal Ann & Cy Bo & Di",
+        "1 0 17 Ann & Cy shot the moon",
+        "Total 0 17",
+        "Ann & Cy won the match",
+    ]
 
 
 def test_text_and_pictures_name_the_pairs():

@@ -169,7 +169,8 @@ def test_the_shooter_chooses_the_moon_and_a_new_match_follows(page, sit_down, tm
     click(page, "#hand .card")
     click(page, "#choose-subtract")
     assert page.inner_text("#result-title") == "You won the match"
-    assert "You shot the moon: 26 points taken off" in page.inner_text("#result-sheet")
+    assert "You shot the moon: 26 points taken off" in page.inner_text("#result")
+    assert page.inner_text("#result td:has(.moon)") == "-26"
     assert totals(page, "#result") == [-26, 0, 0, 0]
     page.click("#again")
     page.select_option("#setup-variant", "black_maria")
@@ -179,6 +180,7 @@ def test_the_shooter_chooses_the_moon_and_a_new_match_follows(page, sit_down, tm
     assert totals(page) == [0, 0, 0] and len(list(tmp_path.iterdir())) == 2
     assert "beginner (level:1)" in page.inner_text("#match")
     assert session.game.rules == Rules.preset("black_maria")
+    assert page.locator(".side .name").all_inner_texts() == ["Beginner 1", "Beginner 2"]
 
 
 def test_a_stale_page_says_so_and_catches_up(page, sit_down, tmp_path):
@@ -200,8 +202,8 @@ def test_partners_are_named_and_a_pairs_sun_and_rebate_are_scored(page, sit_down
     assert page.inner_text("#top .partner") == "You"
     click(page, "#hand .card")
     assert page.inner_text("#result-title") == "You & heuristic 2 won the match"
-    assert "with every trick, for double: 52 points added" in page.inner_text("#result-sheet")
-    assert "52 becomes 10" in page.inner_text("#result-sheet")
+    assert "with every trick, for double: 52 points added" in page.inner_text("#result")
+    assert "52 becomes 10" in page.inner_text("#result")
     assert totals(page, "#result") == [0, 10]
 
 

@@ -90,3 +90,40 @@ def test_an_unfinished_or_forfeited_record_ends_by_saying_so(page, open_record, 
             path.unlink()
         if not game.over:
             game.forfeit()
+
+
+def test_a_trick_flags_and_shows_its_mistake_whoever_made_it(page, open_record):
+    record = Record.from_game(play_randomly(Game(deals=1, pass_cycle=[0], seed=4)), NAMES)
+    open_record(record, "--review", "heuristic", "--show-all")
+    coach = Reviewer(load_policy("heuristic", record.rules, seed=0), "heuristic")
+    worst = {int(m.stage.split()[1]): m for m in reversed(costliest(coach.review(record)))}
+    assert len(worst) < 13 and {mistake.seat for mistake in worst.values()} - {0}
+    flagged = page.locator(".trick-row:has(.flag) > :first-child").all_inner_texts()
+    listed = page.locator("#to-trick :text('(!)')").all_inner_texts()
+    assert flagged == [text.split()[1] for text in listed] == [str(n) for n in sorted(worst)]
+    for trick, mistake in worst.items():
+        if trick % 2:
+            page.select_option("#to-trick", str(trick))
+        else:
+            page.click(f".trick-row >> nth={trick - 1}")
+        hand = f"[data-seat='{mistake.seat}']" if mistake.seat else "#hand"
+        assert cards_in(page, f"{hand} [data-label=played]") == mistake.taken.names
+        assert cards_in(page, f"{hand} [data-label=better]") == mistake.options[0].names
+
+
+def test_a_listed_trick_is_one_row_with_its_lead_marked(page, open_record):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    open_record(record := Record.from_game(play_randomly(Game(deals=1, pass_cycle=[0], seed=0))))
+    chips = page.locator(".trick-row >> nth=0").locator(".chip").all()
+    assert len(chips) == 4 and len({chip.bounding_box()["y"] for chip in chips}) == 1
+    assert cards_in(page, ".trick-row .led") == [CARD_NAMES[c] for c in record.actions[::4]]
+
+
+def test_after_a_pick_from_a_list_an_arrow_steps_one_card(page, open_record):
+    open_record(Record.from_game(play_randomly(Game(deals=3, pass_cycle=[0], seed=0))))
+    for picker, value, heading in (("#to-deal", "2", "trick 1"), ("#to-trick", "5", "trick 6")):
+        page.focus(picker)
+        page.select_option(picker, value)
+        page.keyboard.press("ArrowRight")
+        assert page.inner_text("#heading").startswith(f"Deal 2, {heading} ")
+        assert len(cards_in(page, "#trick .card")) == 1

@@ -55,9 +55,14 @@ function chip(action) {
   const made = element("span", `chip ${SUITS[action[1]]}`, rankOf(action), shape(action[1], ""));
   made.role = "img";
   made.ariaLabel = spoken(action);
+  made.dataset.card = action;
   return made;
 }
 
-/** Words, and lists of cards. */
+/** Words, and lists of cards. A stop or comma stays on the line of the cards before it. */
 const phrase = (parts) =>
-  parts.map((part) => (Array.isArray(part) ? element("span", "cards", ...part.map(chip)) : part));
+  parts.map((part, at) => {
+    if (!Array.isArray(part)) return Array.isArray(parts[at - 1]) ? part.replace(/^[.,]/, "") : part;
+    const stop = typeof parts[at + 1] === "string" ? parts[at + 1].match(/^[.,]?/)[0] : "";
+    return element("span", "unbroken", element("span", "cards", ...part.map(chip)), stop);
+  });

@@ -3,7 +3,9 @@
 function answerOf(dialog, focused) {
   dialog.returnValue = "";
   dialog.showModal();
-  focused.focus();
+  focused.focus({ preventScroll: true });
+  // The title and the buttons stay in sight, and a long score sheet shows its totals.
+  dialog.querySelector(".sheet")?.scrollIntoView({ block: "end" });
   return new Promise((done) => (dialog.onclose = () => done(dialog.returnValue)));
 }
 
@@ -13,7 +15,8 @@ function showResult(scene, match) {
   const title = over ? scene.status : scene.moon || `Deal ${scene.deal} is scored`;
   byId("result-title").textContent = title;
   const remarks = scene.remarks.map((remark) => element("p", "", `${remark}.`));
-  byId("result-sheet").replaceChildren(...remarks, scoreSheet(scene, match));
+  byId("result-remarks").replaceChildren(...remarks);
+  byId("result-sheet").replaceChildren(scoreSheet(scene, match));
   const choice = (id, label, answer, primary) =>
     button(label, () => dialog.close(answer), { id, primary });
   const buttons = [
@@ -33,9 +36,10 @@ async function chooseMatch({ variants, levels, level }, record) {
   strengths.replaceChildren(...optionElements(level ? named : [["", "As now"], ...named]));
   strengths.value = level;
   games.onchange = () => {
-    const variant = variants[games.selectedIndex];
-    const { Cards, Scoring, Winning } = variant.topics;
-    byId("setup-rules").textContent = [Cards, Scoring, Winning].join("\n");
+    const { differences, topics } = variants[games.selectedIndex];
+    const unusual = `Unlike ordinary Hearts: ${differences.join(" ")}`;
+    const usual = [topics.Cards, topics.Scoring, topics.Winning].join("\n");
+    byId("setup-rules").textContent = differences.length ? unusual : usual;
   };
   games.onchange();
   byId("setup-note").textContent = `The present match stays saved as ${record}.`;

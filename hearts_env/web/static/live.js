@@ -43,7 +43,8 @@ class LiveGame {
       this.busy = false;
       byId("table").ariaBusy = "false";
     }
-    this.followAddress();
+    if (hurrying) this.newMatch();
+    else this.followAddress();
   }
 
   /** Open or close a review, as the address says. So reload and Back work as the buttons do. */
@@ -86,7 +87,7 @@ class LiveGame {
       s: () => this.skip(),
     });
     // With a mouse, Space must not play a card that the person never chose.
-    if (usingKeyboard) this.targets()[0]?.focus({ preventScroll: true });
+    if (usingKeyboard) offerFocus(this.targets()[0]);
   }
 
   get taker() {
@@ -191,18 +192,23 @@ class LiveGame {
     if (!this.state.can_take_back) return;
     this.attempt(async () => {
       await this.send("take_back", {});
+      if (this.scene.phase === "pass") this.picks = this.state.undone;
       this.offerTurn();
       byId("status").prepend("Taken back, and noted in the record. ");
     });
   }
 
+  /** If cards are being shown, they are cut short, and `attempt` comes back here. */
   newMatch() {
+    hurry(this.busy);
     this.attempt(() => this.setUpMatch());
   }
 
   async setUpMatch() {
     const chosen = await chooseMatch(await ask("choices"), this.state.record);
+    hurry(false);
     if (!chosen) return;
+    writeAddress({}, false);
     think("Dealing");
     reveal(byId("table"));
     await this.send("next_match", chosen);
@@ -218,7 +224,7 @@ class LiveGame {
       const cards = actions.every(isCard);
       say("The coach suggests ", ...(cards ? phrase([actions]) : [`“${choiceLabel(actions[0])}”`]));
       const card = byId("hand").querySelector(".hint")?.parentNode;
-      (card ?? byId(`choose-${actions[0]}`)).focus({ preventScroll: true });
+      offerFocus(card ?? byId(`choose-${actions[0]}`));
     });
   }
 

@@ -2,13 +2,18 @@
 
 const note = (...parts) => element("p", "note", ...parts);
 
-function drawRules({ name, goal, house_rules, topics }) {
+function drawRules({ name, goal, differences, topics }) {
   byId("variant").textContent = `${name}: ${goal}`;
-  const house = house_rules.length ? [["House rules", house_rules.join(" ")]] : [];
-  const entries = [...house, ...topics].map(([topic, words]) =>
+  const unusual = differences.length ? [["Unlike ordinary Hearts", differences.join(" ")]] : [];
+  const entries = [...unusual, ...topics].map(([topic, words]) =>
     element("p", "rule", element("b", "", `${topic}. `), words),
   );
   byId("rules").replaceChildren(element("h2", "", `Rules of ${name}`), ...entries);
+}
+
+function moonMark() {
+  const mark = element("span", "moon", shape("moon", ""));
+  return Object.assign(mark, { role: "img", title: "Shot the moon", ariaLabel: "Shot the moon" });
 }
 
 /**
@@ -25,10 +30,12 @@ function scoreSheet(scene, { start, sheet }, onDeal) {
     );
   const rows = sheet
     .slice(0, scene.finished ? scene.deal : scene.deal - 1)
-    .map(({ points }, index) => {
+    .map(({ points, moon }, index) => {
       const deal = index + 1;
       const title = `Review deal ${deal}`;
-      return row("td", onDeal ? button(deal, () => onDeal(deal), { title }) : deal, points);
+      const made = row("td", onDeal ? button(deal, () => onDeal(deal), { title }) : deal, points);
+      if (moon !== null) made.children[moon + 1].prepend(moonMark());
+      return made;
     });
   if (start.some(Boolean)) rows.unshift(row("td", "Start", start));
   const scores = scene.seats.map((seat) => seat.score);
@@ -43,14 +50,19 @@ function scoreSheet(scene, { start, sheet }, onDeal) {
   return table;
 }
 
-/** A deal's pass, tricks and result. `onTrick(number)` is called when a trick is chosen. */
-function drawAccount(scene, { heading, passes, tricks, notes, result }, onTrick) {
+/**
+ * A deal's pass, tricks and result. `onTrick(number)` is called when a trick is chosen, and
+ * `flagOf(number)` says what mistakes it has, if any.
+ */
+function drawAccount(scene, { heading, passes, tricks, notes, result }, onTrick, flagOf) {
   const line = (...parts) => element("p", "", ...parts);
   const rows = tricks.map((trick, index) => {
     const points = trick.winner !== null && trick.points ? counted(trick.points, "pt") : "";
     const plays = element("span", "plays", ...namedPlays(scene, trick));
     const cells = [element("span", "", index + 1), plays];
-    const link = element("button", "row trick-row", ...cells, element("span", "", points));
+    const link = element("button", "row trick-row", ...cells, element("span", "points", points));
+    plays.style.setProperty("--columns", scene.seats.length > 4 ? 3 : scene.seats.length);
+    if (flagOf(index + 1)) link.append(element("span", "flag hurt", flagOf(index + 1)));
     link.addEventListener("click", () => onTrick(index + 1));
     return link;
   });
@@ -59,6 +71,7 @@ function drawAccount(scene, { heading, passes, tricks, notes, result }, onTrick)
     ...passes.map((passed) => line(...phrase(passed))),
     ...notes.map((text) => line(text)),
     ...rows,
+    note("▸ marks the card led, and a ring the one that won."),
     line(element("b", "", result)),
   );
 }

@@ -6,6 +6,18 @@ const NEW_CARDS_PAUSE = 1300;
 const TRICK_PAUSE = 1300;
 const SWEEP_PAUSE = 300;
 
+let endPause = () => {};
+let hurrying = false;
+
+const pause = (milliseconds) =>
+  new Promise((done) => setTimeout((endPause = done), hurrying ? 0 : milliseconds * pace()));
+
+/** While this is on, nothing waits to be seen. */
+function hurry(on) {
+  hurrying = on;
+  endPause();
+}
+
 /**
  * Show the scenes of `state` that follow `before`. `onScored(scene)` is called as a deal ends, and an
  * answer to its result cuts the rest short.
@@ -24,7 +36,7 @@ async function playBack(before, state, onScored) {
       await pause(before.phase === "pass" ? NEW_CARDS_PAUSE : CARD_PAUSE);
     }
     if (scene.finished) onScored(scene);
-    const answer = scene.finished && (await showResult(scene, state));
+    const answer = scene.finished && !hurrying && (await showResult(scene, state));
     if (answer) return { answer, scene };
     before = scene;
   }

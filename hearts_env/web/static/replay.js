@@ -1,5 +1,6 @@
 // Stepping through a record, with its review if there is one. The address keeps the place.
 
+const MISTAKE_FLAG = "(!)";
 const trickName = (trick) => (trick ? `Trick ${trick}` : "Pass");
 const distinct = (values) => [...new Set(values)];
 
@@ -39,7 +40,7 @@ class Replay {
     };
     const deals = picker("to-deal", "Deal", (deal) => this.find({ deal }));
     const numbers = distinct(this.steps.map(({ scene }) => scene.deal));
-    deals.append(...optionElements(numbers.map((deal) => [deal, `Deal ${deal}`])));
+    deals.append(...optionElements(numbers.map((n) => [n, `Deal ${n}`])));
     const tricks = picker("to-trick", "Trick", (trick) => this.find({ deal: this.deal, trick }));
 
     const decides = (index) => "decision" in this.steps[index];
@@ -60,7 +61,7 @@ class Replay {
     const middle = this.reviewed ? [decisions[0], ...stepping, decisions[1]] : stepping;
     byId("controls").replaceChildren(
       element("div", "buttons", ...leave, deals, tricks),
-      element("div", "buttons", ...middle),
+      element("div", "buttons stepping", ...middle),
     );
     const more = `${this.reviewed ? ", ↑ ↓ decision" : ""}${onClose ? ", Esc close" : ""}`;
     bindKeys(`← → step, PgUp PgDn deal, P play\nHome End${more}`, {
@@ -86,10 +87,18 @@ class Replay {
     return [...this.steps.keys()].filter((index) => fits(this.steps[index]));
   }
 
-  /** The step at an address, if there is one. Without a `step`, a trick is shown whole. */
+  /** Those of `placesOf` that are mistakes, costliest first. */
+  mistakesAt(deal, trick) {
+    const places = this.placesOf(deal, trick);
+    return mistakesIn(this.steps).filter((index) => places.includes(index));
+  }
+
+  /** The step at an address, if any. Without a `step`, a trick shows its mistake or is whole. */
   find({ deal, trick, step }) {
-    const places = this.placesOf(Number(deal), trick === undefined ? null : Number(trick));
-    return places[step] ?? places.at(Number(trick) ? -1 : 0);
+    const where = [Number(deal), trick === undefined ? null : Number(trick)];
+    const places = this.placesOf(...where);
+    const mistake = trick === undefined ? undefined : this.mistakesAt(...where)[0];
+    return places[step] ?? mistake ?? places.at(Number(trick) ? -1 : 0);
   }
 
   seek(direction, wanted) {
@@ -148,7 +157,11 @@ class Replay {
     byId("sheet").replaceChildren(scoreSheet(scene, this.match));
     if (account !== this.steps[before]?.account) {
       const onTrick = (chosen) => this.jump(this.find({ deal: scene.deal, trick: chosen }));
-      drawAccount(scene, this.match.accounts[account], onTrick);
+      const flagOf = (chosen) => {
+        const { length } = this.mistakesAt(scene.deal, chosen);
+        return length ? `${MISTAKE_FLAG} ${counted(length, "mistake")}` : "";
+      };
+      drawAccount(scene, this.match.accounts[account], onTrick, flagOf);
     }
     markCurrent(document.querySelectorAll(".trick-row"), (_, row) => row + 1 === trick);
     markCurrent(document.querySelectorAll(".mistake-row"), (row) => +row.dataset.step === index);
@@ -164,7 +177,9 @@ class Replay {
 
   updateControls(trick, last) {
     const tricks = distinct(this.placesOf(this.deal, null).map((index) => this.steps[index].trick));
-    byId("to-trick").replaceChildren(...optionElements(tricks.map((n) => [n, trickName(n)])));
+    const flag = (n) => (this.mistakesAt(this.deal, n).length ? ` ${MISTAKE_FLAG}` : "");
+    const named = tricks.map((n) => [n, trickName(n) + flag(n)]);
+    byId("to-trick").replaceChildren(...optionElements(named));
     byId("to-trick").value = trick;
     byId("to-deal").value = this.deal;
     byId("back").disabled = this.at === 0;

@@ -15,9 +15,10 @@ function drawVerdict(scene, decision) {
     element("p", "", grade, ...phrase(decision.comparison)),
     element("p", "why", ...phrase(decision.why)),
   );
-  if (decision.seat !== scene.viewer) return;
+  verdict.scrollTop = 0;
   const [taken, best] = [decision.taken.actions, decision.options[0].actions];
   const better = decision.grade === "mistake" ? best.filter((card) => !taken.includes(card)) : [];
+  byId("table").dataset.grade = decision.grade;
   labelCards(scene.phase === "pass" ? "passed" : "played", taken);
   labelCards("better", better);
 }
@@ -48,7 +49,7 @@ function drawOptions(decision) {
   const columns = COLUMNS.filter(({ cell }) => cell(decision.taken, 0) !== null);
   const rows = decision.options.map((option, rank) => {
     const chosen = option.label === decision.taken.label;
-    const move = element("td", "", ...chips(option.label), chosen ? " chosen" : null);
+    const move = element("td", "", ...(isCard(option.action) ? chips(option.label) : [option.words]), chosen ? " chosen" : null);
     const cells = columns.map(({ cell }) => element("td", "", cell(option, rank)));
     return element("tr", chosen ? "chosen" : "", move, ...cells);
   });

@@ -1,7 +1,6 @@
 // Drawing a scene. The live game and the replay both draw through this file.
 
 const pace = () => Number(byId("pace").value);
-const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds * pace()));
 const placeOf = (scene, seat) => (seat - scene.viewer + scene.seats.length) % scene.seats.length;
 const trickIsFull = (scene) => scene.trick !== null && scene.trick.winner !== null;
 
@@ -58,6 +57,7 @@ function seatBox(scene, number) {
   }
   plate.title = `${counted(seat.tricks, "trick")} won`;
   const box = element("div", "seat", plate);
+  box.dataset.seat = number;
   box.classList.toggle("active", number === scene.turn || scene.winners.includes(number));
   if (number !== scene.viewer) box.append(heldCards(scene, number));
   box.append(takenCards(seat.taken, scene.bonuses));
@@ -103,6 +103,7 @@ function drawTrick(scene, { cleared = false, arriving = false }) {
     face.style.zIndex = Math.round(10 + 9 * face.style.getPropertyValue("--y"));
     return face;
   });
+  faces[0]?.classList.add("led");
   if (arriving) faces.at(-1)?.classList.add("arriving");
   byId("trick").className = "";
   byId("trick").style.setProperty("--players", scene.seats.length);
@@ -115,10 +116,12 @@ function drawLastTrick(scene, trick) {
   byId("last-trick").replaceChildren(...plays);
 }
 
-/** Each card of a trick with who played it, and a ring on the winner's. */
+/** Each card of a trick with who played it, a mark on the leader's and a ring on the winner's. */
 function namedPlays(scene, { plays, winner }) {
-  return plays.map(([seat, card]) => {
+  return plays.map(([seat, card], place) => {
     const made = chip(card);
+    made.classList.toggle("led", place === 0);
+    if (place === 0) made.title = made.ariaLabel += ", led";
     made.classList.toggle("winning", seat === winner);
     return element("span", "play", made, element("span", "", scene.seats[seat].name));
   });
@@ -160,9 +163,9 @@ function drawHand(scene, { onCard }) {
   if (onCard && scene.last_trick === null) labelCards("new", seat.received);
 }
 
-/** Put a word on these cards of the hand, in place of any other. */
+/** Put a word on these cards of the viewer's hand or an open one, in place of any other. */
 function labelCards(word, cards) {
-  for (const face of byId("hand").children) {
+  for (const face of document.querySelectorAll("#hand > *, .open > *")) {
     if (!cards.includes(face.dataset.card)) continue;
     face.querySelector(".badge")?.remove();
     face.append(element("span", `badge ${word}`, word));
