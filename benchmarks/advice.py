@@ -1,6 +1,6 @@
 """Whether advice is steady, its intervals hold and its reasons are true.
 
-`python -m benchmarks.advice passes|intervals|reasons COUNT SEED`
+`python -m benchmarks.advice passes|intervals|reasons COUNT SEED [--rules PRESET]`
 """
 
 import argparse
@@ -19,14 +19,17 @@ from hearts_env.analysis.outcomes import Trials
 from hearts_env.cards import to_set
 from hearts_env.evaluation.intervals import t_quantile
 
-PRESETS = ("standard", "omnibus", "black_maria", "spot", "partnership")
 LEVELS = ("level:1", "level:3", "level:5")
 CHECKING_DEALS, CHECKING_NOISE = 2048, 2**40
 """Claims are checked on other deals. Costs and gains come from playing those to the end."""
 
 
-def passes(count: int, seed: int) -> None:
-    champion, game = hearts_env.load_policy("champion"), hearts_env.Game(seed=seed)
+def _table(preset: str, seed: int) -> tuple[hearts_env.Policy, hearts_env.Game]:
+    return hearts_env.load_policy("champion", preset), hearts_env.Game(preset, seed=seed)
+
+
+def passes(preset: str, count: int, seed: int) -> None:
+    champion, game = _table(preset, seed)
     analyse_view(champion, game.views(0))
     same, overruled, seconds, gains = 0, 0, [], []
     for hand in range(count):
@@ -51,9 +54,9 @@ def passes(count: int, seed: int) -> None:
         print(f"{overruled} differ from the policy's, and gain {np.mean(gains):.2f} ± {reach:.2f}")
 
 
-def intervals(count: int, seed: int) -> None:
+def intervals(preset: str, count: int, seed: int) -> None:
     """One position from each match between champions. Every eighth is a pass."""
-    champion, game = hearts_env.load_policy("champion"), hearts_env.Game(seed=seed)
+    champion, game = _table(preset, seed)
     random, held = np.random.default_rng(seed), collections.defaultdict(list)
     for number in range(count):
         game.reset()
@@ -77,7 +80,7 @@ def intervals(count: int, seed: int) -> None:
 
 def mistakes(preset: str, seed: int) -> Iterator[tuple[Trials, Analysis]]:
     """Those of weak players in whole matches, from one in eight of their decisions."""
-    champion, game = hearts_env.load_policy("champion", preset), hearts_env.Game(preset, seed=seed)
+    champion, game = _table(preset, seed)
     random = np.random.default_rng(seed)
     players = [hearts_env.load_policy(level, preset, seed) for level in LEVELS]
     for number in itertools.count():
@@ -94,17 +97,16 @@ def mistakes(preset: str, seed: int) -> Iterator[tuple[Trials, Analysis]]:
                 yield Trials(champion, view, CHECKING_NOISE + number, None), found
 
 
-def reasons(count: int, seed: int) -> None:
+def reasons(preset: str, count: int, seed: int) -> None:
     rows = []
-    for preset in PRESETS:
-        for trials, found in itertools.islice(mistakes(preset, seed), count // len(PRESETS)):
-            assert found.made and found.breakdown
-            pair = [to_set(move.actions) for move in (found.made, found.moves[0])]
-            parts = parts_by_deal(trials, trials.play_out(pair, CHECKING_DEALS)).mean(axis=1)
-            given = [parts[PARTS.index(name)] for name in found.breakdown.reasons]
-            covers = [share > 0 and share >= parts.sum() / 2 for share in (sum(given), given[0])]
-            blamed = found.breakdown.reasons[0] in found.breakdown.culprits
-            rows.append([*covers, len(given) == 1, blamed, parts.sum() > 0])
+    for trials, found in itertools.islice(mistakes(preset, seed), count):
+        assert found.made and found.breakdown
+        pair = [to_set(move.actions) for move in (found.made, found.moves[0])]
+        parts = parts_by_deal(trials, trials.play_out(pair, CHECKING_DEALS)).mean(axis=1)
+        given = [parts[PARTS.index(name)] for name in found.breakdown.reasons]
+        covers = [share > 0 and share >= parts.sum() / 2 for share in (sum(given), given[0])]
+        blamed = found.breakdown.reasons[0] in found.breakdown.culprits
+        rows.append([*covers, len(given) == 1, blamed, parts.sum() > 0])
     totals = np.sum(rows, axis=0)
     print(f"Of {len(rows)} mistakes, the reasons cover half of the cost in {totals[0]}")
     print(f"The first alone does in {totals[1]}. {totals[2]} have one, and {totals[3]} name a card")
@@ -117,5 +119,6 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=checks)
     parser.add_argument("count", type=int)
     parser.add_argument("seed", type=int)
+    parser.add_argument("--rules", default="standard")
     options = parser.parse_args()
-    checks[options.what](options.count, options.seed)
+    checks[options.what](options.rules, options.count, options.seed)

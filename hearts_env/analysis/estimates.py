@@ -25,6 +25,8 @@ DOUBT = 3
 # In points of a 26-point deal.
 CRITIC_ERROR = 0.15
 """How far a critic's gap between two moves is off, however many deals it is given."""
+GREATEST_PRIOR = 0.5
+"""The most that the policy's own dislike of a pass counts for."""
 RARE_SWING = 13
 """An ending that no sampled deal showed could move the mean by this over their number."""
 
@@ -42,10 +44,12 @@ class Estimates:
         odds = np.maximum(probabilities, LEAST_PROBABILITY)
         self._priors = POINTS_PER_LOGIT * np.log(odds / odds[0])
         # What a rival must gain to be preferred: for a pass, more than the critic could be off by.
-        self._handicaps = self._is_pass * (CRITIC_ERROR - self._priors)
+        doubts = CRITIC_ERROR + np.minimum(-self._priors, GREATEST_PRIOR)
+        self._handicaps = doubts * (self._is_pass and trials.has_critic)
         self._handicaps[0] = 0
         may_end = public.scores[: rules.players].max() + rules.deal_swing >= rules.target
         may_end = public.deals_played + 1 >= rules.deals > 1 if rules.deals else may_end
+        # Until a deal can end the match, a pass's margin tells more than its few playouts can.
         self._by_margin = self._is_pass and not may_end
 
     def settle_the_pass(self) -> None:
@@ -131,15 +135,17 @@ class Estimates:
         """How much of each move's gain over the favourite to believe, from 0 to 1.
 
         Of many moves, one will seem to gain by luck. So a gain shrinks towards the policy's own
-        opinion while it is uncertain: by one standard error at the least, and two at the most.
+        opinion while it is uncertain: by one standard error at the least, and two at the most. That
+        of a pass shrinks by two, or by its handicap.
         """
         gaps = (worth - worth[0]) * self._unit
         gains, errors = np.nanmean(gaps, axis=1), _errors(gaps)
-        trust = PRIOR_SPREAD**2 / (PRIOR_SPREAD**2 + errors**2)
-        shrunk = trust * gains + (1 - trust) * self._priors
-        believed = np.clip(shrunk, gains - 2 * errors, gains - errors)
         if self._is_pass:
-            believed = np.minimum(gains - 2 * errors, gains - self._handicaps)
+            believed = gains - np.maximum(2 * errors, self._handicaps)
+        else:
+            trust = PRIOR_SPREAD**2 / (PRIOR_SPREAD**2 + errors**2)
+            shrunk = trust * gains + (1 - trust) * self._priors
+            believed = np.clip(shrunk, gains - 2 * errors, gains - errors)
         return np.where(gains > 0, believed / np.maximum(gains, 1e-12), 1).clip(0, 1)
 
 

@@ -124,6 +124,8 @@ def _contrast(
         return ["ends with"], taking, f"{theirs:z.{digits}f}"
 
     means, bonuses = found.means, [card for card in rules.deck if rules.points[card] < 0]
+    # A moon's part may come from its worth, as with a sun, and not from how often it is shot.
+    telling = found.parts[part] / (4 * rules.penalty_total)
     match part:
         case "queen":
             aside = ", moons aside," * (max(taken.makes_moon, best.makes_moon) >= 0.01)
@@ -139,9 +141,9 @@ def _contrast(
             return often([f"ends in winning the {RANK_NAMES[rank]} of {SUIT_NAMES[suit]}"], *shares)
         case "bonuses":
             return points(*means[column.BONUSES])
-        case "moon_made":
+        case "moon_made" if best.makes_moon - taken.makes_moon > telling:
             return often(["ends in shooting the moon"], taken.makes_moon, best.makes_moon)
-        case "moon_conceded":
+        case "moon_conceded" if abs(taken.concedes_moon - best.concedes_moon) > telling:
             dearer = "pays more to stop a moon than it would cost: an opponent shoots"
             more = taken.concedes_moon >= best.concedes_moon
             words = "lets an opponent shoot the moon" if more else dearer
