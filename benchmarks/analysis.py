@@ -7,7 +7,7 @@ import hearts_env
 from benchmarks.timing import Figure, Stopwatch
 from hearts_env.playing.review import Reviewer
 
-DEALS = 3
+DEALS, HANDS = 3, range(100, 120)
 
 
 def _seconds(call: Callable[..., object], *arguments: object) -> float:
@@ -31,4 +31,7 @@ def figures(watch: Stopwatch) -> Iterator[Figure]:
     waits = [seconds for seen in positions[1:] for seconds in seen]
     yield Figure('`analyse(observation, "champion")`, the mean', sum(waits) / len(waits), "s")
     yield Figure(f"The slowest of those {len(waits)} positions", max(waits), "s")
+    passes = [_seconds(hearts_env.analyse, hearts_env.Game(seed=s).observe(0)) for s in HANDS]
+    yield Figure("Advice on a pass, the mean", sum(passes) / len(passes), "s")
+    yield Figure(f"The slowest of those {len(passes)} hands", max(passes), "s")
     yield Figure("One seat's review of a deal, the slowest of three", max(reviews[1:]), "s")

@@ -96,8 +96,9 @@ class Estimates:
         cost_errors[best] = 0
         margin = margins[0].mean() + believed * gains(margins)
         # A pass that was dropped early is known through its gap from the favourite.
-        through_gap = np.hypot(_errors(margins)[0], _errors(margins - margins[0]))
-        margin_errors = np.where(deals < deals[0], through_gap, _errors(margins))
+        own_errors = _skewed_errors(margins)
+        through_gap = np.hypot(own_errors[0], _skewed_errors(margins - margins[0]))
+        margin_errors = np.where(deals < deals[0], through_gap, own_errors)
         chances = (wins[0].mean() + believed * gains(wins)).clip(0, 1)
         return {
             "probability": self._probabilities,
@@ -185,3 +186,11 @@ def unseen_error(trials: Trials, deals: np.ndarray | int, errors: np.ndarray | f
 
 def _errors(samples: np.ndarray) -> np.ndarray:
     return np.nanstd(samples, axis=1, ddof=1) / np.isfinite(samples).sum(axis=1) ** 0.5
+
+
+def _skewed_errors(samples: np.ndarray) -> np.ndarray:
+    """Widened by the first Edgeworth term, as a t interval falls short on a long tail's side."""
+    deals, z = np.isfinite(samples).sum(axis=1), 1.96
+    centred = samples - np.nanmean(samples, axis=1, keepdims=True)
+    skew = np.nanmean(centred**3, axis=1) / np.maximum(np.nanstd(samples, axis=1) ** 3, 1e-12)
+    return _errors(samples) * (1 + abs(skew) * (2 * z**2 + 1) / (6 * z * deals**0.5))

@@ -30,7 +30,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--samples",
         type=int,
         metavar="N",
-        help="deals sampled per decision, from 16 (default: 32 to 512, more as the deal goes on)",
+        help="deals sampled per decision, from 16 (default: 24 to 512, and more if in doubt)",
     )
     parser.set_defaults(run=run)
 

@@ -79,18 +79,15 @@ def test_a_deal_is_played_taken_back_and_reviewed(start, serve, tmp_path):
                 time.sleep(0.02)
             pytest.fail(f"{selector} never appeared.")
 
-        def pass_three():
-            *others, last = find("#table[aria-busy=false]:has(#pass) #hand .card")[-3:]
-            last.click()
-            for card in others:
-                card.send_keys(ENTER)
-            find("#pass:enabled")[0].click()
-
         go_to(serve(session))
         find("#pace [value='0']")[0].click()
-        pass_three()
+        *others, last = find("#table[aria-busy=false]:has(#pass) #hand .card")[-3:]
+        last.click()
+        for card in others:
+            card.send_keys(ENTER)
+        find("#pass:enabled")[0].click()
         find("#table[aria-busy=false] #take-back:enabled")[0].click()
-        pass_three()
+        find("#table[aria-busy=false] #pass:enabled")[0].click()
         for _ in range(13):
             find("#table[aria-busy=false] #hand [aria-disabled=false]")[-1].send_keys(ENTER)
         totals = find("#result[open] tfoot td")
