@@ -14,9 +14,8 @@ from hearts_env.datasets.decisions import Decisions
 from hearts_env.engine.encoding.tokens import TOKEN_COUNT, TOKENS_VERSION
 from hearts_env.errors import HeartsError, located, shown
 from hearts_env.records.files import PathLike
-from hearts_env.util.drafts import new_draft
 from hearts_env.util.release import RELEASE
-from hearts_env.util.storage import check_destination, naming
+from hearts_env.util.storage import check_destination, naming, new_draft
 
 FORMAT = "hearts-dataset"
 DATASET_VERSION = 2

@@ -1,9 +1,4 @@
-"""Kernels for the arena's tables at which the caller plays one seat, the learner.
-
-`rows` (int64) picks the tables to work on.
-"""
-
-from typing import Any
+"""Kernels for the arena's tables at which the caller plays one seat, the learner."""
 
 import numpy as np
 
@@ -20,6 +15,8 @@ from hearts_env.engine.step import forfeit, is_legal
 from hearts_env.engine.view import fill_view
 from hearts_env.observations import Tag, encode_as
 
+STEP, DEAL, SEAT, LOOK = range(4)
+"""What `advance` does first: take the actions, start new matches, seat those dealt, or nothing."""
 ILLEGAL = -1
 """What `step_first_table` may return in place of an ending."""
 
@@ -40,18 +37,6 @@ def _show(
     fill_mask(view.legal, mask)
     for seat in range(rules.players):
         scores[seat] = state.public.scores[seat]
-
-
-@inline_kernel
-def _report(
-    state: State, table: Table, rules: PackedRules, view: View, row: int, tag: Tag, out: Any
-) -> None:
-    """Write a row of each array of a Sight, and of the rewards, terminated and truncated."""
-    observations, masks, scores, seats, forfeits, rewards, terminated, truncated = out
-    _show(state, table, rules, view, tag, observations[row], masks[row], scores[row])
-    seats[row], forfeits[row] = table.caller, table.forfeited
-    rewards[row] = table.rewards[table.caller]
-    terminated[row], truncated[row] = state.ending == TERMINATED, state.ending == TRUNCATED
 
 
 @kernel
@@ -79,27 +64,6 @@ def _take_seats(
 
 
 @kernel
-def start_episodes(
-    states: np.ndarray,
-    tables: np.ndarray,
-    packed: np.ndarray,
-    scratch: np.ndarray,
-    rows: np.ndarray,
-    players: np.ndarray,
-    lineup: np.ndarray,
-    learner: int,
-    already_dealt: bool,
-) -> None:
-    """Start the next match at each of `rows`, and play up to the learner's first turn."""
-    rules = packed[0]
-    for row in rows:
-        if not already_dealt:
-            start_match(states[row], rules)
-        _take_seats(states[row], tables[row], rules, lineup, learner)
-        play(states[row], tables[row], rules, players, scratch[0])
-
-
-@kernel
 def first_refused(states: np.ndarray, actions: np.ndarray, forfeitable: int) -> int:
     """The first table in play whose action is not legal, nor in `range(forfeitable)`; or NONE."""
     for row in range(len(states)):
@@ -110,7 +74,7 @@ def first_refused(states: np.ndarray, actions: np.ndarray, forfeitable: int) -> 
 
 
 @kernel
-def step_learners(
+def advance(
     states: np.ndarray,
     tables: np.ndarray,
     packed: np.ndarray,
@@ -119,44 +83,38 @@ def step_learners(
     players: np.ndarray,
     lineup: np.ndarray,
     learner: int,
+    task: int,
     actions: np.ndarray,
     tag: Tag,
     out: tuple[np.ndarray, ...],
 ) -> None:
-    """Take each action, or forfeit if it is illegal; a finished table starts anew instead.
+    """Do the task at `rows`, play up to the learners' turns, and write `out`.
 
-    `out` is written in the same pass, so that play hides the wait for its memory. It is out of date
-    at a table that then waits for Python.
+    That is a Sight, the rewards, terminated and truncated. It is written in the same pass, so that
+    play hides the wait for its memory, and is out of date at a table that then waits for Python.
+    In a STEP an illegal action forfeits, and a finished table starts anew.
     """
+    observations, masks, scores, seats, forfeits, rewards, terminated, truncated = out
     rules, view = packed[0], scratch[0]
     for row in rows:
         state, table = states[row], tables[row]
-        prefetch_row(out[0], row)
-        table.rewards[table.caller] = 0
-        if state.ending != RUNNING:
-            start_match(state, rules)
+        prefetch_row(observations, row)
+        if task == STEP and state.ending == RUNNING:
+            table.rewards[table.caller] = 0
+            if is_legal(state, actions[row]):
+                table.moves = bit(actions[row])
+            else:
+                forfeit(state, rules, table.rewards)
+                table.forfeited = True
+        elif task != LOOK:
+            if task != SEAT:
+                start_match(state, rules)
             _take_seats(state, table, rules, lineup, learner)
-        elif is_legal(state, actions[row]):
-            table.moves = bit(actions[row])
-        else:
-            forfeit(state, rules, table.rewards)
-            table.forfeited = True
         play(state, table, rules, players, view)
-        _report(state, table, rules, view, row, tag, out)
-
-
-@kernel
-def report_learners(
-    states: np.ndarray,
-    tables: np.ndarray,
-    packed: np.ndarray,
-    scratch: np.ndarray,
-    rows: np.ndarray,
-    tag: Tag,
-    out: tuple[np.ndarray, ...],
-) -> None:
-    for row in rows:
-        _report(states[row], tables[row], packed[0], scratch[0], row, tag, out)
+        _show(state, table, rules, view, tag, observations[row], masks[row], scores[row])
+        seats[row], forfeits[row] = table.caller, table.forfeited
+        rewards[row] = table.rewards[table.caller]
+        terminated[row], truncated[row] = state.ending == TERMINATED, state.ending == TRUNCATED
 
 
 @kernel

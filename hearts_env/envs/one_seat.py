@@ -1,7 +1,7 @@
 """Tables at which one seat plays against opponents: the core of every single-agent interface."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ from hearts_env.observations import DTYPES, TAGS, VECTOR, array_form, observatio
 from hearts_env.positions import start_match_with
 from hearts_env.render.renderer import Renderer
 from hearts_env.rules import RulesLike, resolve_rules
-from hearts_env.tables import MAX_TABLES, TABLES_PER_THREAD
+from hearts_env.tables import MAX_TABLES
 from hearts_env.util.recycling import Recycler
 from hearts_env.util.threads import split_rows, thread_count
 
@@ -42,12 +42,11 @@ MASK_WARNING = (
     "info['action_mask'] and action_masks(). With illegal='raise' you see which rule was broken."
 )
 
-_start_episodes = Shortcut(learner.start_episodes)
 _first_refused = Shortcut(learner.first_refused)
-_step_learners = {form: Shortcut(learner.step_learners) for form in DTYPES}
-_report_learners = {form: Shortcut(learner.report_learners) for form in DTYPES}
+_advance = {form: Shortcut(learner.advance) for form in DTYPES}
 _fill_masks = Shortcut(learner.fill_masks)
 _INT8, _INT64, _BOOL = map(np.dtype, (np.int8, np.int64, np.bool_))
+_NO_ACTIONS = np.empty(0, _INT64)
 
 
 class Sight(NamedTuple):
@@ -70,6 +69,10 @@ def _key(seed: Any) -> int:
     if (number := as_integer(seed)) is not None and number >= 2**64:
         seed = np.random.SeedSequence(number).generate_state(1, np.uint64).item()
     return key_from_seed(seed)
+
+
+def _on_threads(kernel: Any, first: tuple, rows: np.ndarray, rest: tuple, threads: int) -> None:
+    split_rows(lambda part: kernel(*first, new_scratch(), rows[part], *rest), len(rows), threads)
 
 
 class OneSeatTables:
@@ -120,7 +123,7 @@ class OneSeatTables:
         self.opponents = Opponents(opponents, rules)
         self.states, nobody = new_tables(tables, key_from_seed(None)), np.full(rules.players, NONE)
         self.arena = Arena(self.states, self.packed, Seating(nobody, self.opponents.policies))
-        self.arena.role, self._unread = "Opponent", self._new_outcomes()
+        self.arena.role = "Opponent"
         self._note_needs()
 
     def set_opponents(self, opponents: Any) -> None:
@@ -134,7 +137,7 @@ class OneSeatTables:
         seed: Seeds = None,
         options: Mapping[str, Any] | None = None,
         rows: np.ndarray | None = None,
-    ) -> None:
+    ) -> Sight:
         """Start episodes at all tables, or at `rows`. Bad input changes nothing."""
         if rows is None:
             rows = self._all_rows
@@ -145,7 +148,11 @@ class OneSeatTables:
             for row in rows.tolist() if options else ():
                 start_match_with(states[row : row + 1], self.rules, self.packed, options)
             self.states[rows] = states[rows]
-        self._start(rows, already_dealt=bool(options))
+        sight = self._new_sight()
+        self._advance(learner.SEAT if options else learner.DEAL, rows, sight)
+        if rows is not self._all_rows:
+            self._advance(learner.LOOK, self._all_rows, sight)
+        return sight
 
     def step(self, actions: Any) -> tuple[Sight, np.ndarray, np.ndarray, np.ndarray]:
         """Act and play up to the learners' next turns: the sight, rewards, terminated, truncated.
@@ -153,33 +160,17 @@ class OneSeatTables:
         A table that had finished ignores its action and starts its next episode.
         """
         self._require_reset()
-        tables = len(self.states)
-        actions = action_array(actions, tables)
+        actions = action_array(actions, len(self.states))
         if _first_refused.call(self.states, actions, 0) != NONE:
             self._refuse_or_warn(actions)
-        sight, outcomes, opponents = self._new_sight(), self._new_outcomes(), self.opponents
-        out = sight + outcomes
-        arguments = (self.arena.players, opponents.lineup, self._seat, actions, self.tag, out)
-        self._on_threads(
-            _step_learners[self.form].call, self._all_rows, arguments, opponents.tables_per_thread
-        )
-        if self.needs_python:
-            self._finished = ()
-            self._finish_in_python()
-            self._report(self._all_rows, sight, outcomes)
-        return sight, *outcomes
+        sight = self._new_sight()
+        return sight, *self._advance(learner.STEP, self._all_rows, sight, actions)
 
     def restart(self, rows: np.ndarray, sight: Sight) -> Sight:
         """Start the next episodes at `rows`, and show them in `sight`. Returns what it showed."""
         replaced = Sight._make([part.take(rows, 0) for part in sight])
-        self._start(rows)
-        self._report(rows, sight, self._unread)
+        self._advance(learner.DEAL, rows, sight)
         return replaced
-
-    def observe(self) -> Sight:
-        sight = self._new_sight()
-        self._report(self._all_rows, sight, self._unread)
-        return sight
 
     def extra_infos(self) -> dict[str, np.ndarray]:
         """What only some settings add to the infos, with a row for each table."""
@@ -227,7 +218,6 @@ class OneSeatTables:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields, states=fields["arena"].states, scratch=new_scratch())
-        self._unread = self._new_outcomes()
 
     def _seeded(self, seed: Seeds) -> np.ndarray:
         """New states on the streams of one seed for all tables, or of one seed for each."""
@@ -244,15 +234,6 @@ class OneSeatTables:
                 states[row] = new_tables(1, _key(own_seed))[0]
         return states
 
-    def _start(self, rows: np.ndarray, already_dealt: bool = False) -> None:
-        if self._finished:  # The new episodes have none.
-            kept = ~np.isin(self._finished[0], rows)
-            self._finished = tuple(part[kept] for part in self._finished)
-        opponents = self.opponents
-        seats = (self.arena.players, opponents.lineup, self._seat, already_dealt)
-        self._on_threads(_start_episodes.call, rows, seats, opponents.tables_per_thread)
-        self._finish_in_python()
-
     def _new_sight(self) -> Sight:
         tables = len(self.states)
         arrays = (
@@ -264,30 +245,24 @@ class OneSeatTables:
         )
         return tuple.__new__(Sight, arrays)  # Sight's own constructor is a Python function.
 
-    def _new_outcomes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Room for the rewards, terminated and truncated."""
-        tables = len(self.states)
-        return np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
-
-    def _report(self, rows: np.ndarray, sight: Sight, outcomes: tuple[np.ndarray, ...]) -> None:
-        self._on_threads(_report_learners[self.form].call, rows, (self.tag, sight + outcomes))
-
-    def _on_threads(
-        self,
-        kernel: Callable[..., None],
-        rows: np.ndarray,
-        rest: tuple,
-        per_thread: int = TABLES_PER_THREAD,
-    ) -> None:
-        """Call a kernel of `learner` on `rows`, with the `rest` of its arguments."""
-        if self._threads == 1 or len(rows) < 2 * per_thread:
-            kernel(self.states, self.arena.tables, self.packed, self.scratch, rows, *rest)
-            return
-
-        def work(part: slice) -> None:
-            kernel(self.states, self.arena.tables, self.packed, new_scratch(), rows[part], *rest)
-
-        split_rows(work, len(rows), min(self._threads, len(rows) // per_thread))
+    def _advance(
+        self, task: int, rows: np.ndarray, sight: Sight, actions: np.ndarray = _NO_ACTIONS
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`learner.advance`, and all that it leaves to Python: rewards, terminated, truncated."""
+        arena, tables, kernel = self.arena, len(self.states), _advance[self.form].call
+        outcomes = np.empty(tables), np.empty(tables, _BOOL), np.empty(tables, _BOOL)
+        first = self.states, arena.tables, self.packed
+        rest = arena.players, self.opponents.lineup, self._seat, task, actions, self.tag
+        threads = min(self._threads, len(rows) // self.opponents.tables_per_thread)
+        if threads < 2:
+            kernel(*first, self.scratch, rows, *rest, sight + outcomes)
+        else:
+            _on_threads(kernel, first, rows, (*rest, sight + outcomes), threads)
+        if self.needs_python and task != learner.LOOK:
+            self._finish_in_python(rows)
+            return self._advance(learner.LOOK, rows, sight)
+        self._ready = True
+        return outcomes
 
     def _note_needs(self) -> None:
         self._watching = self._shows_deals or bool(self._own_reward) or self.arena.has_memories
@@ -295,16 +270,18 @@ class OneSeatTables:
         self.has_extra_infos = self._shows_deals or self.opponents.has_populations
         self.arena.tables["stops"] = DEAL_SCORED * self._watching
 
-    def _finish_in_python(self) -> None:
+    def _finish_in_python(self, moved: np.ndarray) -> None:
         """Ask the guests, and attend to finished deals, until it is each learner's turn."""
         self._ready, arena = False, self.arena  # An error may leave a table at an opponent's turn.
+        if self._finished:  # What these tables had finished is past.
+            kept = ~np.isin(self._finished[0], moved)
+            self._finished = tuple(part[kept] for part in self._finished)
         if self._watching:
             # A learner plays in every deal, so no step finishes two at one table.
             for rows, rewards in [paid for _ in arena.deals() if (paid := self._attend())]:
                 arena.tables["rewards"][rows, : self.rules.players] = rewards
-        elif arena.has_guests:
+        else:
             arena.play()
-        self._ready = True
 
     def _attend(self) -> tuple[np.ndarray, np.ndarray] | None:
         """Keep the deals just scored. Returns their rows and rewards, if a function gives those."""

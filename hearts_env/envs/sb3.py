@@ -35,10 +35,9 @@ class HeartsVecEnv(VecEnv):
         """The first table's seed, from `seed()`, fixes them all, as in the vector environment."""
         if any(options != self._options[0] for options in self._options):
             raise HeartsError("set_options: all tables must be given the same options.")
-        self._tables.reset(self._seeds[0], self._options[0])
+        sight = self._tables.reset(self._seeds[0], self._options[0])
         self._reset_seeds()
         self._reset_options()
-        sight = self._tables.observe()
         self.reset_infos = _infos(sight, self._tables.extra_infos())
         return self._tables.in_space(*sight[:2])
 

@@ -51,9 +51,9 @@ class HeartsGymEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        reset_tables(self, self._table, seed, options)
+        sight = reset_tables(self, self._table, seed, options)
         self._playing = True
-        return self._present_sight(self._table.observe())
+        return self._present_sight(sight)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         table = self._table

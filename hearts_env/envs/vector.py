@@ -62,9 +62,9 @@ class HeartsVectorEnv(VectorEnv):
         options = dict(options or {})
         chosen = options.pop("reset_mask", None)
         rows = None if chosen is None else self._rows_of(np.asarray(chosen))
-        reset_tables(self, self._tables, seed, options, rows)
+        sight = reset_tables(self, self._tables, seed, options, rows)
         self._elapsed = np.where(self._everywhere if chosen is None else chosen, 0, self._elapsed)
-        return self._present(self._tables.observe())
+        return self._present(sight)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         mode, tables = self.autoreset_mode, self._tables

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.arena.seating import policy_name
 from hearts_env.cards import from_set
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown, whole_number
 from hearts_env.policies.base import Policy
-from hearts_env.policies.loading import load_policy, policy_name
+from hearts_env.policies.loading import load_policy
 from hearts_env.rules import RulesLike, resolve_rules
 from hearts_env.text.prompts import view_text
 from hearts_env.text.replies import chosen_action

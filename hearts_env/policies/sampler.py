@@ -48,9 +48,8 @@ def sample_states(
     """
     count = whole_number("The number of samples", count, 1, MAX_SAMPLES // max(len(views), 1))
     states, noise = np.zeros((len(views), count), STATE), check_noise(noise, views)
-    if (
-        row := sample_views(views, pack(rules), noise, *new_workspace(rules, odds), states)
-    ) != NONE:
+    workspace = new_workspace(rules, odds)
+    if (row := sample_views(views, pack(rules), noise, *workspace, 0, states)) != NONE:
         raise no_deal_fits(f"row {row}", rules)
     return states
 

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from hearts_env.engine.chance import derive
-from hearts_env.engine.jit import kernel
-from hearts_env.engine.sampling.draws import draw, new_workspace, prepare
-from hearts_env.engine.state import STATE, pack
+from hearts_env.engine.sampling.draws import new_workspace, sample_views
+from hearts_env.engine.state import NONE, STATE, pack
 from hearts_env.errors import HeartsError
 from hearts_env.rules import Rules
 
@@ -21,12 +19,13 @@ class Dealer:
         self, view: np.ndarray, rules: Rules, noise: int, odds: np.ndarray | None = None
     ) -> None:
         self._rules, self._drawn = rules, 0
-        self._arguments = (view, pack(rules), int(noise), *new_workspace(rules, odds))
+        keys = np.array([noise], np.int64)
+        self._arguments = (view, pack(rules), keys, *new_workspace(rules, odds))
 
     def __call__(self, count: int) -> np.ndarray:
         """The next tables (STATE [count]), with the viewer as seat 0."""
         states = np.frombuffer(bytearray(count * STATE.itemsize), STATE)
-        if not _draw_from(*self._arguments, self._drawn, states):
+        if sample_views(*self._arguments, self._drawn, states[None]) != NONE:
             raise no_deal_fits("the view", self._rules)
         self._drawn += count
         return states
@@ -36,22 +35,3 @@ def no_deal_fits(what: str, rules: Rules) -> HeartsError:
     return HeartsError(
         f"No deal fits {what}: its plays cannot all have been legal under {rules!r}."
     )
-
-
-@kernel
-def _draw_from(
-    views: np.ndarray,
-    packed: np.ndarray,
-    noise: int,
-    plans: np.ndarray,
-    ways: np.ndarray,
-    first: int,
-    states: np.ndarray,
-) -> bool:
-    view, rules, plan = views[0], packed[0], plans[0]
-    if not first and not prepare(view, rules, plan, ways):
-        return False
-    for row in range(len(states)):
-        if not draw(view, rules, plan, ways, derive(noise, first + row), states[row]):
-            return False
-    return True

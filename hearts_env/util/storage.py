@@ -2,13 +2,38 @@
 
 import contextlib
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from hearts_env.errors import HeartsError, flag, shown
-from hearts_env.util.drafts import PARTIAL as PARTIAL
-from hearts_env.util.drafts import new_draft
-from hearts_env.util.drafts import remove as remove
+
+PARTIAL = ".partial"
+"""The end of a draft's name, by which one that a killed process left behind can be found."""
+
+
+@contextlib.contextmanager
+def new_draft(folder: Path) -> Iterator[Path]:
+    """An unused path in `folder`. Whatever is left at it is then removed.
+
+    A writer removes only its own draft. On a shared disk nothing proves that another's writer is
+    dead: locks and process numbers may be local to a node, and a job may be suspended for days.
+    """
+    draft = folder / f".{secrets.token_hex(16)}{PARTIAL}"
+    try:
+        yield draft
+    finally:
+        with contextlib.suppress(OSError):
+            remove(draft)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def check_destination(path: Path, overwrite: bool = False) -> None:

@@ -215,15 +215,19 @@ def sample_views(
     noise: np.ndarray,
     plans: np.ndarray,
     ways: np.ndarray,
+    first: int,
     states: np.ndarray,
 ) -> int:
-    """Fill `states` [n, count]. Returns the first row that no deal fits, or NONE."""
+    """Fill `states` [n, count]. Returns the first row that no deal fits, or NONE.
+
+    One view's draws may go on from `first`, in the workspace that the earlier ones left.
+    """
     rules, plan = packed[0], plans[0]
     for row in range(len(views)):
-        if not prepare(views[row], rules, plan, ways):
+        if not first and not prepare(views[row], rules, plan, ways):
             return row
         for sample in range(states.shape[1]):
             state = states[row, sample]
-            if not draw(views[row], rules, plan, ways, derive(noise[row], sample), state):
+            if not draw(views[row], rules, plan, ways, derive(noise[row], first + sample), state):
                 return row
     return NONE
