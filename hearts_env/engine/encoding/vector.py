@@ -78,7 +78,7 @@ _ORDER_VALUES = np.arange(1, 53, dtype=np.float32) / ORDER_SCALE
 
 
 @inline_kernel
-def _spread(out: np.ndarray, start: int, cards: CardSet) -> None:
+def spread_cards(out: np.ndarray, start: int, cards: CardSet) -> None:
     """Write a set over 52 entries. Copying rows of a table beats zeroing and then marking."""
     for byte in range(6):
         row = np.uint64(cards >> 8 * byte & 255)
@@ -115,12 +115,12 @@ def encode_for_seats(view: View, players: int, out: np.ndarray) -> None:
     at = _STARTS[players]
     # As locals, these are not read again after every store.
     played_by, play_order, voids = at.played_by, at.play_order, at.voids
-    _spread(out, at.hand, view.hand)
-    _spread(out, at.passed, view.passed)
-    _spread(out, at.received, view.received)
-    _spread(out, at.trick, public.trick)
+    spread_cards(out, at.hand, view.hand)
+    spread_cards(out, at.passed, view.passed)
+    spread_cards(out, at.received, view.received)
+    spread_cards(out, at.trick, public.trick)
     for seat in range(players):
-        _spread(out, played_by + 52 * seat, public.played_by[seat])
+        spread_cards(out, played_by + 52 * seat, public.played_by[seat])
     for index in range(np.uint64(play_order), np.uint64(len(out))):
         out[index] = 0
     for position in range(public.play_count):

@@ -22,15 +22,20 @@ from hearts_env.nn.features.v1_shared import (
     put_cards,
     put_match,
     put_one_hot,
-    put_shape,
+    put_shape_with,
     put_standing,
     put_trick,
     seat_in_slot,
 )
+from hearts_env.rules import MAX_SEATS
 
 CARD_FEATURES = len(names.CARD)
 _HISTORY_FEATURES, _SEAT_FEATURES = len(names.HISTORY), len(names.SEAT)
 _OTHER_ACTIONS = len(ACTION_NAMES) - 52
+_ALL_ELSEWHERE = np.array(
+    [np.cumprod([1] + [1 - 1 / max(holders, 1)] * 52) for holders in range(MAX_SEATS)]
+)
+"""By how many seats may hold them, the chance that one seat has none of so many cards."""
 
 
 @kernel
@@ -53,9 +58,9 @@ def write_table(out: np.ndarray, view: View, rules: PackedRules, scores_shown: b
     for suit in range(4):
         cards = suit_cards(suit)
         held, others = hand & cards, rivals & cards
-        losers += moon_losers(held, others)
-        exposed += exposure(held, others, rules.players - 1)
-        at = put_shape(out, at, held, others, rules.players - 1)
+        sticks_out, loses = exposure(held, others, rules.players - 1), moon_losers(held, others)
+        exposed, losers = exposed + sticks_out, losers + loses
+        at = put_shape_with(out, at, held, others, sticks_out, loses)
         at = put(out, at, count(held) >= 3)
         at = put(out, at, count(held) >= 4)
         at = put(out, at, count(held) >= 5)
@@ -96,27 +101,29 @@ def _write_history(
     out: np.ndarray, seats_start: int, public: Public, rules: PackedRules, rivals: CardSet
 ) -> None:
     """For each seat and suit, the signs of what it still holds: how it has played that suit."""
-    for first in range(0, public.play_count, rules.players):
-        best = int(public.plays[first])
-        for position in range(first, min(first + rules.players, public.play_count)):
-            card = int(public.plays[position])
-            slot = 0
-            while not public.played_by[seat_in_slot(slot, rules.players)] & bit(card):
-                slot += 1
-            at = seats_start + (slot + 1) * _SEAT_FEATURES - (4 - suit_of(card)) * _HISTORY_FEATURES
-            out[at] += 1 / 3
-            if position == first:
-                out[at + 1] += 1 / 2
-            elif suit_of(card) != suit_of(best):
-                out[at + 1] -= 1 / 2
-            # A seat ducks as high as it can, and otherwise tends to shed its highest card.
-            passed_over = rivals & above(card)
-            if above(card) & bit(best):
-                passed_over &= beneath(best)
-            elif suit_of(card) == suit_of(best):
-                best = card
-            out[at + 2] = count(passed_over) / 4
-            out[at + 3] = count(rivals & beneath(card)) / 4
+    # No processor can predict the cards, so nothing branches on them. These are their slots' bits.
+    ones = twos = fours = 0
+    for slot in range(rules.players):
+        cards = public.played_by[seat_in_slot(slot, rules.players)]
+        ones, twos = ones | cards * (slot & 1), twos | cards * (slot >> 1 & 1)
+        fours |= cards * (slot >> 2)
+    best = place = 0
+    for position in range(np.uint64(public.play_count)):
+        card = int(public.plays[position])
+        slot = (ones >> card & 1) + 2 * (twos >> card & 1) + 4 * (fours >> card & 1)
+        at = seats_start + (slot + 1) * _SEAT_FEATURES - (4 - suit_of(card)) * _HISTORY_FEATURES
+        leads = place == 0
+        best = card if leads else best
+        follows = suit_of(card) == suit_of(best)
+        ducks = follows & (card < best)
+        # A seat ducks as high as it can, and otherwise tends to shed its highest card.
+        passed_over = rivals & above(card) & (bit(best) - 1 if ducks else -1)
+        best = max(best, card * follows)
+        put(out, at, out[np.uint64(at)] + 1 / 3)
+        put(out, at + 1, out[np.uint64(at + 1)] + (leads + follows - 1) / 2)
+        put(out, at + 2, count(passed_over) / 4)
+        put(out, at + 3, count(rivals & beneath(card)) / 4)
+        place = 0 if place + 1 == rules.players else place + 1
 
 
 @kernel
@@ -148,10 +155,11 @@ def write_card(out: np.ndarray, view: View, rules: PackedRules, card: int) -> in
     at = put(out, at, count(higher) / 5)
     at = put_one_hot(out, at, count(held & beneath(card)), 4)
     at = put_one_hot(out, at, count(held & above(card)), 3)
-    at = put_shape(out, at, kept, rivals, opponents)
+    exposed, losers = exposure(kept, rivals, opponents), moon_losers(kept, rivals)
+    at = put_shape_with(out, at, kept, rivals, exposed, losers)
     at = put(out, at, count(kept) == 2)
-    at = put(out, at, (exposure(held, rivals, opponents) - exposure(kept, rivals, opponents)) / 3)
-    at = put(out, at, moon_losers(held, rivals) - moon_losers(kept, rivals))
+    at = put(out, at, (exposure(held, rivals, opponents) - exposed) / 3)
+    at = put(out, at, moon_losers(held, rivals) - losers)
     at = put(out, at, count(view.passed & lower) / 2)
     at = put(out, at, count(view.passed & higher) / 2)
     at = put(out, at, view.received & this != 0)
@@ -175,19 +183,19 @@ def _put_prospects(out: np.ndarray, at: int, view: View, rules: PackedRules, car
     # Chances that the best card so far holds, if the seats still to play want the trick or not.
     unbeatable = duckable = all_follow = 1.0
     queen_falls = 0.0
+    queens = rivals & rules.queens
+    holders = _holders(public, rules, best)
     for seat in range(1, rules.players - public.trick_size):
-        void = _chance_of_none(view, rules, seat, rivals & led)
-        no_lower = _chance_of_none(view, rules, seat, rivals & beneath(best))
-        unbeatable *= _chance_of_none(view, rules, seat, rivals & above(best))
+        void = _chance_of_none(view, seat, rivals & led, holders)
+        no_lower = _chance_of_none(view, seat, rivals & beneath(best), holders)
+        unbeatable *= _chance_of_none(view, seat, rivals & above(best), holders)
         duckable *= 1 - no_lower + void
         all_follow *= 1 - void
-        if rivals & rules.queens:
-            queen_falls += void * (
-                1 - _chance_of_none(view, rules, seat, rivals & rules.queens & ~led)
-            )
-            queen_falls += 1 - _chance_of_none(
-                view, rules, seat, rivals & rules.queens & beneath(best)
-            )
+        if queens:
+            unplaced = queens & ~led & ~view.passed & ~public.voids[seat]
+            theirs = _holders(public, rules, lowest(unplaced)) if unplaced else 0
+            queen_falls += void * (1 - _chance_of_none(view, seat, queens & ~led, theirs))
+            queen_falls += 1 - _chance_of_none(view, seat, queens & beneath(best), holders)
 
     at = put(out, at, leads)
     at = put(out, at, not bit(card) & led)
@@ -229,14 +237,9 @@ def _holders(public: Public, rules: PackedRules, card: int) -> int:
 
 
 @kernel
-def _chance_of_none(view: View, rules: PackedRules, seat: int, cards: CardSet) -> float:
-    """Roughly how likely `seat` is to hold none of these rivals' cards, all of one suit."""
+def _chance_of_none(view: View, seat: int, cards: CardSet, holders: int) -> float:
+    """Roughly how likely `seat` is to hold none of these rivals' cards, as one of `holders`."""
     if seat == view.public.pass_offset and cards & view.passed:
         return 0.0
     unplaced = cards & ~view.passed & ~view.public.voids[seat]
-    if not unplaced:
-        return 1.0
-    chance, elsewhere = 1.0, 1 - 1 / _holders(view.public, rules, lowest(unplaced))
-    for _ in range(count(unplaced)):
-        chance *= elsewhere
-    return chance
+    return _ALL_ELSEWHERE[np.uint64(holders), np.uint64(count(unplaced))]

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from hearts_env.engine.bits import CardSet, bit, count, highest, lowest, suit_of
+from hearts_env.engine.encoding.vector import spread_cards
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.play import points_of
 from hearts_env.engine.ranks import above, beneath
@@ -34,9 +35,7 @@ def put_one_hot(out: np.ndarray, at: int, index: int, size: int) -> int:
 
 @kernel
 def put_cards(out: np.ndarray, at: int, cards: CardSet) -> int:
-    while cards:
-        put(out, at + lowest(cards), 1.0)
-        cards &= cards - 1
+    spread_cards(out, at, cards)
     return at + 52
 
 
@@ -72,9 +71,9 @@ def moon_losers(held: CardSet, rivals: CardSet) -> int:
     """How many cards of one suit would lose if led from the top while rivals kept their best."""
     losers = 0
     while held and rivals:
-        if highest(held) < highest(rivals):
-            losers += 1
-            rivals ^= bit(highest(rivals))
+        loses = int(held < rivals)  # They share no card, so the highest decides.
+        losers += loses
+        rivals ^= bit(highest(rivals)) * loses
         held ^= bit(highest(held))
         rivals &= rivals - 1
     return losers
@@ -94,6 +93,15 @@ def exposure(held: CardSet, rivals: CardSet, opponents: int) -> int:
 @kernel
 def put_shape(out: np.ndarray, at: int, held: CardSet, rivals: CardSet, opponents: int) -> int:
     """How a holding in one suit stands against the other live cards of that suit."""
+    exposed, losers = exposure(held, rivals, opponents), moon_losers(held, rivals)
+    return put_shape_with(out, at, held, rivals, exposed, losers)
+
+
+@kernel
+def put_shape_with(
+    out: np.ndarray, at: int, held: CardSet, rivals: CardSet, exposed: int, losers: int
+) -> int:
+    """`put_shape`, for a caller that has the two slow parts already."""
     if not held:
         put(out, at, 1.0)
         return at + SHAPE_FEATURES
@@ -105,8 +113,8 @@ def put_shape(out: np.ndarray, at: int, held: CardSet, rivals: CardSet, opponent
     at = put(out, at, _closeness(count(rivals & bit(lowest(second_low)) - 1)) if second_low else 0)
     at = put(out, at, _closeness(count(rivals >> highest(held))))
     at = put(out, at, _closeness(count(rivals >> highest(second_high))) if second_high else 0)
-    at = put(out, at, exposure(held, rivals, opponents) / 4)
-    return put(out, at, moon_losers(held, rivals) / 2)
+    at = put(out, at, exposed / 4)
+    return put(out, at, losers / 2)
 
 
 @kernel
