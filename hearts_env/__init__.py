@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from hearts_env.evaluation import cross_play, evaluate, evaluate_table, tournament
     from hearts_env.evaluation.exact import exploitability
     from hearts_env.game import Game
+    from hearts_env.nn.features import CARDS_VERSION
     from hearts_env.observations import as_cards
-    from hearts_env.observations.card_rows import CARDS_VERSION
     from hearts_env.observations.layout import card_layout
     from hearts_env.policies.base import Policy
     from hearts_env.policies.language_model import TextPolicy
@@ -40,7 +40,7 @@ __version__ = RELEASE
 # These need Numba, which takes longer to import than `hearts --help` may take in all.
 _LAZY = {
     "Batch": "tables",
-    "CARDS_VERSION": "observations.card_rows",
+    "CARDS_VERSION": "nn.features",
     "Game": "game",
     "HeartsEnv": "envs.aec",
     "OBSERVATION_VERSION": "engine.encoding.vector",

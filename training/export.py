@@ -38,7 +38,7 @@ def onnx_inputs(
     """An exported graph's inputs for observations [n, N] and action masks [n, A].
 
     `rules` are the table's, or an onnxruntime session for those in its file, which a network for
-    any rules, vectors or tokens needs. In a match the scores are shown unless `plays_to_win` is
+    any rules or on an observation needs. In a match the scores are shown unless `plays_to_win` is
     False; a graph that was not trained on them ignores them.
     """
     reader, actions, to_win = Reader(), 0, flag("plays_to_win", plays_to_win)

@@ -80,8 +80,8 @@ class Decisions:
 
 def sizes(
     rules: RulesLike = "standard", *, observation: str = FEATURES, **overrides: Any
-) -> tuple[int, int]:
-    """The two numbers with which the trainer would build a module."""
+) -> tuple[Any, ...]:
+    """What the trainer would build a module with: two numbers or, for cards, the rules."""
     return module_sizes(_reader(observation), resolve_rules(rules, **overrides))
 
 

@@ -14,7 +14,7 @@ import safetensors
 from hearts_env.engine.encoding.tokens import TOKENS_VERSION
 from hearts_env.engine.encoding.vector import OBSERVATION_VERSION
 from hearts_env.errors import HeartsError, flag, one_of, shown, whole_number
-from hearts_env.nn.features import FEATURES_VERSION
+from hearts_env.nn.features import CARDS_VERSION, FEATURES_VERSION
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
 from hearts_env.rules import Rules
 
@@ -25,6 +25,7 @@ MAX_DESCRIPTION_BYTES = 2**22
 
 _RAW_VERSIONS = {
     "vector": ("observation", OBSERVATION_VERSION),
+    "cards": ("cards", CARDS_VERSION),
     "tokens": ("tokens", TOKENS_VERSION),
 }
 _FLOATS = {"F16": "<f2", "F32": "<f4", "F64": "<f8"}
@@ -92,7 +93,7 @@ class Checkpoint:
         self.module = str(network.get("module", BUILT_IN_MODULE))
         """BUILT_IN_MODULE, or the name of the user's own policy class."""
         form = network.get("observation", "features")
-        self.observation = one_of("observation", form, ("features", "vector", "tokens"))
+        self.observation = one_of("observation", form, ("features", *_RAW_VERSIONS))
         """What that class is given."""
         if self.observation != "features":
             key, latest = _RAW_VERSIONS[self.observation]

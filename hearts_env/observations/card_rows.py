@@ -11,8 +11,6 @@ from hearts_env.engine.state import PackedRules, View
 from hearts_env.nn.features import names
 from hearts_env.nn.features.v1_policy import write_card, write_table
 
-CARDS_VERSION = 1
-
 CANDIDATE_NAMES = ("filled", "action_id", *names.CARD)
 FILLED, ACTION_ID, FIRST_FEATURE = range(3)
 _CANDIDATE_SIZE = len(CANDIDATE_NAMES)

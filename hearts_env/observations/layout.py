@@ -6,7 +6,7 @@ from typing import Any
 
 from hearts_env.nn.features import names
 from hearts_env.observations.card_rows import CANDIDATE_NAMES
-from hearts_env.rules import MAX_SEATS, Rules, RulesLike, resolve_rules
+from hearts_env.rules import MAX_SEATS, RulesLike, resolve_rules
 
 _MOON_CHOICES = 2
 
@@ -49,7 +49,13 @@ class CardLayout:
 def card_layout(rules: RulesLike = "standard", **overrides: Any) -> CardLayout:
     """The layout of `observation="cards"` under these rules."""
     rules = resolve_rules(rules, **overrides)
-    return CardLayout(_table_names(rules.players), CANDIDATE_NAMES, _most_actions(rules))
+    return layout_for(rules.players, rules.hand_size, rules.moon == "choose")
+
+
+def layout_for(players: int, hand_size: int, chooses_moon: bool) -> CardLayout:
+    """A dealer who names the pass has no more choices than cards, or the rules are refused."""
+    most_actions = max(hand_size, _MOON_CHOICES * chooses_moon)
+    return CardLayout(_table_names(players), CANDIDATE_NAMES, most_actions)
 
 
 def layout_of_size(size: int) -> CardLayout | None:
@@ -64,8 +70,3 @@ def layout_of_size(size: int) -> CardLayout | None:
 @functools.cache
 def _table_names(players: int) -> tuple[str, ...]:
     return tuple(names.table(players))
-
-
-def _most_actions(rules: Rules) -> int:
-    """A dealer who names the pass has no more choices than cards, or the rules are refused."""
-    return max(rules.hand_size, _MOON_CHOICES * (rules.moon == "choose"))

@@ -1,4 +1,4 @@
-"""A user's module on vectors or tokens, with a value and other heads."""
+"""A user's module on cards, vectors or tokens, with a value and other heads."""
 
 import traceback
 
@@ -7,10 +7,10 @@ import onnxruntime
 import pytest
 import torch
 
-from hearts_env import HeartsError, Tables, evaluate, load_policy
+from hearts_env import HeartsError, Tables, as_cards, evaluate, load_policy
 from hearts_env.nn.catalogue import open_checkpoint
 from hearts_env.observations import decision_views, observations_from
-from hearts_training import StopTraining, resume, train
+from hearts_training import CardNetwork, StopTraining, resume, train
 from hearts_training.cli import main
 from hearts_training.export import onnx_inputs
 from hearts_training.networks.features import movers_views
@@ -18,7 +18,7 @@ from hearts_training.networks.inputs import Reader
 from hearts_training.rollout.targets import belief_labels, compute_targets
 from hearts_training.system.callbacks import OwnCodeError
 from hearts_training.system.structs import StructTensor
-from tests.support import random_rules
+from tests.support import random_actions, random_rules
 from tests.training import own_hooks, own_modules
 from tests.training.test_api import RARELY_SAVED, raising
 from tests.training.test_checkpoint import edit, turns
@@ -36,7 +36,10 @@ from tests.training.tiny import (
 
 
 def raw(form, module=own_modules.Raw, **options):
-    options["tokens"] = form == "tokens"
+    if form == "cards":
+        module, options = CardNetwork, {"table_width": 8, "card_width": 8, "value_scale": 1}
+    else:
+        options["tokens"] = form == "tokens"
     return {"network.module": module, "network.observation": form, "network.options": options}
 
 
@@ -59,7 +62,20 @@ def test_a_module_is_shown_the_environments_observation_and_has_every_legal_acti
         batch = games.step(policy.act(*batch[:2]))
 
 
-@pytest.mark.parametrize("form", ["features", "vector", "tokens"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_module_on_cards_is_shown_those_of_a_match_or_of_a_single_deal(seed):
+    rules, generator = random_rules(seed, deals=None, max_deals=6), np.random.default_rng(0)
+    games = Tables(4, rules, seed=0, observation="tokens")
+    batch = games.reset()
+    for _ in range(100):
+        views = StructTensor.of(decision_views(*batch[:2], rules, games.packed))
+        for shown, deals in ((True, None), (False, 1)):
+            inputs = Reader("cards").read(views, games.packed, torch.full((4,), shown))
+            assert np.array_equal(inputs.observation, as_cards(*batch[:2], rules, deals=deals))
+        batch = games.step(random_actions(batch.action_mask, generator))
+
+
+@pytest.mark.parametrize("form", ["features", "cards", "vector", "tokens"])
 def test_moving_the_hidden_cards_changes_the_labels_and_no_input(form):
     settings = {} if form == "features" else raw(form)
     _, rollout = played(new_learner(tiny(settings | {"objective": "win"})))
@@ -93,15 +109,16 @@ def test_all_that_a_module_is_shown_in_training_is_some_movers_observation():
         raw("tokens", value="logits")
         | {"hooks.loss": own_hooks.hidden_size, "rules.moon": "choose"},
         raw("vector") | EVERYTHING,
+        raw("cards") | {"objective": "win"},
     ],
-    ids=["tokens", "vector"],
+    ids=["tokens", "vector", "cards"],
 )
 def test_such_a_run_resumes_packs_exports_plays_and_searches(settings, tmp_path):
     whole = train(TINY, out=tmp_path / "whole", overrides=settings)
     stop = [raising(StopTraining)]
     run = resume(train(TINY, out=tmp_path / "run", overrides=settings, callbacks=stop))
     assert same_weights(whole.path, run.path)
-    assert ("value_loss" in run.metrics[-1]) == ("value" in settings["network.options"])
+    assert ("value_loss" in run.metrics[-1]) == (settings["network.observation"] != "vector")
 
     packed, out = tmp_path / "packed", tmp_path / "policy.onnx"
     assert main(["pack", str(run.path), str(packed)]) == 0
@@ -116,17 +133,18 @@ def test_such_a_run_resumes_packs_exports_plays_and_searches(settings, tmp_path)
         Tables(2, rules, seed=0, observation=form),
         load_policy(packed, rules, trust_code=True),
     )
-    batch = games.reset()
+    readable = Tables(2, rules, seed=0, observation="tokens")  # A policy cannot read cards.
+    batch, same = games.reset(), readable.reset()
     for _ in range(80):  # The graph also takes the environment's arrays as they are.
         best, _ = session.run(
             None, {"observation": batch.observation, "action_mask": batch.action_mask}
         )
-        assert best.tolist() == policy.act(*batch[:2]).tolist()
-        batch = games.step(best)
+        assert best.tolist() == policy.act(*same[:2]).tolist()
+        batch, same = games.step(best), readable.step(best)
     searcher = load_policy(f"{packed}+search:2", trust_code=True)
     assert len(list(turns(searcher, tables=1, steps=16))) == 16
 
-    key = {"vector": "observation", "tokens": "tokens"}[form]
+    key = {"vector": "observation"}.get(form, form)
     edit(packed, lambda description: description["versions"].update({key: 99}))
     with pytest.raises(HeartsError, match="newer format"):
         load_policy(packed, trust_code=True)
@@ -161,7 +179,7 @@ def test_a_modules_value_takes_the_critics_place(tmp_path):
     ("settings", "message"),
     [
         ({"network.observation": "tokens"}, "needs a network.module of your own"),
-        ({"network.observation": "text"}, "'features', 'vector' or 'tokens'"),
+        ({"network.observation": "text"}, "'features', 'cards', 'vector' or 'tokens'"),
         (raw("vector", columns=1), r"each action.*shape \[3, 52\], not .* of shape \[3, 53\]"),
         (raw("tokens", value="column"), r"'value' must be .* \[3\], not .* \[3, 1\]"),
         (raw("tokens", value="detached"), "its value must depend on parameters"),

@@ -53,7 +53,7 @@ def everything_computed(start, rules, device):
             critic_features(states[rows], packed, shown),
             belief_labels(states[rows], packed),
         )
-        for form in ("vector", "tokens"):
+        for form in ("cards", "vector", "tokens"):
             yield from Reader(form).read(views, packed, shown)
         yield from (*suit_features(states[rows], packed, shown), stakes(states[rows], packed))
     yield from (states.words, torch.from_numpy(deal_results(states, packed)))

@@ -18,6 +18,7 @@ H100 = (9, 0)
 USING_EVERY_KERNEL = [
     COUNTERFACTUAL | {"objective": "win", "hooks.trick_reward": own_hooks.paid_for_points},
     {"distillation.teachers.champion_fast": 1},
+    raw("cards"),
     raw("tokens"),
     raw("vector"),
 ]

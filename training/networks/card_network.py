@@ -11,7 +11,7 @@ from hearts_env.nn.features import names
 from hearts_env.nn.layers import MAX_WIDTH, POINTS_PER_UNIT
 from hearts_env.observations.card_rows import ACTION_ID, FILLED, FIRST_FEATURE
 from hearts_env.observations.layout import CardLayout, card_layout
-from hearts_env.rules import RulesLike, resolve_rules
+from hearts_env.rules import MAX_SCORE, RulesLike, resolve_rules
 
 ILLEGAL = -1e9
 """The logit of an action with no slot. Minus infinity would make an entropy NaN."""
@@ -34,14 +34,21 @@ class CardNetwork(nn.Module):
     observation = "cards"
 
     def __init__(
-        self, rules: RulesLike | Shape = "standard", *, table_width: int = 128, card_width: int = 64
+        self,
+        rules: RulesLike | Shape = "standard",
+        *,
+        table_width: int = 128,
+        card_width: int = 64,
+        value_scale: int = POINTS_PER_UNIT,
     ) -> None:
+        """`value_scale` is the usual size of a return, which the value's head is multiplied by."""
         super().__init__()
         if not isinstance(rules, Shape):
             rules = Shape(card_layout(rules), resolve_rules(rules).action_count)
         self.layout, self.action_count = rules
         wide = whole_number("table_width", table_width, 1, MAX_WIDTH)
         narrow = whole_number("card_width", card_width, 2, MAX_WIDTH)
+        self.value_scale = whole_number("value_scale", value_scale, 1, MAX_SCORE)
         self.table = nn.Linear(len(self.layout.table_names), wide)
         self.steering = nn.Linear(wide, 2 * narrow)
         self.card = nn.Linear(len(names.CARD), narrow)
@@ -75,7 +82,7 @@ class CardNetwork(nn.Module):
         return self(rows)["logits"].argmax(dim=1).cpu().numpy()
 
     def _judge(self, hidden: Tensor) -> Tensor:
-        return self.critic(hidden)[:, 0].float() * POINTS_PER_UNIT
+        return self.critic(hidden)[:, 0].float() * self.value_scale
 
     def _split(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         if rows.shape[1:] != (self.layout.size,):

@@ -10,7 +10,11 @@ from hearts_env.cards import ACTION_NAMES
 from hearts_env.engine.encoding.tokens import BASE, BIAS, FIRST_DIGIT, TOKEN_COUNT, encode_tokens
 from hearts_env.engine.encoding.vector import encode, observation_blocks, observation_size
 from hearts_env.engine.jit import kernel
-from hearts_env.observations import TOKENS, VECTOR
+from hearts_env.engine.state import CHOOSE_MOON
+from hearts_env.nn.features.v1_shared import MATCH_FEATURES
+from hearts_env.observations import CARDS, TOKENS, VECTOR
+from hearts_env.observations.card_rows import encode_cards
+from hearts_env.observations.layout import layout_for
 
 from ..system.structs import StructTensor, launch
 from .features import Features, featurize, seats_of
@@ -22,7 +26,7 @@ class Observed(NamedTuple):
     """The environment's observations of n decisions. The m candidates are all the legal actions."""
 
     observation: Tensor
-    """float32 [n, N] for the vector, or int64 [n, 64] for tokens."""
+    """float32 [n, N] for the vector or cards, or int64 [n, 64] for tokens."""
     owner: Tensor
     """This and the rest are as in `Features`."""
     action: Tensor
@@ -53,6 +57,11 @@ class Reader(NamedTuple):
             launch(
                 _fill_tokens, views, packed, rows := views.words.new_empty(len(views), TOKEN_COUNT)
             )
+        elif self.observation == CARDS:
+            chooses_moon = packed["moon"].item() == CHOOSE_MOON
+            layout = layout_for(players, packed["hand_size"].item(), chooses_moon)
+            rows = views.words.new_empty(len(views), layout.size, dtype=torch.float32)
+            launch(_fill_cards, views, packed, rows)
         else:
             rows = views.words.new_empty(len(views), observation_size(players), dtype=torch.float32)
             launch(_fill_vectors, views, packed, rows)
@@ -73,11 +82,13 @@ def arguments(inputs: Inputs) -> tuple[Tensor, ...]:
 
 
 def without_totals(rows: Tensor, observation: str, players: int) -> Tensor:
-    """Vectors or tokens as they would be in a match's first deal."""
+    """Vectors or tokens as they would be in a match's first deal, or cards as in a single one."""
     blank, hidden = np.zeros(rows.shape[1], np.int64), np.zeros(rows.shape[1], bool)
     if observation == VECTOR:
         blocks = observation_blocks(players)
         hidden[blocks["scores"]] = hidden[blocks["deals_played"]] = True
+    elif observation == CARDS:
+        hidden[:MATCH_FEATURES] = True
     else:
         hidden[2 : 4 + 2 * players] = True
         blank[hidden] = [FIRST_DIGIT + digit for digit in divmod(BIAS, BASE)] * (1 + players)
@@ -90,6 +101,14 @@ def _fill_tokens(
 ) -> None:
     for row in range(first, stop):
         encode_tokens(views[row], packed[0], out[row])
+
+
+@kernel
+def _fill_cards(
+    first: int, stop: int, views: np.ndarray, packed: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(first, stop):
+        encode_cards(views[row], packed[0], out[row])
 
 
 @kernel

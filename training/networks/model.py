@@ -16,7 +16,7 @@ from hearts_env.errors import HeartsError, located, shown
 from hearts_env.nn.checkpoint import Checkpoint
 from hearts_env.nn.layers import BUILT_IN_MODULE, input_sizes
 from hearts_env.nn.network import under_prefix
-from hearts_env.observations import TOKENS
+from hearts_env.observations import CARDS, TOKENS
 from hearts_env.util.importing import import_object, require_trust
 
 from ..settings.sections import NetworkConfig
@@ -29,6 +29,7 @@ Outputs = dict[str, Any]
 """What a policy module returns: "logits", and perhaps a "value" and heads of its author's own."""
 _SIZES = {
     "features": "table_size, card_size",
+    "cards": "rules",
     "vector": "observation_size, action_count",
     "tokens": "vocabulary_size, action_count",
 }
@@ -69,8 +70,10 @@ def policy_logits(policy: nn.Module, inputs: Inputs) -> Tensor:
     return run_policy(policy, inputs)[0]
 
 
-def module_sizes(reader: Reader, rules: Rules) -> tuple[int, int]:
-    """The first two arguments of a user's class."""
+def module_sizes(reader: Reader, rules: Rules) -> tuple[Any, ...]:
+    """The first arguments of a user's class."""
+    if reader.observation == CARDS:
+        return (rules,)
     if reader.observation == FEATURES:
         return input_sizes(rules.players, reader.any_rules)[:2]
     size = VOCABULARY_SIZE if reader.observation == TOKENS else observation_size(rules.players)
@@ -137,12 +140,13 @@ def _own_policy(network: NetworkConfig, reader: Reader, rules: Rules) -> nn.Modu
         module_class = import_object(network.module)
     if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
         raise HeartsError(f"network.module: {shown(network.module)} is not an nn.Module class.")
+    sizes = module_sizes(reader, rules)
     try:
-        inspect.signature(module_class.__init__).bind(None, 0, 0, **network.options)
+        inspect.signature(module_class.__init__).bind(None, *sizes, **network.options)
     except TypeError as error:
         raise HeartsError(
             f"{network.module} cannot be built as Class({_SIZES[network.observation]}, "
             f"**network.options): {error}"
         ) from None
     with blaming(network.module):
-        return module_class(*module_sizes(reader, rules), **network.options)
+        return module_class(*sizes, **network.options)

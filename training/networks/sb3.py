@@ -34,7 +34,7 @@ class _Extractor(nn.Module):
 
 
 class MaskableCardPolicy(MaskableActorCriticPolicy):
-    """`MaskablePPO(MaskableCardPolicy, envs)`. `policy_kwargs` may hold CardNetwork's widths."""
+    """`MaskablePPO(MaskableCardPolicy, envs)`. `policy_kwargs` may hold CardNetwork's options."""
 
     observation = "cards"
 
@@ -45,7 +45,7 @@ class MaskableCardPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
         optimizer_kwargs: dict[str, Any] | None = None,
-        **widths: int,
+        **options: int,
     ) -> None:
         # The width alone would not do: the vector is as wide as the cards of a very small deck.
         fits = isinstance(observation_space, spaces.Box) and (observation_space.low < 0).all()
@@ -54,7 +54,7 @@ class MaskableCardPolicy(MaskableActorCriticPolicy):
             raise HeartsError(
                 "MaskableCardPolicy needs an environment with observation='cards' and flat=True."
             )
-        self._shape, self._widths = Shape(layout, int(action_space.n)), widths
+        self._shape, self._options = Shape(layout, int(action_space.n)), options
         optimizer: Any = {"optimizer_class": optimizer_class, "optimizer_kwargs": optimizer_kwargs}
         super().__init__(observation_space, action_space, lr_schedule, **optimizer)
 
@@ -66,7 +66,7 @@ class MaskableCardPolicy(MaskableActorCriticPolicy):
         return self.network.act(observations, masks)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.add_module("mlp_extractor", _Extractor(CardNetwork(self._shape, **self._widths)))
+        self.add_module("mlp_extractor", _Extractor(CardNetwork(self._shape, **self._options)))
         for head in ("action_net", "value_net"):
             self.add_module(head, nn.Identity())
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
@@ -75,4 +75,4 @@ class MaskableCardPolicy(MaskableActorCriticPolicy):
     def _get_constructor_parameters(self) -> dict[str, Any]:
         kept = "observation_space action_space lr_schedule optimizer_class optimizer_kwargs"
         usual = super()._get_constructor_parameters()
-        return {name: usual[name] for name in kept.split()} | self._widths
+        return {name: usual[name] for name in kept.split()} | self._options

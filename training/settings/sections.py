@@ -11,7 +11,7 @@ from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architec
 from hearts_env.util.importing import import_object
 
 MAX_DEALS_PER_UPDATE = 2**18
-Observation = Literal["features", "vector", "tokens"]
+Observation = Literal["features", "cards", "vector", "tokens"]
 OBSERVATIONS = get_args(Observation)
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from hearts_env import OBSERVATION_VERSION, TOKENS_VERSION, __version__
 from hearts_env.nn.checkpoint import CHECKPOINT_FORMAT, DESCRIPTION_FILE, WEIGHTS_FILE, Checkpoint
-from hearts_env.nn.features import FEATURES_VERSION
+from hearts_env.nn.features import CARDS_VERSION, FEATURES_VERSION
 from hearts_env.util.storage import write_durably
 
 TRAINER_FILE = "trainer.safetensors"
@@ -49,6 +49,7 @@ def current_versions() -> dict[str, int | str]:
     return {
         "features": FEATURES_VERSION,
         "observation": OBSERVATION_VERSION,
+        "cards": CARDS_VERSION,
         "tokens": TOKENS_VERSION,
         "hearts-env": __version__,
         "torch": version("torch"),
