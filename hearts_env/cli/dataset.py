@@ -31,7 +31,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--teacher", metavar="POLICY", help="add this policy's probabilities")
     parser.add_argument("--hidden-hands", action="store_true", help="add who holds each card")
     add_running_options(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, rules=None)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
         counts = write_dataset(
             options.out,
             options.policies or None,
-            rules=rules_from(options) if options.set or options.rules != "standard" else None,
+            rules=rules_from(options) if options.set or options.rules else None,
             progress=not options.quiet,
             **{name: getattr(options, name) for name in names},
         )

@@ -5,12 +5,13 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from hearts_env.arena.seating import policy_name
 from hearts_env.errors import HeartsError, check_seed
 from hearts_env.nn.catalogue import CHAMPION
 from hearts_env.playing.review import Reviewer
 from hearts_env.playing.variants import describe_rules
 from hearts_env.policies.base import Policy
-from hearts_env.policies.loading import load_policy, policy_name
+from hearts_env.policies.loading import load_policy
 from hearts_env.policies.searching.network_search import NetworkSearch
 from hearts_env.records import Sitting
 from hearts_env.render.names import without_local_paths
@@ -65,12 +66,12 @@ class Company:
                 policy: opened.enter_context(load_policy(policy, rules, seed))
                 for policy in dict.fromkeys([*seated, coach])
             }
+            self.coach = Reviewer(loaded[coach], policy_name(coach))
             self.close = opened.pop_all().close
         for policy in loaded.values():
             if isinstance(policy, NetworkSearch):  # A person is waiting.
                 policy.threads = thread_count()
         self.opponents = [loaded[policy] for policy in seated]
-        self.coach = Reviewer(loaded[coach], policy_name(coach))
 
     @property
     def level(self) -> str | None:

@@ -12,7 +12,7 @@ from hearts_env.util.importing import require_trust
 UNKNOWN_PLAYER = "unknown"
 
 _BUILT_IN = re.compile(
-    "|".join([*BASELINES, r"champion\w*|search|(search|level):\d+|openspiel:.*"])
+    "|".join([*BASELINES, r"champion\w*|search|(search|level):\d+|(openspiel|population):.*"])
 )
 
 

@@ -10,7 +10,7 @@ from hearts_env.analysis.costs import Breakdown
 from hearts_env.analysis.options import MAX_SAMPLES, MIN_SAMPLES, Option
 from hearts_env.engine.batch import MOVER, new_scratch, view_tables
 from hearts_env.engine.state import PASSING
-from hearts_env.errors import whole_number
+from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.playing.timeline import Moment, is_settled, moments_by_deal, stage
 from hearts_env.policies.base import Policy, distinct_actions
 from hearts_env.records import Record
@@ -35,6 +35,11 @@ class Reviewer:
     """Gives hints and reviews by `policy`'s analysis, on `samples` deals or its usual number."""
 
     def __init__(self, policy: Policy, name: str, samples: int | None = None) -> None:
+        if policy.has_memory:
+            raise HeartsError(
+                f"{shown(name)} cannot be a coach, which judges each position alone: it is a "
+                "population, or has memory."
+            )
         self.policy, self.name, self.samples = policy, without_local_paths(name), samples
         if samples is not None:
             self.samples = whole_number("samples", samples, MIN_SAMPLES, MAX_SAMPLES)

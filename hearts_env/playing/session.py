@@ -10,11 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_env.engine.chance import POLICY_NOISE, derive, key_from_seed
+from hearts_env.engine.chance import POLICY_NOISE, key_from_seed
 from hearts_env.engine.explain import objection
 from hearts_env.errors import HeartsError, IllegalActionError, flag, shown
 from hearts_env.game import Game
 from hearts_env.playing.company import Company, table_names
+from hearts_env.playing.opposition import Opposition
 from hearts_env.playing.resuming import sittings_after
 from hearts_env.playing.review import Reviewer
 from hearts_env.playing.timeline import is_settled, take_step
@@ -37,6 +38,7 @@ class Session:
     game: Game
     path: Path
     company: Company
+    _opposition: Opposition
     _record: Record
     _saved: bytes
     _moves: list[int]
@@ -111,7 +113,7 @@ class Session:
             if refusal := _objection(game, action):
                 raise IllegalActionError(refusal)
             tables = take_step(game, action)
-        return self._moved(game, tables + self._replies(game, self.company))
+        return self._moved(game, tables + _replies(game, self._opposition))
 
     def skip(self) -> list[Scene]:
         """Play out a deal that `can_skip`, and return the scenes from its end on."""
@@ -119,7 +121,7 @@ class Session:
             raise HeartsError("The cards that are left can still change the score.")
         game, deal = copy.deepcopy(self.game), len(self.game.history)
         while game.phase == "play" and len(game.history) == deal:
-            tables = take_step(game, game.legal_actions[0]) + self._replies(game, self.company)
+            tables = take_step(game, game.legal_actions[0]) + _replies(game, self._opposition)
         last_card = [t["public"]["play_count"].item() for t in tables].index(len(game.rules.deck))
         return self._moved(game, tables[last_card:])
 
@@ -164,7 +166,7 @@ class Session:
     ) -> None:
         try:
             sittings = sittings_after(resumed, company.sitting) if resumed else (company.sitting,)
-            self._replies(game, company)
+            _replies(game, opposition := Opposition(company.opponents, game, self._key))
             if in_place and load_records(path) != [resumed]:
                 raise _changed(path)
             record = Record.from_game(game).with_sittings(sittings)
@@ -172,7 +174,7 @@ class Session:
         except BaseException:
             company.close()
             raise
-        self.company, self._moves = company, []
+        self.company, self._opposition, self._moves = company, opposition, []
 
     def _moved(self, game: Game, tables: list[np.ndarray]) -> list[Scene]:
         step, viewpoint = self._record.steps, self.viewpoint
@@ -193,15 +195,12 @@ class Session:
         save_records(path, record, overwrite=overwrite)
         self.game, self.path, self._record, self._saved = game, path, record, path.read_bytes()
 
-    def _replies(self, game: Game, company: Company) -> list[np.ndarray]:
-        tables = []
-        while not game.over and game.turn != PERSON:
-            # Noise by the move's number, so that hints and refused moves never change a reply.
-            move = len(game.history) << 8 | len(game.history[-1].actions)
-            noise = np.array([derive(derive(self._key, game.shuffle[1]), move)], np.int64)
-            action = company.opponents[game.turn - 1].choose(game.views(game.turn), noise)
-            tables += take_step(game, int(action[0]))
-        return tables
+
+def _replies(game: Game, opposition: Opposition) -> list[np.ndarray]:
+    tables = []
+    while not game.over and game.turn != PERSON:
+        tables += take_step(game, opposition.reply(game))
+    return tables
 
 
 def _changed(path: Path) -> HeartsError:
