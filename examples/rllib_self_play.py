@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import ray
 import torch
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
@@ -37,9 +38,8 @@ class CardModule(TorchRLModule, ValueFunctionAPI):
         self.network = CardNetwork(hearts_env.env(**SETTINGS).rules)
 
     def _forward(self, batch: dict[str, Any], **unused: Any) -> dict[str, torch.Tensor]:
-        return {
-            Columns.ACTION_DIST_INPUTS: self.network(batch[Columns.OBS]["observation"])["logits"]
-        }
+        rows = batch[Columns.OBS]["observation"]
+        return {Columns.ACTION_DIST_INPUTS: self.network(rows)["logits"]}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
         return self.network.value(batch[Columns.OBS]["observation"])
@@ -51,14 +51,21 @@ def is_offline() -> bool:
     return routes.exists() and len(routes.read_text().splitlines()) <= 1
 
 
+def seeded_env(seed: int, **settings: Any) -> PettingZooEnv:
+    env = hearts_env.env(observation="cards", **settings)
+    env.reset(seed=seed)
+    return PettingZooEnv(env)
+
+
 def build(seed: int) -> PPO:
     if not ray.is_initialized():
         if not is_offline():
             raise SystemExit("Run this through examples/offline.sh, or call ray.init() yourself.")
         ray.init(num_cpus=1, include_dashboard=False, object_store_memory=2**27)
-    register_env(
-        "hearts", lambda config: PettingZooEnv(hearts_env.env(observation="cards", **config))
-    )
+    # RLlib's own seed would reset each environment to the same deal for every batch.
+    torch.manual_seed(seed)
+    np.random.seed(seed)
+    register_env("hearts", lambda config: seeded_env(np.random.randint(2**31), **config))
     return (
         PPOConfig()
         # RLlib's own check of the environment ignores the mask.
@@ -79,7 +86,6 @@ def build(seed: int) -> PPO:
             use_kl_loss=False,
             vf_clip_param=float("inf"),  # The default suits rewards near 1.
         )
-        .debugging(seed=seed)
         .build_algo()
     )
 

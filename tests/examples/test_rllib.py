@@ -49,3 +49,13 @@ def test_every_seats_target_is_its_own_reward_for_the_deal(monkeypatch):
     finally:
         ray.shutdown()
     assert min(np.bincount(checked, minlength=4)) >= 30
+
+
+def test_every_batch_has_new_deals():
+    try:
+        runner = example.build(0).env_runner
+        episodes = [episode for _ in range(3) for episode in runner.sample()]
+    finally:
+        ray.shutdown()
+    firsts = [episode.agent_episodes["player_0"].get_observations(0) for episode in episodes]
+    assert len({seen["observation"].tobytes() for seen in firsts}) == len(episodes) >= 48
