@@ -11,7 +11,7 @@ from hearts_env.arena.loop import BY_CHOICE, TABLE, TO_THE_END, deal_on, play_al
 from hearts_env.arena.memory import Memory, State
 from hearts_env.arena.players import NO_PLAYER, PLAYER
 from hearts_env.arena.seating import Seatable, Seating, policy_name
-from hearts_env.engine.batch import copy_records
+from hearts_env.engine.batch import copy_records, new_scratch
 from hearts_env.engine.explain import why_illegal
 from hearts_env.engine.state import NONE, SCORED, VIEW
 from hearts_env.errors import IllegalActionError, located, shown
@@ -35,7 +35,8 @@ class Arena:
     ) -> None:
         self.states, self.packed = states, packed
         self.tables = np.frombuffer(_blank_table(stops, depth, noise_by) * len(states), TABLE)
-        self.tables["players"][:, : seating.players.shape[-1]] = seating.players
+        if seating.players.ndim > 1 or any(seating.players.tolist()):
+            self.tables["players"][:, : seating.players.shape[-1]] = seating.players
         self._memories: dict[int, Memory] = {}
         self.admit(seating.policies)
 
@@ -61,7 +62,8 @@ class Arena:
     def play(self) -> None:
         """Play every table as far as it goes."""
         room = len(self.states) if self.has_guests else 1
-        views, questions = np.empty(room, VIEW), np.empty((3, room), np.int64)
+        views = np.empty(room, VIEW) if self.has_guests else new_scratch()
+        questions = np.empty((3, room), np.int64)
         ends, (rows, noise, answers) = np.empty(len(self.players), np.int64), questions
         arguments = self.states, self.tables, self.packed, self.players, views, questions, ends
         while (refused := play_all(*arguments)) == NONE:

@@ -66,6 +66,8 @@ Table = Any
 def play(state: State, table: Table, rules: PackedRules, players: np.ndarray, view: View) -> None:
     """Play on, and leave the reason for stopping in the table's status. `view` is scratch."""
     public, moves, stops, status = state.public, table.moves, table.stops, HALTED
+    # Read once, as the compiler cannot know that a player leaves them alone.
+    limited, noise_by, dense = table.depth != TO_THE_END, table.noise_by, rules.dense
     while state.legal:
         seated, action = table.players[np.uint64(state.turn)], forced_action(state)
         if moves & state.legal:
@@ -74,13 +76,13 @@ def play(state: State, table: Table, rules: PackedRules, players: np.ndarray, vi
         elif seated == CALLER:
             break
         elif action == NONE:
-            if _is_deep_enough(state, table, rules):
+            if limited and _is_deep_enough(state, table, rules):
                 break
             player = players[np.uint64(seated)]
             if not player.on_view:
                 status = WAITING
                 break
-            action = move_at_table(player, state, rules, view, _next_noise(state, table))
+            action = move_at_table(player, state, rules, view, _next_noise(state, table, noise_by))
         if stops & DEALT:
             table.actions[table.steps] = action
             table.steps += 1
@@ -91,7 +93,7 @@ def play(state: State, table: Table, rules: PackedRules, players: np.ndarray, vi
                 break
             if not misdealt:
                 close_deal(state, rules, table.rewards)
-        elif rules.dense and not public.trick_size:
+        elif dense and not public.trick_size:
             pay(state, rules, table.rewards)
     table.moves, table.status = moves, status
 
@@ -99,7 +101,7 @@ def play(state: State, table: Table, rules: PackedRules, players: np.ndarray, vi
 @inline_kernel
 def _is_deep_enough(state: State, table: Table, rules: PackedRules) -> bool:
     """If it is not, a choice between distinct moves in play is counted."""
-    if table.depth == TO_THE_END or state.public.phase < PLAYING:
+    if state.public.phase < PLAYING:
         return False
     if count(distinct_moves(state.public, rules, state.legal)) == 1:
         return False
@@ -110,13 +112,13 @@ def _is_deep_enough(state: State, table: Table, rules: PackedRules) -> bool:
 
 
 @inline_kernel
-def _next_noise(state: State, table: Table) -> int:
+def _next_noise(state: State, table: Table, noise_by: int) -> int:
     public = state.public
-    if table.noise_by == BY_POSITION:
+    if noise_by == BY_POSITION:
         # No two decisions of a deal share a counter, and 0 is left for the redeals.
         stage = public.play_count if public.phase >= PLAYING else count(state.passed[state.turn])
         return derive(state.stream, 1 + state.turn + 8 * public.phase + 64 * stage)
-    if table.noise_by == BY_STEP:
+    if noise_by == BY_STEP:
         deal_key = derive(derive(table.key, public.deals_played), state.redeals)
         return derive(deal_key, int(table.steps))
     table.choices += 1
@@ -164,7 +166,7 @@ def play_all(
         if table.status == WAITING:
             at = ends[table.players[state.turn]]
             ends[table.players[state.turn]] = table.question = at + 1
-            questions[0, at], questions[1, at] = row, _next_noise(state, table)
+            questions[0, at], questions[1, at] = row, _next_noise(state, table, table.noise_by)
             fill_view(state, rules, state.turn, views[at])
     return NONE
 

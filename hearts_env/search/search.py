@@ -49,7 +49,7 @@ class Search:
         found = {}
 
         def work(rows: slice) -> None:
-            states = deals.take(np.arange(rows.start, rows.stop).repeat(len(moves)))
+            states = deals[rows].repeat(len(moves))
             firsts = np.array(moves, np.int64)[None].repeat(rows.stop - rows.start, axis=0).ravel()
             play_on(self.policy, states, firsts, self.depth, len(moves), self.others)
             values = self.value(states, self.policy.packed)
