@@ -13,7 +13,7 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
         return None
     try:
         from .networks.model import load_networks
-        from .rollout.policy import ModulePolicy
+        from .rollout.policy import module_policy
         from .system.device import one_thread
     except ModuleNotFoundError as error:
         raise HeartsError(
@@ -23,6 +23,6 @@ def find_policy(name: str, rules: Rules, seed: int | None) -> Policy | None:
     with one_thread():
         networks = load_networks(checkpoint)
     to_win = checkpoint.objective == "win"
-    return ModulePolicy(
+    return module_policy(
         networks.policy, rules, seed, scores_shown=to_win, **networks.reader._asdict()
     )

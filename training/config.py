@@ -9,7 +9,7 @@ import pydantic
 import tomli_w
 from pydantic import Field
 
-from hearts_env.errors import HeartsError, shown, suggestion
+from hearts_env.errors import HeartsError, located, shown, suggestion
 from hearts_env.nn.layers import BUILT_IN_MODULE
 from hearts_env.rules import FIELDS, Rules
 
@@ -18,8 +18,10 @@ from .algorithms.counterfactual import CounterfactualConfig
 from .algorithms.distillation import DistillationConfig
 from .algorithms.ppo import PPOConfig
 from .networks.inputs import FEATURES
+from .networks.recurrence import is_recurrent
 from .settings.merging import Settings, merged, read_toml
 from .settings.migration import CONFIG_FORMAT
+from .settings.players import with_players_named
 from .settings.rule_mix import RuleMix
 from .settings.sections import (
     AnyCase,
@@ -82,8 +84,7 @@ class Config(Section):
             raise ValueError("objective 'win' needs matches, but rules.deals is 1.")
         if (self.opponents.learner_seats or 1) >= (fewest := min(r.players for r in examples)):
             raise ValueError(f"opponents.learner_seats must be less than {fewest}.")
-        if any(rules.teams for rules in examples) and (self.opponents.learner_seats or 0) % 2:
-            raise ValueError("opponents.learner_seats must be even: under teams it holds pairs.")
+        self._check_teams(examples)
         for settings in self._algorithms:
             settings.check(settings is self.chosen_algorithm, self.training, self.opponents)
         if self.critic_from is not None and self.start_from is None:
@@ -91,6 +92,16 @@ class Config(Section):
         if (self.workers or 1) > self.training.deals_per_update:
             raise ValueError("workers must not be more than training.deals_per_update.")
         return self
+
+    def _check_teams(self, examples: list[Rules]) -> None:
+        seats = self.opponents.learner_seats or 1
+        if self.opponents.partner is None:
+            if seats > 1 and seats % 2 and any(rules.teams for rules in examples):
+                raise ValueError("under teams, opponents.learner_seats must be 1 or whole pairs.")
+        elif not all(rules.teams for rules in examples):
+            raise ValueError("opponents.partner needs rules with teams, such as partnership.")
+        elif seats > 1:
+            raise ValueError("beside opponents.partner, opponents.learner_seats can only be 1.")
 
     @property
     def rule_mix(self) -> RuleMix:
@@ -112,7 +123,11 @@ class Config(Section):
 
     @property
     def hardware(self) -> Hardware:
-        return choose_hardware(self.device, self.precision, self.network.observation != FEATURES)
+        return self.hardware_for(None)
+
+    def hardware_for(self, policy: Any) -> Hardware:
+        raw = self.network.observation != FEATURES or is_recurrent(policy)
+        return choose_hardware(self.device, self.precision, raw)
 
     @property
     def code_names(self) -> list[str]:
@@ -122,12 +137,15 @@ class Config(Section):
 
     @property
     def policy_names(self) -> dict[str, list[str]]:
-        """The opponents, by the key that names them."""
-        return {
-            "opponents.named": list(self.opponents.named),
+        """The other players, or their members, by the key that names them."""
+        opponents = self.opponents
+        given = {
+            "opponents.named": list(opponents.named),
+            "opponents.partner": opponents.frozen[len(opponents.named) :],
             "monitor.opponents": self.monitor.opponents,
             "monitor.final_opponents": self.monitor.final_opponents,
         }
+        return {key: opponents.members(names) for key, names in given.items()}
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting, as data that TOML can hold.
@@ -164,6 +182,8 @@ def load_config(source: str | Path, *overrides: Settings) -> Config:
 
 def parse_config(table: Settings, *overrides: Settings) -> Config:
     table = merged(table, *overrides)
+    with located("Bad config"):
+        table = with_players_named(table)
     if isinstance(version := table.get("format"), int) and version > CONFIG_FORMAT:
         raise HeartsError(f"This config has format {version}, which needs a newer hearts-env.")
     try:

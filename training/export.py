@@ -22,6 +22,7 @@ from hearts_env.util.storage import write_file
 from .networks.features import Features
 from .networks.inputs import FEATURES, Reader, without_totals
 from .networks.model import as_outputs, load_networks
+from .networks.recurrence import is_recurrent
 from .system.structs import StructTensor
 
 INPUTS = ("table", "cards", "owner", "action")
@@ -82,6 +83,10 @@ class _Graph(nn.Module):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
         self.policy, self.form = load_networks(checkpoint).policy, checkpoint.observation
+        if is_recurrent(self.policy):
+            raise HeartsError(
+                f"{checkpoint.module} has memory, and an exported graph has no place for a state."
+            )
         self.reads_scores, self.players = checkpoint.objective == "win", checkpoint.rules.players
         any_rules = checkpoint.architecture.any_rules
         self.action_count = len(ACTION_NAMES) if any_rules else checkpoint.rules.action_count

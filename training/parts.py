@@ -19,8 +19,9 @@ from hearts_env.rules import RulesLike, resolve_rules
 
 from .networks.inputs import FEATURES, Inputs, Reader
 from .networks.model import Outputs, module_sizes, run_policy
+from .networks.recurrence import is_recurrent
 from .rollout.episodes import LEARNER, Episodes, margins
-from .rollout.policy import ModulePolicy
+from .rollout.policy import module_policy
 from .rollout.selfplay import Rollout, collect
 from .rollout.targets import belief_labels, lambda_returns, own_returns
 from .rollout.trial import check_module
@@ -105,6 +106,11 @@ def self_play(
     epsilon = _number("epsilon", epsilon, 1)
     rules, reader = resolve_rules(rules, **overrides).replace(deals=1), _reader(observation)
     hardware = _checked(module, rules, reader)
+    if is_recurrent(module):
+        raise HeartsError(
+            "self_play gives decisions to take in any order, and a module with memory needs them "
+            "in order. Use train."
+        )
     seating = Seating(np.full((deals, rules.players), LEARNER), [module])
     episodes = Episodes(seating, rules, reader, hardware, np.zeros((0, 0), np.int64))
     modes = {part: part.training for part in module.modules()}
@@ -115,7 +121,7 @@ def self_play(
         for part, training in modes.items():
             part.training = training
     seat, (action, _, probability) = rollout.states.field("turn").clone(), rollout.made
-    rewards = episodes.rewards() * POINTS_PER_UNIT
+    rewards = episodes.rewards * POINTS_PER_UNIT
     return Decisions(rewards, rollout.table, seat, action, probability, rollout)
 
 
@@ -153,7 +159,7 @@ def as_policy(
     """A player of the best moves of a copy of `module`, for `evaluate` and the environments."""
     rules, reader = resolve_rules(rules, **overrides), _reader(observation)
     hardware = _checked(module, rules, reader)
-    return ModulePolicy(
+    return module_policy(
         copy.deepcopy(module).eval(), rules, hardware=hardware, observation=reader.observation
     )
 

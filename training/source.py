@@ -1,5 +1,6 @@
 """Where each update's deals come from: their rules, their players and their matches."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,6 +21,8 @@ from .system.device import Hardware
 from .system.distributed import ProcessGroup
 
 MOST_RESULTS = 512
+LOSERS_PACE = 1.4
+"""About how much faster than the mean the highest total of a match grows."""
 
 
 class EpisodeSource:
@@ -29,7 +32,9 @@ class EpisodeSource:
         self._config, self._mix, self._group = config, config.rule_mix, group
         self._reader, self._hardware = networks.reader, hardware
         self._shaping = RewardShaping(config.hooks)
-        self.league = League(config.opponents, config.seed, networks, hardware)
+        self._to_win = config.objective == "win"
+        self.league = League(config.opponents, config.seed, networks, hardware, self._to_win)
+        self._whole_matches = self.league.has_memory(config.game_rules)
         self.rules = self._as_played(config.game_rules)
         self.recent_results = np.zeros((0, self.rules.players), np.int64)
         """The points of the last update's deals, from which whole matches are simulated."""
@@ -43,15 +48,16 @@ class EpisodeSource:
             rules, results = self.rules, self.recent_results
             if self._mix.mixed:
                 rules = self._as_played(self._mix.draw(random))
-                results = typical_results(rules) if rules.deals != 1 else results
-            seating = self.league.draw(len(range(first, tables, sets)), rules, random)
-            yield Episodes(
-                seating, rules, self._reader, self._hardware, results, matches, self._shaping
-            )
+                results = typical_results(rules) if self._to_win and rules.deals != 1 else results
+            deals, whole = len(range(first, tables, sets)), self._whole_matches
+            count = math.ceil(deals / usual_length(rules)) if whole else deals
+            seating = self.league.draw(count, rules, random)
+            setting = rules, self._reader, self._hardware, results, matches, self._shaping
+            yield Episodes(seating, *setting, self.league.names, whole)
 
     def remember(self, update: int, played: Episodes) -> None:
         self.league.remember(update)
-        if self.rules.deals != 1 and not self._mix.mixed:
+        if self._to_win and self.rules.deals != 1 and not self._mix.mixed:
             results = deal_results(played.states[:MOST_RESULTS], played.packed)
             self.recent_results = self._group.share(results)
 
@@ -64,4 +70,11 @@ class EpisodeSource:
         self.league.restore(under_prefix("league", saved))
 
     def _as_played(self, rules: Rules) -> Rules:
-        return rules if self._config.objective == "win" else rules.replace(deals=1)
+        return rules if self._to_win or self._whole_matches else rules.replace(deals=1)
+
+
+def usual_length(rules: Rules) -> float:
+    """About how many deals a match has."""
+    pace = LOSERS_PACE * sum(rules.points[card] for card in rules.deck) / rules.sides
+    length = rules.deals or (rules.target / pace if pace > 0 else math.inf)
+    return min(max(length, 1), rules.max_deals)

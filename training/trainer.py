@@ -170,11 +170,11 @@ def _run_updates(learner: Learner, start: Start, monitor: Monitor | None, began:
             by_rank, clocks, signalled = zip(*group.gather(mine), strict=True)
             metrics = {
                 name: statistics.fmean(each[name] for each in by_rank if name in each)
-                for name in metrics
+                for name in dict.fromkeys(name for each in by_rank for name in each)
             }
             decisions = round(metrics["decisions"] * group.size)
             progress.updates += 1
-            progress.deals += config.training.deals_per_update
+            progress.deals += round(metrics["deals"] * group.size)
             progress.decisions += decisions
             progress.seconds = clocks[0]
             spent = min(1.0, _spent(config, progress))

@@ -24,7 +24,7 @@ WARM_UP_UPDATES = 4
 class Learner:
     def __init__(self, config: Config, networks: Networks, group: ProcessGroup) -> None:
         self.settings, self.seed, self.group = config.training, config.seed, group
-        self.hardware = hardware = config.hardware
+        self.hardware = hardware = config.hardware_for(networks.policy)
         self.networks = networks.to(hardware.device)
         self.source = EpisodeSource(config, networks, hardware, group)
         self.algorithm = config.chosen_algorithm.build(networks, hardware)
@@ -36,7 +36,7 @@ class Learner:
 
         All its chance comes from the seed, the number and the rank, so there is none to save.
         """
-        settings, networks, metrics, decisions = self.settings, self.networks, Metrics(), 0
+        settings, networks, metrics = self.settings, self.networks, Metrics()
         random = np.random.default_rng([self.seed, number, self.group.rank])
         torch.manual_seed(random.integers(2**63))
         left = (1 - progress) / max(1 - settings.decay_from, 1e-9)
@@ -53,8 +53,8 @@ class Learner:
         networks.eval()
         for episodes in self.source.draw(random):
             rollout, targets = self.algorithm.collect(episodes), None
-            decisions += len(rollout)
-            metrics.add({"moon_rate": episodes.moon_rate()})
+            metrics.count({"deals": len(episodes.states), "decisions": len(rollout)})
+            metrics.add({"moon_rate": episodes.moon_rate()} | episodes.returns_by_player())
             metrics.lap("play")
             if settings.critic_share:
                 targets = compute_targets(rollout, networks.critic, settings.gae_lambda)
@@ -64,7 +64,8 @@ class Learner:
                 schedule("belief", belief_minibatches(rollout, steps), first_step=steps)
             if not policy_waits:
                 examples = self.algorithm.examples(rollout, targets)
-                schedule("policy", examples.minibatches(settings.policy_share, steps))
+                parts = examples.for_policy(networks.policy, settings.policy_share, steps)
+                schedule("policy", parts)
             metrics.lap("value")
 
         networks.train()
@@ -80,7 +81,7 @@ class Learner:
             self.optimizer.minimise(losses, rate, settings.weight_decay, settings.max_gradient_norm)
         self.source.remember(number, episodes)
         metrics.lap("learn")
-        return metrics.means() | {"learning_rate": rate, "decisions": decisions}
+        return metrics.means() | {"learning_rate": rate}
 
     def _loss(self, name: str, examples: Examples, progress: float, metrics: Metrics) -> Tensor:
         network = self.networks.get_submodule(name)

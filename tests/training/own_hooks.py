@@ -79,3 +79,8 @@ def detached(batch):
 
 def not_finite(deals):
     return deals.reward / 0
+
+
+def ten_of_clubs(deals):
+    GIVEN.append(deals)
+    return -deals.taken[:, :, 8].float()

@@ -79,11 +79,6 @@ def test_counterfactual_learning_needs_pure_self_play():
         load_config("league", {"counterfactual.alternatives": 20})
 
 
-def test_under_teams_the_learner_holds_whole_pairs():
-    with pytest.raises(HeartsError, match="must be even"):
-        load_config("league", {"rules": "partnership", "opponents.learner_seats": 1})
-
-
 @pytest.mark.parametrize("line", ["KEY = 1", "[KEY]", "[[KEY]]", "x = { KEY = 1 }"])
 @pytest.mark.parametrize("part", [".a", ' . "a\\"b"', ".''", ".1"])
 def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(line, part, tmp_path, monkeypatch):

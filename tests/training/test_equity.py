@@ -101,7 +101,7 @@ def test_a_point_pays_about_as_much_at_any_stake_in_a_match_as_in_a_single_deal(
         played(learner)[0].states, pack(learner.source.rules)
     )
     episodes, _ = played(learner, seed=1)
-    paid, margin = episodes.rewards(), margins(episodes.states, pack(learner.source.rules))
+    paid, margin = episodes.rewards, margins(episodes.states, pack(learner.source.rules))
     in_match = episodes.in_match
 
     torch.testing.assert_close(paid[~in_match], margin[~in_match])

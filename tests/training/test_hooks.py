@@ -4,14 +4,17 @@ import pytest
 import torch
 
 from hearts_env import HeartsError, evaluate
+from hearts_env.nn.layers import POINTS_PER_UNIT
 from hearts_training import StopTraining, resume, train
 from hearts_training.cli import main
 from hearts_training.rollout.shaping import Deals, RewardShaping
 from hearts_training.rollout.targets import compute_targets
+from hearts_training.runs.start import new_start
 from hearts_training.settings.sections import HooksConfig
 from hearts_training.system.callbacks import OwnCodeError
 from tests.support import random_rules
 from tests.training import own_hooks
+from tests.training.own_modules import Raw
 from tests.training.test_api import RARELY_SAVED, raising
 from tests.training.tiny import (
     COUNTERFACTUAL,
@@ -128,7 +131,7 @@ def test_a_trick_is_shown_as_it_was_played_and_pays_only_the_decisions_before_it
     rules = random_rules(seed, deals=1, teams=False)
     learner = new_learner(tiny({"hooks.trick_reward": own_hooks.paid_for_points}, rules=rules))
     episodes, rollout = played(learner)
-    rewards, paid = episodes.rewards(), episodes.paid_before(rollout.states, rollout.table)
+    rewards, paid = episodes.rewards, episodes.paid_before(rollout.states, rollout.table)
     tricks, values = own_hooks.GIVEN.pop(), torch.tensor(rules.points)
     assert tricks.number.tolist() == list(range(rules.hand_size)) * len(rewards)
     assert torch.equal(tricks.points, values[tricks.cards].sum(dim=1))
@@ -146,3 +149,20 @@ def test_a_trick_is_shown_as_it_was_played_and_pays_only_the_decisions_before_it
     later = taken(episodes.states)[rollout.table] - paid
     movers = later.gather(1, rollout.states.field("turn")[:, None])[:, 0]
     assert (targets.to_come - usual.to_come)[:, 0].allclose(movers, atol=1e-3)
+
+
+def test_a_reward_is_told_who_took_which_cards():
+    episodes, _ = played(new_learner(tiny({"hooks.reward": own_hooks.ten_of_clubs})))
+    assert episodes.rewards.sum() * POINTS_PER_UNIT == -16
+    deals = own_hooks.GIVEN[-1]
+    assert deals.taken.dtype == torch.bool and (deals.taken.sum(dim=1) == 1).all()
+    points = deals.taken[:, :, 26:39].sum(dim=2) + 13 * deals.taken[:, :, own_hooks.QUEEN]
+    assert points[deals.shooter < 0].equal(deals.points[deals.shooter < 0])
+
+
+def test_a_reward_may_tell_apart_only_cards_that_the_learner_can_choose_between():
+    settings = {"hooks.reward": own_hooks.ten_of_clubs}
+    with pytest.raises(HeartsError, match="pays differently for 9C and TC"):
+        new_start(tiny(settings))
+    new_start(tiny(settings | {"rules.points": {"hearts": 1, "TC": 2}}))
+    new_start(tiny(settings | {"network.module": Raw, "network.observation": "vector"}))

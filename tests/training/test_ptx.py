@@ -9,6 +9,7 @@ import pytest
 
 from hearts_training.system import structs
 from tests.training import own_hooks
+from tests.training.remembering import OnFeatures
 from tests.training.test_any_network import raw
 from tests.training.tiny import COUNTERFACTUAL, new_learner, tiny
 
@@ -20,6 +21,7 @@ USING_EVERY_KERNEL = [
     {"distillation.teachers.champion_fast": 1},
     raw("cards"),
     raw("tokens"),
+    {"network.module": OnFeatures, "rules.deals": 2},
     raw("vector"),
 ]
 

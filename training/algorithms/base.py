@@ -34,6 +34,8 @@ class AlgorithmConfig(Section):
 
     learns_value: ClassVar[bool] = False
     """Whether a module's own "value" can take the critic's place."""
+    against_memory: ClassVar[str] = ""
+    """Why it cannot train a recurrent module, if it cannot."""
 
     @property
     @abc.abstractmethod

@@ -50,6 +50,8 @@ class CounterfactualConfig(AlgorithmConfig):
     reach: float = Field(default=0.3, ge=0.01, le=100)
     """How far behind, in points of a 26-point deal, a move may seem and still be tried often."""
 
+    against_memory = "counterfactual learning replays a position without the states that led to it"
+
     @property
     def asked_for(self) -> bool:
         return self.alternatives > 0
@@ -59,8 +61,8 @@ class CounterfactualConfig(AlgorithmConfig):
 
     def check(self, chosen: bool, training: TrainingConfig, opponents: OpponentsConfig) -> None:
         super().check(chosen, training, opponents)
-        if chosen and opponents.league + sum(opponents.named.values()):
-            raise ValueError("counterfactual learning needs pure self-play, with no opponents.")
+        if chosen and (opponents.league + sum(opponents.named.values()) or opponents.partner):
+            raise ValueError("counterfactual learning needs pure self-play, with no other player.")
 
 
 @dataclasses.dataclass

@@ -22,6 +22,7 @@ from hearts_env.nn.features.v3_rules import final_lead
 from ..networks.features import featurize, movers_views
 from ..networks.inputs import FEATURES
 from ..networks.model import Networks, load_networks, policy_logits
+from ..networks.recurrence import is_recurrent
 from ..rollout.episodes import Episodes
 from ..rollout.sampling import log_probabilities
 from ..rollout.selfplay import Rollout, collect
@@ -48,6 +49,8 @@ class DistillationConfig(AlgorithmConfig):
     match_teacher: str | None = None
     """The change that the scores make to this one's logits is added. The others never see them."""
     temperature: float = Field(default=4, ge=0.01, le=100)
+
+    against_memory = "a teacher judges each position alone, which leaves nothing to remember"
 
     @property
     def asked_for(self) -> bool:
@@ -90,6 +93,8 @@ class Teachers:
             if any(each.observation != FEATURES for each in found):
                 raise HeartsError(f"A teacher must read the features, and {name} does not.")
             self._loaded[name] = [(each, load_networks(each).policy.to(device)) for each in found]
+            if any(is_recurrent(policy) for _, policy in self._loaded[name]):
+                raise HeartsError(f"A teacher judges each position alone, and {name} has memory.")
 
     def choose(self, name: str, rules: Rules) -> tuple[Checkpoint, nn.Module]:
         """The first that the name stands for, of those that can play `rules` if any can."""

@@ -10,9 +10,11 @@ from torch import Tensor, nn
 from hearts_env import HeartsError
 
 from ..networks.model import run_policy
+from ..networks.recurrence import is_recurrent
 from ..rollout.sampling import log_probabilities
 from ..rollout.selfplay import Rollout
 from ..rollout.targets import belief_labels
+from .unrolling import unroll, whole_matches
 
 
 class Examples(NamedTuple):
@@ -28,15 +30,21 @@ class Examples(NamedTuple):
 
     def minibatches(self, share: float, count: int) -> list["Examples"]:
         """From about that share of the examples. The weights of each sum to 1."""
-        rollout, rows, weight, labels, priority = self
-        drawn = torch.arange(len(rows), device=rows.device)
-        if priority is not None:
-            drawn, rarity = draw_rows(priority, math.inf if share == 1 else share * len(rows))
+        drawn, weight = torch.arange(len(self.rows), device=self.rows.device), self.weight
+        if self.priority is not None:
+            drawn, rarity = draw_rows(self.priority, math.inf if share == 1 else share * len(drawn))
             weight = rarity * weight[drawn]
-        return [
-            Examples(rollout, rows[at], part / part.sum(), tuple(label[at] for label in labels))
-            for at, part in zip(drawn.tensor_split(count), weight.tensor_split(count), strict=True)
-        ]
+        return list(map(self._part, drawn.tensor_split(count), weight.tensor_split(count)))
+
+    def for_policy(self, policy: nn.Module, share: float, count: int) -> list["Examples"]:
+        """A recurrent one must go through every decision of a match, so it learns from all."""
+        if not is_recurrent(policy):
+            return self.minibatches(share, count)
+        return [self._part(at, self.weight[at]) for at in whole_matches(self.rollout, count)]
+
+    def _part(self, at: Tensor, weight: Tensor) -> "Examples":
+        labels = tuple(label[at] for label in self.labels)
+        return Examples(self.rollout, self.rows[at], weight / weight.sum(), labels)
 
 
 class Minibatch:
@@ -47,7 +55,11 @@ class Minibatch:
         self.rollout, self.rows, self.weight, self.labels, _ = examples
         self.features = self.rollout.features(self.rows)
         with self.rollout.episodes.hardware.policy_autocast():
-            self.logits, self.outputs = run_policy(policy, self.features)
+            self.logits, self.outputs = (
+                unroll(policy, self.rollout, self.rows, self.features)
+                if is_recurrent(policy)
+                else run_policy(policy, self.features)
+            )
 
     @functools.cached_property
     def log_probs(self) -> Tensor:

@@ -57,12 +57,16 @@ def as_outputs(result: Any) -> Outputs:
 def run_policy(policy: nn.Module, inputs: Inputs) -> tuple[Tensor, Outputs]:
     """The float32 logit [m] for each candidate, and all that the module returned."""
     with contextlib.nullcontext() if type(policy) is CardPolicy else blaming(type(policy).__name__):
-        outputs = as_outputs(policy(*arguments(inputs)))
-        logits = outputs["logits"]
-        if isinstance(inputs, Observed):
-            logits = logits[inputs.owner, inputs.action]
-        if logits.shape != inputs.owner.shape:
-            raise ValueError(f"logits of shape {list(outputs['logits'].shape)} do not fit")
+        return read_outputs(policy(*arguments(inputs)), inputs)
+
+
+def read_outputs(result: Any, inputs: Inputs) -> tuple[Tensor, Outputs]:
+    outputs = as_outputs(result)
+    logits = outputs["logits"]
+    if isinstance(inputs, Observed):
+        logits = logits[inputs.owner, inputs.action]
+    if logits.shape != inputs.owner.shape:
+        raise ValueError(f"logits of shape {list(outputs['logits'].shape)} do not fit")
     return logits.float().contiguous(), outputs
 
 

@@ -1,7 +1,7 @@
 """Playing a batch of deals with the learner, and writing down its decisions."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -21,13 +21,13 @@ from hearts_env.nn.matrix import local_array
 from hearts_env.nn.network import policy_network
 from hearts_env.rules import MAX_PASS
 
-from ..networks.features import movers_views, seats_of
+from ..networks.features import seats_of
 from ..networks.inputs import Inputs
-from ..networks.model import run_policy
 from ..networks.modules import CardPolicy
 from ..system.structs import CPU, StructTensor, launch
 from .episodes import LEARNER, Episodes
 from .sampling import Draw, draw_one, sample
+from .seats import Seats
 
 MOST_COMPILED_WEIGHTS = 200_000
 """From about here a policy outgrows a core's cache, and torch's batches in bfloat16 catch up."""
@@ -72,41 +72,49 @@ def collect(
 
     A share `epsilon` of them is drawn evenly instead.
     """
-    packed, hardware, policies = episodes.packed, episodes.hardware, episodes.seating.policies
+    hardware, policies = episodes.hardware, episodes.seating.policies
     plain = len(policies) == 1 and not (draw_alternative or epsilon) and hardware.device == CPU
     small = sum(map(torch.numel, policies[LEARNER].parameters())) <= MOST_COMPILED_WEIGHTS
     if plain and small and type(policies[LEARNER]) is CardPolicy:
         return _collect_compiled(policies[LEARNER], episodes, sharpness)
-    players = torch.as_tensor(episodes.seating.players, dtype=torch.int64, device=hardware.device)
-    actions = torch.full((len(players),), NONE, device=hardware.device)
-    movers, noise, none = torch.empty_like(actions), torch.empty_like(actions), actions[:0]
-    turns, values = [(episodes.states.words[:0], none, *(none, none, none.float()) * 2)], []
+    none, seats, values = episodes.match[:0], Seats(episodes), []
+    turns = [(episodes.states.words[:0], none, *(none, none, none.float()) * 2)]
     with hardware.policy_autocast():
-        while advance(
-            episodes.states, packed, players, actions, movers, episodes.reader.every_card
-        ):
-            noise.random_()
-            for player, policy in enumerate(policies):
-                if not len(rows := (movers == player).nonzero().squeeze(1)):
-                    continue
-                states = episodes.states[rows]
-                if player != LEARNER:
-                    views, luck = movers_views(states, packed).numpy(), noise[rows].cpu().numpy()
-                    actions[rows] = torch.tensor(policy.choose(views, luck)).to(actions)
-                    continue
-                logits, outputs = run_policy(policy, features := episodes.features(states, rows))
-                draw = sample(features, logits * sharpness, noise[rows], epsilon)
-                other = draw_alternative(features, logits, draw) if draw_alternative else draw
-                actions[rows] = draw.action
-                turns.append((states.words, rows, *draw, *other))
-                if "value" in outputs:
-                    values.append(outputs["value"].float())
+        for player, rows, noise, actions in _questions(episodes, seats):
+            states = episodes.states[rows]
+            if player != LEARNER:
+                actions[rows] = seats.ask_frozen(player, states, rows, noise)
+                continue
+            features = episodes.features(states, rows)
+            logits, outputs = seats.ask_learner(features, states, rows)
+            draw = sample(features, logits * sharpness, noise, epsilon)
+            other = draw_alternative(features, logits, draw) if draw_alternative else draw
+            actions[rows] = draw.action
+            turns.append((states.words, rows, *draw, *other))
+            if "value" in outputs:
+                values.append(outputs["value"].float())
     words, table, *columns = map(torch.cat, zip(*turns, strict=True))
     draws, own_values = (
         (Draw(*columns[:3]), Draw(*columns[3:])),
         torch.cat(values) if values else None,
     )
     return Rollout(episodes, StructTensor(words, STATE), table, *draws, own_values)
+
+
+def _questions(episodes: Episodes, seats: Seats) -> Iterator[tuple[int, Tensor, Tensor, Tensor]]:
+    """A player, the episodes in which it must choose, their noise, and where to put its actions."""
+    packed, every_card = episodes.packed, episodes.reader.every_card
+    while True:
+        actions = torch.full_like(episodes.match, NONE)
+        movers, noise = torch.empty_like(actions), torch.empty_like(actions)
+        while advance(episodes.states, packed, episodes.players, actions, movers, every_card):
+            noise.random_()
+            for player in range(len(episodes.seating.policies)):
+                if len(rows := (movers == player).nonzero().squeeze(1)):
+                    yield player, rows, noise[rows], actions
+        seats.end_deals()
+        if not episodes.deal_on():
+            return
 
 
 def _collect_compiled(policy: CardPolicy, episodes: Episodes, sharpness: float) -> Rollout:

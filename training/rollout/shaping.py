@@ -27,6 +27,8 @@ class Deals(NamedTuple):
     shooter: Tensor
     """int64 [n]: a seat, or -1."""
     queen_taker: Tensor
+    taken: Tensor
+    """bool [n, players, 52]: the cards of the tricks won, under teams by the pair."""
 
 
 class Tricks(NamedTuple):
@@ -55,7 +57,9 @@ class RewardShaping:
             return usual
         points = ends.array("last_points")[:, : usual.shape[1]].clone()
         seats = (ends.field(name).clone() for name in ("last_shooter", "last_queen_taker"))
-        paid = self._reward(Deals(usual * POINTS_PER_UNIT, points, *seats), usual.shape)
+        sets = ends.array("public", "taken")[:, : usual.shape[1], None]
+        taken = (sets >> torch.arange(52, device=ends.device) & 1).bool()
+        paid = self._reward(Deals(usual * POINTS_PER_UNIT, points, *seats, taken), usual.shape)
         return paid.detach().to(usual).contiguous() / POINTS_PER_UNIT
 
     def by_trick(self, states: StructTensor, packed: np.ndarray) -> Tensor | None:

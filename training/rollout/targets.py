@@ -38,7 +38,7 @@ class Targets(NamedTuple):
 
 def compute_targets(rollout: Rollout, critic: Critic, gae_lambda: float) -> Targets:
     episodes, states, packed = rollout.episodes, rollout.states, rollout.packed
-    rewards, paid = episodes.rewards(), episodes.paid_before(states, rollout.table)
+    rewards, paid = episodes.rewards, episodes.paid_before(states, rollout.table)
     slots, so_far = seats_by_slot(states, packed), margins(states, packed) + paid
     if rollout.own_values is not None:
         so_far = so_far.gather(1, slots)

@@ -75,7 +75,9 @@ class Kept(NamedTuple):
 
 def _checkpoint_names(config: Config) -> set[str]:
     players = (name.strip() for names in config.policy_names.values() for name in names)
-    networks = {re.sub(r"\+search(:.*)?$", "", name, flags=re.IGNORECASE) for name in players}
+    networks = {
+        re.sub(r"\+(search(:.*)?|sampled)$", "", name, flags=re.IGNORECASE) for name in players
+    }
     return networks | set(config.chosen_algorithm.checkpoints)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from hearts_env import HeartsError, __version__, load_policy
+from hearts_env import HeartsError, Policy, __version__, cross_play, load_policy
 from hearts_env.evaluation import evaluate
 from hearts_env.evaluation.report import printable
 from hearts_env.nn.catalogue import snapshot_folder
@@ -54,7 +54,9 @@ class Monitor:
         self._settings = start.config.monitor
         self._rules = rules = learner.source.rules.replace(deals=1)
         half = rules.sides // 2 * (rules.players // rules.sides)
-        self._seats = start.config.opponents.learner_seats or half
+        self._opponents = opponents = start.config.opponents
+        self._fixed_seats = 1 if opponents.partner is not None else opponents.learner_seats
+        self._seats, self._deals = self._fixed_seats or half, start.progress.deals
         self._rescore_best(start.progress)
         self._unsaved: tuple[Progress, dict[str, Tensors]] | None = None
         self._wait = min(FIRST_CHECKPOINT_SECONDS, self._settings.every_seconds)
@@ -67,12 +69,12 @@ class Monitor:
         else:
             self.callbacks.notify(row)
             self._record(row, progress, saving=self.callbacks.stopping)
+        self._deals = progress.deals
 
     def _passed_a_step(self, deals: int) -> bool:
         if (budget := self._start.config.deals) is None:
             return False
-        before = deals - self._start.config.training.deals_per_update
-        return before * SCORES_PER_BUDGET // budget < deals * SCORES_PER_BUDGET // budget
+        return self._deals * SCORES_PER_BUDGET // budget < deals * SCORES_PER_BUDGET // budget
 
     def _record(self, row: dict[str, Any], progress: Progress, saving: bool) -> None:
         if saving:
@@ -104,7 +106,7 @@ class Monitor:
 
     def final_report(self) -> str:
         deals = self._settings.final_deals
-        seats: int | str = self._start.config.opponents.learner_seats or "all"
+        seats: int | str = self._fixed_seats or "all"
         weights = self._learner.networks.policy.state_dict()
         scores = self._score(weights, self._settings.final_opponents, deals, FINAL_SEED, seats)
         self._folder.save_results(scores, self._start.progress.updates)
@@ -137,12 +139,21 @@ class Monitor:
         module = learner.networks.policy
         policy = frozen_policy(module, weights, rules, learner.hardware, learner.networks.reader)
         for name in opponents:
-            with contextlib.closing(load_policy(name, rules, seed)) as other:
-                result = evaluate(policy, other, rules=rules, deals=deals, seats=seats, seed=seed)
-            scores[name] = {key: result[key] for key in ("edge", "ci95", "deals", "seed")}
+            with load_policy(self._opponents.player(name), rules, seed) as other:
+                scores[name] = self._edge(policy, other, seats, deals=deals, seed=seed)
             made_by = {"checkpoint": other.checkpoint_identity, "release": __version__}
-            scores[name] |= {"seats": seats, **made_by}
+            scores[name] |= {"deals": deals, "seed": seed, "seats": seats, **made_by}
         return scores
+
+    def _edge(self, policy: Policy, other: Policy, seats: int | str, **size: Any) -> dict[str, Any]:
+        """A lone seat under teams has the partner of its training, or else one of `other`."""
+        if not (self._rules.teams and seats == 1):
+            result = evaluate(policy, other, rules=self._rules, seats=seats, **size)
+            return {"edge": result["edge"], "ci95": result["ci95"]}
+        name = self._opponents.partner
+        partner = other if name is None else self._opponents.player(name)
+        result = cross_play([policy], partners=[partner], against=other, rules=self._rules, **size)
+        return {"edge": result["margins"][0][0], "ci95": result["ci95"][0][0]}
 
     def _files(self) -> dict[str, Tensors]:
         learner = self._learner

@@ -14,7 +14,7 @@ from ..system.checkpoint import Description, read_description, read_tensors, wri
 from .folder import closing_scores
 
 _NAMING_POLICIES = {"start_from", "critic_from", "opponents", "final_opponents", "named", "results"}
-_NAMING_POLICIES |= {"teachers", "match_teacher", "name"}
+_NAMING_POLICIES |= {"teachers", "match_teacher", "name", "partner", "populations"}
 
 
 def pack_checkpoint(checkpoint: Checkpoint, out: Path) -> dict[str, str]:
@@ -43,6 +43,11 @@ def _scrubbed(data: Any, key: str, labels: dict[str, str]) -> Any:
     if isinstance(data, list):
         return [_scrubbed(item, key, labels) for item in data]
     if isinstance(data, dict):
+        if key == "populations":  # The rest of the config calls each `population:NAME`.
+            return {
+                _scrubbed(f"population:{name}", key, labels): _scrubbed(members, "named", labels)
+                for name, members in data.items()
+            }
         of_keys = key if key in ("named", "teachers", "results") else ""
         return {
             _scrubbed(name, of_keys, labels): _scrubbed(
@@ -59,5 +64,5 @@ def _scrubbed(data: Any, key: str, labels: dict[str, str]) -> Any:
 def _is_public(policy: str) -> bool:
     """Whether the name means the same on every machine. Any other word may be a folder's."""
     names = "|".join([*BASELINES, CHAMPION, *shipped_checkpoints(), r"(search|level)(:\d+)?"])
-    pattern = rf"({names}|openspiel:[\w:]+)(\+search(:\d+)?)?"
+    pattern = rf"({names}|openspiel:[\w:]+)(\+search(:\d+)?|\+sampled)?"
     return bool(re.fullmatch(pattern, policy.strip().lower()))

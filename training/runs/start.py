@@ -1,5 +1,6 @@
 """What a run starts from: fresh weights, another run's weights, or its own latest checkpoint."""
 
+import collections
 import copy
 import dataclasses
 import itertools
@@ -33,8 +34,11 @@ from ..networks.model import (
     load_networks,
     network_of,
 )
-from ..rollout.trial import check_module
+from ..networks.recurrence import is_recurrent
+from ..rollout.shaping import RewardShaping
+from ..rollout.trial import check_module, check_reward
 from ..settings.merging import Settings
+from ..settings.players import population_in
 from ..settings.sections import NetworkConfig, OpponentsConfig
 from ..system.checkpoint import TRAINER_FILE, Progress, Tensors, read_description, read_tensors
 from ..system.device import one_thread
@@ -151,17 +155,33 @@ def _inherited_network(
 
 def _checked_start(config: Config, networks: Networks, run: Path | None) -> Start:
     """A misspelt opponent should not come to light only as a long run ends."""
+    config = _with_populations_read(config)
     played, scored = set(config.rule_mix.examples()), {config.game_rules}
     with (kept := Kept.of(config, run)).in_force():
         for key, names in config.policy_names.items():
             for name, rules in itertools.product(
-                names, played if key == "opponents.named" else scored
+                names, played if key.startswith("opponents.") else scored
             ):
                 with located(key):
                     load_policy(name, rules).close()
         config.chosen_algorithm.check_checkpoints(config.rule_mix, config.network)
         _check_own_code(config, networks)
     return Start(config, networks.state_dict(), kept)
+
+
+def _with_populations_read(config: Config) -> Config:
+    """The run stores the members that a population's file names, since the file may change."""
+    opponents, monitor = config.opponents, config.monitor
+    populations = dict(opponents.populations)
+    for name in (*opponents.frozen, *monitor.opponents, *monitor.final_opponents):
+        if any(population_in(each) is not None for each in opponents.members([name])):
+            loaded: Any = load_policy(opponents.player(name), config.game_rules)
+            with loaded:
+                members = populations[population_in(name) or ""] = collections.Counter[Any]()
+                for member in loaded.members:
+                    members[member.name] += member.weight
+    read = {"populations": {name: dict(members) for name, members in populations.items()}}
+    return config.model_copy(update={"opponents": opponents.model_copy(update=read)})
 
 
 def _check_observation(network: NetworkConfig) -> None:
@@ -187,9 +207,14 @@ def _check_own_code(config: Config, networks: Networks) -> None:
         Learner(config.model_copy(update=trial), copy.deepcopy(networks), ProcessGroup()).update(
             1, 0
         )
+    if config.hooks.reward and not networks.reader.every_card:
+        for rules in dict.fromkeys(config.rule_mix.examples()):
+            check_reward(RewardShaping(config.hooks), rules)
 
 
 def _check_own_module(config: Config, networks: Networks) -> None:
+    if is_recurrent(networks.policy) and (reason := config.chosen_algorithm.against_memory):
+        raise HeartsError(f"it has memory, so only PPO can train it: {reason}.")
     setting = networks.policy, config.game_rules, config.hardware, networks.reader
     valued = {"value" in check_module(*setting, learning) for learning in (False, True)}
     if len(valued) > 1:

@@ -13,6 +13,7 @@ from hearts_env.errors import HeartsError, shown
 from hearts_env.rules import Rules
 
 from .migration import Key, migrated
+from .players import is_player
 
 MAX_CONFIG_BYTES = 2**20
 MAX_NESTING = 32
@@ -64,6 +65,8 @@ def _pairs(table: Settings) -> Iterator[tuple[Key, Any]]:
     if not isinstance(table, Mapping):
         raise HeartsError(f"overrides must be a dict, not {shown(table)}.")
     for dotted, value in _plain(table).items():
+        if not isinstance(dotted, str):
+            raise HeartsError(f"A config's keys must be text, not {shown(dotted)}.")
         if dotted.count(".") >= MAX_NESTING:
             raise HeartsError(f"The key {shown(dotted)} has too many parts. {_TOO_DEEP}")
         parts = dotted.split(".", 2)  # A named opponent's own name may hold dots.
@@ -80,7 +83,7 @@ def _with_value(table: Any, key: Key, value: Any, once: str = "") -> dict[str, A
     """With `once`, the setting's name, it may not have another value already."""
     if not isinstance(table, dict):
         raise HeartsError(f"Cannot set {shown(key[0])} inside {shown(table)}, which is no table.")
-    name = next((name for name in table if name.lower() == key[0].lower()), key[0])
+    name = next((name for name in table if str(name).lower() == key[0].lower()), key[0])
     if len(key) > 1:
         value = _with_value(table.get(name, {}), key[1:], value, once)
     elif once and name in table and table[name] != value:
@@ -98,7 +101,7 @@ def _plain(data: Any, depth: int = MAX_NESTING) -> Any:
         data = {"preset": "standard"} | data.to_dict()
     if isinstance(data, Mapping):
         keys = [_plain(key) for key in data]
-        if odd := [key for key in keys if not isinstance(key, str)]:
+        if odd := [key for key in keys if not (isinstance(key, str) or is_player(key))]:
             raise HeartsError(f"A config's keys must be text, not {shown(odd[0])}.")
         return {k: _plain(v, depth - 1) for k, v in zip(keys, data.values(), strict=True)}
     if isinstance(data, list | tuple):

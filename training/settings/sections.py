@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal, Self, get_args
 import pydantic
 from pydantic import Field
 
-from hearts_env.errors import HeartsError, shown
+from hearts_env import Population
+from hearts_env.errors import HeartsError, located, shown
 from hearts_env.nn.layers import BUILT_IN_MODULE, MAX_DEPTH, MAX_WIDTH, Architecture
 from hearts_env.util.importing import import_object
+
+from .players import population_in
 
 MAX_DEALS_PER_UPDATE = 2**18
 Observation = Literal["features", "cards", "vector", "tokens"]
@@ -121,6 +124,10 @@ class OpponentsConfig(Section):
     """This, `league` and each of `named` weigh the share of deals played against them."""
     league: Weight = 0.0
     named: dict[str, Weight] = {}
+    partner: str | None = None
+    """Under teams, who sits opposite each of the learner's seats."""
+    populations: dict[str, dict[str, Weight]] = {}
+    """The members and weights that each `population:NAME` of the config stands for."""
     learner_seats: int | None = Field(default=None, ge=1, le=5)
     """The learner's seats against other players. By default each deal draws a number."""
     league_size: int = Field(default=8, ge=1, le=256)
@@ -131,7 +138,24 @@ class OpponentsConfig(Section):
     def _someone_to_play(self) -> Self:
         if not self.self_play + self.league + sum(self.named.values()):
             raise ValueError("one of self_play, league and named must have a weight above 0.")
+        for name, members in self.populations.items():
+            with located(f"populations: {shown(name)}"):
+                Population(members)
         return self
+
+    @property
+    def frozen(self) -> list[str]:
+        """The names of all that may sit at the learner's tables, with the partner last."""
+        return [*self.named, *([] if self.partner is None else [self.partner])]
+
+    def player(self, name: str) -> str | Population:
+        """What `load_policy` takes for a name in this config."""
+        members = self.populations.get(population_in(name) or "")
+        return Population(members, name) if members else name
+
+    def members(self, names: list[str]) -> list[str]:
+        """Those names, with its members' in place of a population that is defined here."""
+        return [each for name in names for each in getattr(self.player(name), "members", [name])]
 
 
 class MonitorConfig(Section):
