@@ -145,6 +145,7 @@ def test_a_trick_is_shown_as_it_was_played_and_pays_only_the_decisions_before_it
     assert torch.equal(episodes.paid(rollout.states), paid)
     targets = compute_targets(rollout, learner.networks.critic, 1)
     episodes.shaping = RewardShaping(HooksConfig())
+    del episodes.rewards
     usual = compute_targets(rollout, learner.networks.critic, 1)
     later = taken(episodes.states)[rollout.table] - paid
     movers = later.gather(1, rollout.states.field("turn")[:, None])[:, 0]
