@@ -45,7 +45,9 @@ def margins(out, seed, deals, test_deals):
         agents[name] = hearts_training.train(CONFIG, out=out / name, overrides=settings).path
     partners = UNSEEN | {"crowd": CROWD} | agents
     result = hearts_env.cross_play(agents, partners=partners, deals=test_deals, seed=100 + seed)
-    unseen, crowd, copies = np.split(result["margins"], [len(UNSEEN), len(UNSEEN) + 1], axis=1)
+    unseen, crowd, copies = np.split(
+        np.array(result["margins"]), [len(UNSEEN), len(UNSEEN) + 1], axis=1
+    )
     return np.column_stack([unseen, unseen.mean(axis=1), crowd, copies.diagonal()])
 
 
@@ -58,7 +60,7 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, default=Path("runs/ad_hoc_teamwork"))
     parser.add_argument("--seeds", type=int, default=4, choices=STUDENT_T)
-    parser.add_argument("--deals", type=int, default=30_000, help="to train each agent on")
+    parser.add_argument("--deals", type=int, default=25_000, help="to train each agent on")
     parser.add_argument("--test-deals", type=int, default=1000, help="for each seed and partner")
     options = parser.parse_args(arguments)
     sizes = options.deals, options.test_deals

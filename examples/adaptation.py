@@ -53,7 +53,7 @@ CONFIG = {
     "rules": {"preset": "mini", "deals": 8},
     "workers": 1,
     "network": {"module": Agent, "observation": "vector", "critic": [8], "belief": [8]},
-    "training": {"deals_per_update": 4096, "minibatches": 4, "critic_share": 0.01},
+    "training": {"deals_per_update": 2048, "minibatches": 4, "critic_share": 0.01},
     "opponents": {"self_play": 0, "named": dict.fromkeys(SEEN, 1), "learner_seats": 1},
     "monitor": {"opponents": [], "final_opponents": [], "keep": 0},
 }
@@ -73,8 +73,8 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, default=Path("runs/adaptation"))
     parser.add_argument("--seeds", type=int, default=3, choices=STUDENT_T)
-    parser.add_argument("--deals", type=int, default=300_000, help="to train each agent on")
-    parser.add_argument("--matches", type=int, default=500, help="for each seed and opponent")
+    parser.add_argument("--deals", type=int, default=200_000, help="to train each agent on")
+    parser.add_argument("--matches", type=int, default=400, help="for each seed and opponent")
     options = parser.parse_args(arguments)
     found = np.zeros((options.seeds, 2, 2, 2))  # By seed, forgetting, group and stage.
     for seed, forgets in np.ndindex(options.seeds, 2):

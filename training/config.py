@@ -153,6 +153,8 @@ class Config(Section):
         The rules stay as given: spelt out in full, they would silently mask another `preset`.
         """
         table = self.model_dump(exclude_none=True)
+        if not self.opponents.populations:
+            del table["opponents"]["populations"]
         return table | {"rules": _without_none(self.rules)}
 
 

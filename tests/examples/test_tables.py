@@ -52,6 +52,8 @@ def test_ad_hoc_teamwork_scores_both_agents_beside_each_partner(tmp_path, monkey
 
 def test_adaptation_compares_memory_with_none(tmp_path, monkeypatch):
     small(monkeypatch, adaptation, 64)
+    monkeypatch.setattr(adaptation, "SEEN", ["heuristic"])
+    monkeypatch.setattr(adaptation, "UNSEEN", adaptation.UNSEEN[:1])
     found = adaptation.main(f"--out {tmp_path} --seeds 2 --deals 64 --matches 8".split())
     assert np.isfinite(found).all() and (found[:, 0] != found[:, 1]).any()
 

@@ -56,10 +56,11 @@ class RewardShaping:
         if not self._reward or not len(ends):
             return usual
         points = ends.array("last_points")[:, : usual.shape[1]].clone()
-        seats = (ends.field(name).clone() for name in ("last_shooter", "last_queen_taker"))
+        shooter, queen = ends.field("last_shooter").clone(), ends.field("last_queen_taker").clone()
         sets = ends.array("public", "taken")[:, : usual.shape[1], None]
         taken = (sets >> torch.arange(52, device=ends.device) & 1).bool()
-        paid = self._reward(Deals(usual * POINTS_PER_UNIT, points, *seats, taken), usual.shape)
+        deals = Deals(usual * POINTS_PER_UNIT, points, shooter, queen, taken)
+        paid = self._reward(deals, usual.shape)
         return paid.detach().to(usual).contiguous() / POINTS_PER_UNIT
 
     def by_trick(self, states: StructTensor, packed: np.ndarray) -> Tensor | None:

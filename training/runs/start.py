@@ -1,6 +1,5 @@
 """What a run starts from: fresh weights, another run's weights, or its own latest checkpoint."""
 
-import collections
 import copy
 import dataclasses
 import itertools
@@ -177,10 +176,10 @@ def _with_populations_read(config: Config) -> Config:
         if any(population_in(each) is not None for each in opponents.members([name])):
             loaded: Any = load_policy(opponents.player(name), config.game_rules)
             with loaded:
-                members = populations[population_in(name) or ""] = collections.Counter[Any]()
+                members = populations[population_in(name) or ""] = {}
                 for member in loaded.members:
-                    members[member.name] += member.weight
-    read = {"populations": {name: dict(members) for name, members in populations.items()}}
+                    members[member.name] = members.get(member.name, 0) + member.weight
+    read = {"populations": populations}
     return config.model_copy(update={"opponents": opponents.model_copy(update=read)})
 
 
