@@ -68,7 +68,7 @@ def draw(runs: Runs, path: Path) -> None:
         axes.plot(*zip(*points, strict=True), marker="o", markersize=3, label=label, **style)
     axes.axhline(0, color="grey", linewidth=1)
     axes.set_xscale("log")
-    axes.set_xticks(ticks := (5, 10, 30, 60, 120, 300, 600), [str(tick) for tick in ticks])
+    axes.set_xticks(ticks := (5, 10, 30, 60, 120, 300), [str(tick) for tick in ticks])
     axes.minorticks_off()
     axes.set_xlabel("Seconds of processor time")
     axes.set_ylabel("Edge over the heuristic, in points a deal")
