@@ -155,14 +155,14 @@ def _arrays(rows: Any, rules: Rules, form: str) -> Arrays:
             values = column.to_numpy()
             arrays[name] = values.astype(np.int64) if values.dtype.kind == "i" else values
 
-    legal, actions = rows["legal_actions"], np.arange(rules.action_count)
+    legal, chosen, count = rows["legal_actions"], arrays["action"], rules.action_count
     lengths = legal.value_lengths().to_numpy()
     cells = np.arange(len(rows)).repeat(lengths), legal.flatten().to_numpy()
-    if not np.isin(cells[1], actions).all():
+    if ((cells[1] < 0) | (cells[1] >= count)).any():
         raise HeartsError("A legal action is out of range.")
-    masks = np.zeros((len(rows), len(actions)), np.int8)
+    masks = np.zeros((len(rows), count), np.int8)
     masks[cells] = 1
-    if not (masks & (arrays["action"][:, None] == actions)).any(axis=1).all():
+    if not ((chosen == chosen % count) & masks[np.arange(len(rows)), chosen % count]).all():
         raise HeartsError("An action is not among its legal actions.")
     if PROBABILITIES in rows.schema.names:
         if not np.array_equal(rows[PROBABILITIES].value_lengths().to_numpy(), lengths):
