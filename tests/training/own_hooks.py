@@ -84,3 +84,9 @@ def not_finite(deals):
 def ten_of_clubs(deals):
     GIVEN.append(deals)
     return -deals.taken[:, :, 8].float()
+
+
+def reversed_in_second_deals(deals):
+    """Of matches of two deals, all the first ones come first."""
+    first, second = deals.reward.chunk(2)
+    return torch.cat([first, -second])

@@ -17,6 +17,7 @@ from hearts_training.rollout.policy import frozen_policy
 from hearts_training.rollout.selfplay import collect
 from hearts_training.rollout.targets import compute_targets
 from hearts_training.runs.start import new_start
+from tests.training import own_hooks
 from tests.training.remembering import CALLS, OnFeatures, OnVectors
 from tests.training.tiny import TINY, new_learner, played, same_weights, tiny
 
@@ -86,6 +87,18 @@ def test_gradients_reach_back_into_earlier_deals(deals):
     learner.algorithm.loss(batch)[0].backward()
     gradient = learner.networks.policy.closing.weight_ih.grad
     assert gradient is None if deals == 1 else gradient.abs().max() > 0
+
+
+def test_memory_learns_what_no_observation_shows():
+    """The second deal pays the opposite and looks the same, so forgetting would earn nothing."""
+    rules = {"preset": "mini", "deals": 2, "moon": "off"}
+    settings = {"network.module": OnFeatures, "hooks.reward": own_hooks.reversed_in_second_deals}
+    settings |= {"training.deals_per_update": 512, "training.learning_rate": 0.03}
+    opponents = {"self_play": 0, "named": {"random": 1}, "learner_seats": 1}
+    torch.manual_seed(0)
+    learner = new_learner(tiny(settings, rules=rules, opponents=opponents))
+    returns = [learner.update(n, n / 50)["return_against/random"] for n in range(1, 21)]
+    assert np.mean(returns[-10:]) > 1.5
 
 
 def test_a_run_counts_the_deals_of_its_matches_and_resumes_exactly(run, tmp_path):
