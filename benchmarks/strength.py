@@ -11,7 +11,7 @@ from hearts_env import Policy, Rules
 from hearts_env.cards import from_set, to_set
 from hearts_env.evaluation.entrants import Entrant
 from hearts_env.evaluation.intervals import Mean, Share
-from hearts_env.evaluation.tables import UNIT, Lineup, play_tables
+from hearts_env.evaluation.tallies import UNIT, Lineup, play_tables
 from tests.support import random_rules
 
 ALTERNATING = np.array([[0, 1, 0, 1], [1, 0, 1, 0]], np.int64)

@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
     from hearts_env.playing.verdict import judgement
     from hearts_env.policies.external.protocol import view_lines
     from hearts_env.policies.loading import load_policy
-    from hearts_env.render.names import without_local_paths
+    from hearts_env.render.local_paths import without_local_paths
 
     overrides, made = (
         parse_settings(options.set),

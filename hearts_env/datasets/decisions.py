@@ -27,7 +27,7 @@ from hearts_env.engine.state import (
 from hearts_env.engine.step import apply_action
 from hearts_env.engine.view import fill_view
 from hearts_env.records.record import Record
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.rules import MAX_SEATS, Rules
 
 DEALS_PER_GROUP = 512

@@ -26,7 +26,7 @@ from hearts_env.observations import decision_views
 from hearts_env.policies.base import Policy
 from hearts_env.records import Record, iter_records
 from hearts_env.records.files import PathLike
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 from hearts_env.util.progress import ProgressBar
 from hearts_env.util.storage import check_destination

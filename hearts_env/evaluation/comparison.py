@@ -21,7 +21,7 @@ from hearts_env.evaluation.seatings import (
     seatings_for,
     seats_setting,
 )
-from hearts_env.evaluation.tables import Lineup, Played
+from hearts_env.evaluation.tallies import Lineup, Played
 from hearts_env.records.files import streaming_lines
 from hearts_env.rules import RulesLike
 from hearts_env.util.progress import ProgressBar

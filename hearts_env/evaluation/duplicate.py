@@ -13,7 +13,7 @@ from hearts_env.evaluation.entrants import Entrant, Labelled, twin_key
 from hearts_env.evaluation.payoffs import Payoffs
 from hearts_env.evaluation.report import Shown
 from hearts_env.evaluation.seatings import with_partners
-from hearts_env.evaluation.tables import Lineup, Played, play_tables
+from hearts_env.evaluation.tallies import Lineup, Played, play_tables
 from hearts_env.finished_deals import RewardFunction
 from hearts_env.rules import Rules, RulesLike, resolve_rules
 from hearts_env.util.progress import ProgressBar

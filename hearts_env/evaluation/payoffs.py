@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_env.evaluation.intervals import Mean, Share
-from hearts_env.evaluation.tables import TALLY, UNIT, Lineup, Played
+from hearts_env.evaluation.tallies import TALLY, UNIT, Lineup, Played
 from hearts_env.rules import Rules
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from hearts_env.engine.state import NONE
 from hearts_env.evaluation.seatings import seating_name
-from hearts_env.evaluation.tables import UNIT, Lineup, Played, dealt_tables
+from hearts_env.evaluation.tallies import UNIT, Lineup, Played, dealt_tables
 from hearts_env.game import Game
 from hearts_env.records import Record
 from hearts_env.records.files import LineStream, record_text
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.rules import Rules
 
 Row = dict[str, Any]

@@ -8,7 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from hearts_env.evaluation.seatings import OWN, STRANGER, seating_name
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.util.display import Displayed
 
 Result = dict[str, Any]

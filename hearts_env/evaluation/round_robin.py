@@ -15,7 +15,7 @@ from hearts_env.evaluation.duplicate import DEFAULT_DEALS, Experiment, line_up
 from hearts_env.evaluation.entrants import Entrant, Labelled, labelled
 from hearts_env.evaluation.intervals import Mean
 from hearts_env.evaluation.seatings import OWN, STRANGER, partners_for, seatings_for, seats_setting
-from hearts_env.evaluation.tables import UNIT, Lineup, Played
+from hearts_env.evaluation.tallies import UNIT, Lineup, Played
 from hearts_env.nn import catalogue
 from hearts_env.rules import RulesLike
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hearts_env.playing.timeline import Moment, moments_by_deal, stage
 from hearts_env.records import Record
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.render.scene import Scene, Trick, Viewpoint
 
 Phrase = list[str | list[str]]

@@ -14,7 +14,7 @@ from hearts_env.policies.base import Policy
 from hearts_env.policies.loading import load_policy
 from hearts_env.policies.searching.network_search import NetworkSearch
 from hearts_env.records import Sitting
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.rules import Rules
 from hearts_env.util.threads import thread_count
 

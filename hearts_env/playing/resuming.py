@@ -6,7 +6,7 @@ import re
 from hearts_env.policies.loading import code_named_by
 from hearts_env.policies.rule_based.baselines import BASELINES
 from hearts_env.records import Record, Sitting
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.util.importing import require_trust
 
 UNKNOWN_PLAYER = "unknown"

@@ -14,7 +14,7 @@ from hearts_env.errors import HeartsError, shown, whole_number
 from hearts_env.playing.timeline import Moment, is_settled, moments_by_deal, stage
 from hearts_env.policies.base import Policy, distinct_actions
 from hearts_env.records import Record
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.render.scene import Viewpoint
 
 

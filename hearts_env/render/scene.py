@@ -34,7 +34,7 @@ from hearts_env.engine.state import (
     snapshot,
 )
 from hearts_env.errors import flag
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.rules import MAX_SEATS, Rules
 
 MAX_NAME = 20

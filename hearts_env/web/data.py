@@ -12,7 +12,7 @@ from hearts_env.playing.review import Decision, Reviewer
 from hearts_env.playing.timeline import score_sheet
 from hearts_env.playing.variants import describe_rules
 from hearts_env.records import Record
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.render.scene import Scene, Viewpoint
 from hearts_env.rules import Rules
 

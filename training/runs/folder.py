@@ -17,7 +17,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from hearts_env import HeartsError
 from hearts_env.cli.running import pasteable, path_word
 from hearts_env.nn.catalogue import CONFIG_FILE, snapshot_folder, snapshots
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 from hearts_env.util.storage import PARTIAL, atomic_write, naming, remove, write_durably, write_file
 
 from ..config import Config

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from hearts_env import HeartsError
 from hearts_env.evaluation.report import printable
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 
 from .folder import read_metrics
 from .seeds import across_seeds, group_by_settings

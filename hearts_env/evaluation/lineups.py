@@ -12,7 +12,7 @@ from hearts_env.evaluation.duplicate import Experiment
 from hearts_env.evaluation.entrants import Entrant, Labelled, labelled
 from hearts_env.evaluation.payoffs import Payoffs
 from hearts_env.evaluation.round_robin import MAX_POLICIES
-from hearts_env.evaluation.tables import Lineup
+from hearts_env.evaluation.tallies import Lineup
 from hearts_env.rules import Rules, RulesLike
 
 Policies = Iterable[Any] | Mapping[str, Any]

@@ -1,6 +1,6 @@
 import pytest
 
-from hearts_env.render.names import without_local_paths
+from hearts_env.render.local_paths import without_local_paths
 
 
 @pytest.mark.parametrize(
