@@ -32,7 +32,9 @@ from hearts_env.util.importing import import_object, require_trust, trusting
 ENTRY_POINT_GROUP = "hearts_env.policies"
 """Each entry is a function `(name, rules, seed)` that returns a policy, or None if not its name."""
 _KINDS = ("search", "level", "openspiel", "population")
-_WITH_PATH = re.compile(r"(population:)?(.*?)(\+search(?::.*)?|\+sampled)?", re.I | re.S)
+_WITH_PATH = re.compile(
+    r"(population:)?(.*?)((?:/best|/latest)?(?:\+search(?::.*)?|\+sampled)?)", re.I | re.S
+)
 _IMPORTABLE = re.compile(r"\w+(\.\w+)*:\w+")
 
 
@@ -103,13 +105,13 @@ def _stored_population(name: str) -> Population:
     path = Path(name).expanduser()
     population = read_population(path)
     for index, member in enumerate(population.members):
-        if action := code_named_by(member):
-            require_trust(path, action)
         kind, named, suffix = _WITH_PATH.fullmatch(member.strip()).groups("")  # type: ignore[union-attr]
         if named and os.path.exists(beside := path.parent / named) and not _is_built_in(named):
             if os.path.exists(named) and not os.path.samefile(named, beside):
                 raise HeartsError(f"{path} names {shown(named)}, which is both here and beside it.")
             population.members[index] = f"{kind}{beside}{suffix}"
+        if action := code_named_by(population.members[index]):  # As it will be loaded.
+            require_trust(path, action)
     return population
 
 

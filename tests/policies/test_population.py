@@ -146,3 +146,11 @@ def test_a_sampled_network_plays_by_its_probabilities():
     shares = np.bincount(policy.act(*rows), minlength=52) / 4000
     assert shares.max() < 0.95
     assert shares == pytest.approx(load_policy("champion_fast").probabilities(*rows)[0], abs=0.03)
+
+
+def test_a_path_in_a_file_cannot_turn_into_a_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cmd:true").touch()
+    (tmp_path / "a.toml").write_text('"./cmd:true" = 1')
+    with pytest.raises(HeartsError, match="would start the program"):
+        load_policy("population:a.toml")
