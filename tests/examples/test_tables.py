@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
 from examples import ad_hoc_teamwork, adaptation, gong_zhu, psro
 from hearts_env import parse_cards
+from hearts_training import Run
 from tests.examples.short_run import SMALL_RUN
 
 ALL_HEARTS = "2H 3H 4H 5H 6H 7H 8H 9H TH JH QH KH AH"
@@ -55,7 +56,11 @@ def test_adaptation_compares_memory_with_none(tmp_path, monkeypatch):
     monkeypatch.setattr(adaptation, "SEEN", ["heuristic"])
     monkeypatch.setattr(adaptation, "UNSEEN", adaptation.UNSEEN[:1])
     found = adaptation.main(f"--out {tmp_path} --seeds 2 --deals 64 --matches 8".split())
-    assert np.isfinite(found).all() and (found[:, 0] != found[:, 1]).any()
+    assert found.shape == (2, 2, 2, 2) and np.isfinite(found).all()
+    for name, remembers in ("0-remembers", True), ("0-forgets", False):
+        module = Run(tmp_path / name, trust_code=True).policy().module
+        state = module.end_deal(torch.ones(1, module.deal.in_features), module.initial_state(1))
+        assert state.any() == remembers
 
 
 def test_psros_meta_solver_finds_the_equilibrium_of_rock_paper_scissors():
