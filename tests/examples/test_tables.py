@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
+
+import torch
 
 from examples import ad_hoc_teamwork, adaptation, gong_zhu, psro
 from hearts_env import parse_cards
