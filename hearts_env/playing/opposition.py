@@ -25,7 +25,8 @@ class Opposition:
         luck, self._key = derive(derive(*game.shuffle), TABLE_LUCK), derive(key, game.shuffle[1])
         self.seated: dict[int, Policy] = {}
         for seat, (members, weights) in enumerate(map(members_of, opponents), 1):
-            self.seated[seat] = members[draw_members(weights, np.array(derive(luck, -seat)))]
+            drawn = draw_members(weights, np.array([derive(luck, -seat)]))
+            self.seated[seat] = members[drawn.item()]
         first = {
             seat: checked_state(policy.initial_state(1), 1, "initial_state")
             for seat, policy in self.seated.items()
